@@ -1,0 +1,29 @@
+"""Failures a user can act on. Deep code raises them; each front words them."""
+
+
+class GitmemError(Exception):
+    """One sentence that gives the cause and the cure."""
+
+
+class NotFound(GitmemError):
+    """No memory answers to that id."""
+
+
+class Refused(GitmemError):
+    """A gate, or the limits on what agents may do, stopped the operation."""
+
+
+class Conflict(GitmemError):
+    """The file changed since the caller read it."""
+
+
+class Busy(GitmemError):
+    """A lock is held or git is mid-operation; the same call may work later."""
+
+
+class Unreadable(GitmemError):
+    """A file is not a valid memory."""
+
+    def __init__(self, cause: str, line: int = 1) -> None:
+        super().__init__(cause)
+        self.line = line

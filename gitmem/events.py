@@ -1,0 +1,60 @@
+"""What happens in an agent session, in words that belong to no host."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Kind(StrEnum):
+    SESSION_START = "session-start"  # reason: startup, resume, clear or compact
+    SUBAGENT_START = "subagent-start"  # text: the kind of subagent
+    PROMPT = "prompt"  # text: the user's own words; synthetic prompts never become events
+    BEFORE_TOOL = "before-tool"
+    TOOL = "tool"  # a finished call, failed or not
+    NOTIFICATION = "notification"  # text: the message
+    ANSWER = "answer"  # text: something the agent said; the last one before STOP is the turn's answer
+    STOP = "stop"  # text: the final answer, if the host gives it
+    SUBAGENT_STOP = "subagent-stop"  # text: its result
+    BEFORE_COMPACT = "before-compact"  # text: the user's instructions; reason: manual or auto
+    AFTER_COMPACT = "after-compact"  # text: the summary, if the host gives it
+    SESSION_END = "session-end"
+
+
+class Action(StrEnum):
+    SHELL = "shell"
+    READ = "read"
+    EDIT = "edit"
+    OTHER = "other"
+    SKIP = "skip"  # to-do lists, tool search and gitmem's own tools: never recorded
+
+
+class Tool(NamedTuple):
+    name: str
+    action: Action = Action.OTHER
+    command: str = ""  # the shell command, or a short rendering of other tools' arguments
+    paths: tuple[str, ...] = ()  # files read or edited, as the host spelled them
+    output: str = ""
+    failed: bool = False
+    exit_code: int | None = None
+    call: str = ""  # the host's id for the call, if hook and transcript agree on one
+
+
+class Event(NamedTuple):
+    kind: Kind
+    host: str
+    name: str = ""  # the host's own name for the event
+    session: str = ""
+    folder: str = ""  # the project's folder where the host names one, else the working folder
+    cwd: str = ""  # what relative paths start from, if that is not `folder`
+    agent: str = ""  # a subagent's id; empty for the main agent
+    text: str = ""
+    reason: str = ""
+    tool: Tool | None = None
+    transcript: str = ""
+    time: float = 0  # from a transcript row; live events are stamped on arrival
+    room: int = 0  # bytes of context the host accepts in answer to this event; 0 for none
+
+
+class Reply(NamedTuple):
+    context: str = ""  # for the model
+    refusal: str = ""  # denies the tool call or the compaction, with this reason
+    notice: str = ""  # for the user, where the host can show one

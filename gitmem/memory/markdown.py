@@ -1,0 +1,182 @@
+"""A memory file's bytes to a `Memory`, and back."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from gitmem.errors import Unreadable
+from gitmem.memory import header
+from gitmem.memory.model import DEFAULT_IMPORTANCE, PERSONAL, Memory, blob_id, moment
+from gitmem.text import clean, one_line
+
+MAX_FILE_BYTES = 4 * 1024 * 1024
+
+_FENCE = re.compile(r"^ {0,3}(```|~~~)")
+_TRUE, _FALSE = ("true", "yes", "on", "y", "1"), ("false", "no", "off", "n", "0")
+_NULL = ("", "~", "null", "Null", "NULL")
+
+
+def parse(data: bytes, key: str, *, root: Path = Path(), store: str = PERSONAL, modified: float = 0) -> Memory:
+    """Read the file at `key`, `memories/<repo>/<type>/<id>.md`. `modified` dates a file that has no `created`."""
+    text = decode(data)
+    _refuse_conflict_markers(text)
+    head, body = header.split(text)
+    fields = {name: value for name, value in header.load(head).items() if value not in _NULL}
+    _, repo, type, name = key.split("/", 3)
+    content = tidy(body)
+    try:
+        return Memory(
+            id=name[:-3],
+            repo=repo,
+            type=type,
+            path=root / key,
+            store=store,
+            content=content,
+            revision=blob_id(data),
+            **typed({"created": moment(modified)} | fields, content, fallback_title=name[:-3]),
+        )
+    except BadValue as error:
+        line = re.search(rf"^{error.key}\s*:", text, re.MULTILINE | re.IGNORECASE)
+        raise Unreadable(str(error), text.count("\n", 0, line.start() if line else 0) + 1) from None
+
+
+def render(memory: Memory) -> bytes:
+    fields = {
+        "title": memory.title,
+        "tags": memory.tags,
+        "importance": None if memory.importance == DEFAULT_IMPORTANCE else memory.importance,
+        "pinned": memory.pinned,
+        "created": memory.created,
+        "expires": memory.expires,
+        "source": memory.source,
+        "session": memory.session,
+        "author": memory.author,
+        "files": memory.files,
+        "supersedes": memory.supersedes,
+    }
+    extra = {key: value for key, value in memory.extra.items() if key not in fields}
+    return header.join(header.dump(fields | extra), memory.content + "\n").encode()
+
+
+def amend(data: bytes, fields: Mapping[str, Any], content: str | None = None) -> bytes:
+    """The same file with some keys set (or removed, if empty) and perhaps a new body."""
+    head, body = header.split(decode(data))
+    return header.join(header.change(head, fields), body if content is None else tidy(content) + "\n").encode()
+
+
+def decode(data: bytes) -> str:
+    if len(data) > MAX_FILE_BYTES:
+        raise Unreadable(f"it is larger than {MAX_FILE_BYTES >> 20} MB; split it into smaller memories")
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise Unreadable("it is not UTF-8 text; save it as UTF-8", data.count(b"\n", 0, error.start) + 1) from None
+    if "\0" in text:
+        raise Unreadable("it holds NUL bytes, as UTF-16 does; save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def tidy(content: str) -> str:
+    """Without blank lines around it; the first line keeps its indentation."""
+    content = clean(content).rstrip()
+    return content[content.rfind("\n", 0, len(content) - len(content.lstrip())) + 1 :]
+
+
+def title_of(content: str) -> str:
+    first = content.lstrip().partition("\n")[0]
+    return one_line(re.sub(r"^#{1,6}\s+", "", first), 80)
+
+
+def fence_markers(content: str) -> str:
+    """Indent conflict markers that a text merely quotes, so that its file does not look half merged."""
+    return re.sub(r"^(?=(?:<{7}|>{7}) )", " ", content, flags=re.MULTILINE) if _conflict_line(content) else content
+
+
+class BadValue(ValueError):
+    def __init__(self, key: str, expected: str) -> None:
+        super().__init__(f"`{key}` must be {expected}")
+        self.key = key
+
+
+def typed(fields: Mapping[str, Any], content: str, fallback_title: str = "") -> dict[str, Any]:
+    """`Memory` arguments from loosely typed keys, whether front matter or JSON gave them."""
+    rest = dict(fields)
+    return {
+        "title": one_line(_text(rest, "title"), 200) or title_of(content) or fallback_title,
+        "tags": tuple(dict.fromkeys(filter(None, (tag.lstrip("#") for tag in _list(rest, "tags"))))),
+        "importance": _importance(rest.pop("importance", None)),
+        "pinned": _flag(rest, "pinned"),
+        "created": parse_time(rest.pop("created"), "created"),
+        "expires": parse_time(expires, "expires") if (expires := rest.pop("expires", None)) else None,
+        "source": one_line(_text(rest, "source"), 500),
+        "session": one_line(_text(rest, "session"), 200),
+        "author": one_line(_text(rest, "author"), 200),
+        "files": _list(rest, "files"),
+        "supersedes": _list(rest, "supersedes"),
+        "extra": rest | {"disputed": "true"} if _flag(rest, "disputed") else rest,
+    }
+
+
+def parse_time(value: Any, key: str) -> datetime:
+    try:
+        spelled = re.sub(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)\b", _iso_date, str(value).strip().removesuffix(" UTC"))
+        when = value if isinstance(value, datetime) else datetime.fromisoformat(spelled)
+        return (when if when.tzinfo else when.replace(tzinfo=UTC)).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise BadValue(key, "a date such as 2027-01-02 or 2027-01-02T14:30:00Z") from None
+
+
+def _iso_date(date: re.Match[str]) -> str:
+    return f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}"
+
+
+def _text(fields: dict[str, Any], key: str) -> str:
+    value = fields.pop(key, None)
+    if isinstance(value, list | dict):
+        raise BadValue(key, "text; put it in quotes")
+    return "" if value is None else str(value)
+
+
+def _list(fields: dict[str, Any], key: str) -> tuple[str, ...]:
+    value = fields.pop(key, None) or []
+    items = value if isinstance(value, list | tuple) else re.split("[,;]", value) if isinstance(value, str) else [value]
+    if any(isinstance(item, list | dict) for item in items):
+        raise BadValue(key, "a list of words, such as [a, b]")
+    return tuple(filter(None, (one_line(str(item), 500) for item in items)))
+
+
+def _flag(fields: dict[str, Any], key: str) -> bool:
+    value = str(fields.pop(key, None) or "no").lower()
+    if value not in _TRUE + _FALSE:
+        raise BadValue(key, "true or false")
+    return value in _TRUE
+
+
+def _importance(value: Any) -> float:
+    if value is None or value == "":
+        return DEFAULT_IMPORTANCE
+    try:
+        number = float(str(value).replace(",", "."))
+    except ValueError:
+        number = -1
+    if not 0 <= number <= 1:
+        raise BadValue("importance", "a number from 0 to 1")
+    return number
+
+
+def _refuse_conflict_markers(text: str) -> None:
+    if line := _conflict_line(text):
+        raise Unreadable("it holds git conflict markers; keep the text you want and delete the markers", line)
+
+
+def _conflict_line(text: str) -> int:
+    if "<<<<<<< " not in text or "\n>>>>>>> " not in text:
+        return 0
+    fenced = False
+    for number, line in enumerate(text.split("\n"), 1):
+        fenced ^= bool(_FENCE.match(line))
+        if not fenced and line.startswith("<<<<<<< "):
+            return number
+    return 0
