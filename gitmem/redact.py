@@ -1,0 +1,211 @@
+"""Taking secrets out of text before it is written anywhere.
+
+A pattern is tried only where its cue, a plain substring, occurs. So ordinary text costs a few substring searches and
+compiles almost nothing. To stay linear, a pattern either gives up within a bounded distance or consumes what it read.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from typing import NamedTuple
+
+REDACTED = "[redacted]"
+PRIVATE = "[private]"
+
+
+class Finding(NamedTuple):
+    line: int
+    kind: str
+
+
+def redact(text: str) -> str:
+    """The text with `[private]` for what the user marked and `[redacted]` for each secret."""
+    while secrets := sorted(_secrets(text)):  # A marker can lay bare a neighbour, so look again.
+        pieces, done = [], 0
+        for start, end, kind in secrets:
+            if start >= done:
+                pieces += text[done:start], PRIVATE if kind == "private text" else REDACTED
+            done = max(done, end)
+        text = "".join(pieces) + text[done:]
+    return text
+
+
+def find(text: str) -> Finding | None:
+    """Where the first thing that `redact` would change is, and what it is. Never the secret itself."""
+    first = min(_secrets(text), default=None)
+    return Finding(text.count("\n", 0, first[0]) + 1, first[2]) if first else None
+
+
+_Span = tuple[int, int]
+_compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
+
+
+def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
+    folded = text.encode("ascii", "replace").lower()  # One byte a character, so offsets agree.
+    for cue, rules in _RULES.items():
+        at = folded.find(cue)
+        while at >= 0:
+            resume = at + 1
+            for kind, locate in rules.items():
+                if span := locate(text, at):
+                    yield *span, kind
+                    resume = max(resume, span[1])
+            at = folded.find(cue, resume)
+
+
+def _shape(pattern: str, back: int = 0) -> Callable[[str, int], _Span | None]:
+    """A secret known by its form, which starts `back` characters before the cue. Group 1, if any, is the secret."""
+
+    def locate(text: str, at: int) -> _Span | None:
+        found = _compiled(pattern).match(text, max(at - back, 0))
+        if found and found.lastindex:
+            return None if _compiled(_PLACEHOLDER).match(found[1]) else found.span(1)
+        return found.span() if found else None
+
+    return locate
+
+
+def _private(text: str, at: int) -> _Span | None:
+    if text[at - 1 : at + 8].lower() != "<private>" or (text[at - 2 : at - 1], text[at + 8 : at + 9]) == ("`", "`"):
+        return None
+    depth = 0
+    for tag in _compiled(r"(?ai)<(/?)private>").finditer(text, at - 1):
+        depth += -1 if tag[1] else 1
+        if not depth:
+            return at - 1, tag.end()
+    return at - 1, len(text)
+
+
+def _key_block(text: str, at: int) -> _Span | None:
+    if not _compiled(r"PRIVATE KEY(?: BLOCK)? ?-{4,5}+(?!`|[\"']\))").match(text, at):
+        return None
+    begin = _compiled(r"-{4,5} ?BEGIN [A-Z0-9 ]{0,24}\Z").search(text, max(at - 40, 0), at)
+    end = begin and _compiled(r"END [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}").search(text, at)
+    return (begin.start(), end.end() if end else len(text)) if begin else None
+
+
+def _assignment(keyword: str, text: str, at: int) -> _Span | None:
+    """The value given to a name that ends in `keyword`, if it is a literal and not code, prose or a placeholder."""
+    word = _compiled(f"(?i){keyword}").match(text, at)
+    found = word and _compiled(_ASSIGNED).match(text, word.end())
+    if not word or not found:
+        return None
+    name = _compiled(r"[\w.-]*").findall(text[max(at - 60, 0) : at][::-1])[0][::-1] + word[0]
+    group = "quoted" if found["quote"] else "bare"
+    if _is_secret(name, found["sign"], found[group], bool(found["quote"]), text[found.end() : found.end() + 1]):
+        rest = _compiled(r"[^\s\"'`]*").match(text, found.end()) if len(found[group]) >= 256 else None
+        return found.start(group), (rest or found).end(0 if rest else group)
+    return None
+
+
+def _is_secret(name: str, sign: str, value: str, quoted: bool, following: str) -> bool:
+    named = _words(name)
+    if len(value) < 4 or not _compiled(_SECRET_NAME).search(named) or _compiled(_PLACEHOLDER).match(value):
+        return False
+    if sign.isspace() and not name.startswith("--"):
+        return sign == " " and name.isupper() and "_" in name and _is_random(value)  # Docker's ENV NAME value
+    if not quoted and _compiled(_CODE).match(value + following):
+        return _is_random(value) and following != "(" and not _compiled(r"[\w.]+[(\[]").match(value)
+    # Lexers, parsers and language models have tokens too.
+    sure = not named.endswith("token") or bool(_compiled(_CREDENTIAL).search(named))
+    if _is_random(value) or (len(value) >= (4 if sure else 8) and _is_mixed(value, named, quoted)):
+        return True
+    if sign.strip() in ("", "is") or _is_label(value, named):
+        return False
+    if quoted:
+        return sure or (len(value) >= 16 and " " not in value)
+    if not sure or following in (",", ")", "}"):
+        return False
+    if sign == "=" and (name.isupper() or name.startswith("-")):
+        return True
+    if _compiled(r"[a-z]{16}|[a-z]+-[a-z]+-[a-z]").match(value):
+        return True
+    alone = sign == "=" or (sign == ": " and following in ("", "\n"))
+    return alone and len(value) >= 6 and value.isalpha() and value.islower()
+
+
+def _words(name: str) -> str:
+    return " ".join(_compiled(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+").findall(name)).lower()
+
+
+def _is_random(value: str) -> bool:
+    """Switches between letters and digits more often than a name does."""
+    return len(value) >= 12 and " " not in value and len(_compiled(r"[A-Za-z]\d|\d[A-Za-z]").findall(value)) >= 4
+
+
+def _is_mixed(value: str, named: str, quoted: bool) -> bool:
+    """Holds digits or signs that a word or a variable would not."""
+    if value.isdigit():
+        return "pass" in named or "pwd" in named or len(value) >= 10
+    if " " in value or (not quoted and _compiled(r"(?i)\w*(?:password|passwd|token|key|secret)_?\d").fullmatch(value)):
+        return False
+    return bool(_compiled(r"\d|[A-Za-z][!@#$%^&*+]").search(_compiled(_TECHNICAL).sub("", value)))
+
+
+def _is_label(value: str, named: str) -> bool:
+    """The name said again, a setting's dotted name, or a caption."""
+    said = _words(value)
+    if " " in value:
+        return named.split()[-1] in said or value[0].isupper() or value[-1] in ".: "
+    again = said in named or (said.endswith(named) and " " in named) or (said.endswith(named) and "-" not in value)
+    return again or bool(_compiled(r"[\w-]+(?:[.:][\w-]+)+|--.*").fullmatch(value))
+
+
+_EDGE = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+_ASSIGNED = r"""(?x)
+    (?:\\{0,3}["']\]?|\*\*|`)?
+    (?P<sign>(?::\ ?(?:str|string|String)\ )?[ \t]{0,24}(?::=|=>|=(?![=~])|:(?!:)(?:\*\*(?=\ ))?)[ \t]{0,24}
+        | \ is:?\ | \ | >(?=[^<\s]{1,256}</) | </name>\s{0,24}<value> )
+    (?: [bru]?(?P<quote>\\{0,3}["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n\\])){1,256}+)
+      | (?P<bare>(?:[^\s"'`,;&<>)}\\]|[&,;)](?![\w.-]{1,40}=)(?=\w)){1,256}(?<![.:])) )"""
+_SECRET_NAME = r"""(?x)(?:passw(?:or)?d|pass\ ?phrase|secret|token|apikey|secretkey|(?:^pass|(?<!old\ )(?<=\ )pwd|^pwd)
+    |(?:db|database|mysql|pg|redis|smtp|mail|admin|user|root|auth|ftp|store|key|proxy)\ ?pass
+    |(?:api|secret|access|private|account|auth|encryption|signing|master|license|app|client)\ key(?:\ base)?)$"""
+_CREDENTIAL = r"api|auth|access|refresh|secret|bearer|session|bot|deploy|admin|git|\b(?:gh|hf|ci|npm|slack|vault)\b"
+_PLACEHOLDER = r"""(?x) \$[{(] | \$[A-Za-z_]+\d?\b | \$\d$ | %[(\w]\w*[%)] | %s | [{<(] | \#\{ | \[[A-Za-z_ ]*(?:\]|…|$)
+    | .*(?:\[redacted\]|\[private\]|\.\.\.|…|\*\*\*|\{\w*\}|\$\{) | [\W_]*$ | [\ ,)+] | ~?\.{0,2}/[a-z_.][a-z_.-]*(?:/|$)
+    | [a-z]+:// | [A-Z]+(?:_[A-Z]+)+$ | (?i: (?:\w+[-_])?x{3,}(?:[-_]x+)*$ | .*\byour[-_\ ] | .*[-_]here$
+    | (?:my|the|some|test|fake|dummy|example|sample|new|old)?[-_]?(?:pass(?:word|wd)?|pwd|secret|token|(?:api[-_]?)?key)$
+    | (?:none|null|true|false|undefined|string|bytes|bool(?:ean)?|number|object|required|optional|empty|unset|hidden|test
+        |redacted|masked|changeme|change[-_]me|example|placeholder|dummy|todo|value|write|read|inherit|default|missing
+        |invalid|expired|incorrect|unknown|enabled|disabled|credentials?)$ )"""
+_CODE = r"[-*&!@:]{0,2}[A-Za-z_$][\w$]*(?:[(\[<]|\??\.[A-Za-z_]|::|->)|[\[*&@!|]"
+_TECHNICAL = r"(?i)(?:base|b|sha-?|md|utf-?|u?int|[iuf]|float|oauth|aes-?|x|hs|rs|ec|s|v|argon|pbkdf|bytes|rfc)" + (
+    r"(?:8|16|32|64|128|256|512|509|[1-5])(?![a-z\d])|\d+-(?:bit|byte|char\w*|digit)"
+)
+_LOGIN = r"[^\s:/@\"'`]{0,128}:"
+
+_RULES: dict[bytes, dict[str, Callable[[str, int], _Span | None]]] = {
+    b"private": {"private text": _private, "private key": _key_block},
+    b"sk-": {"API key": _shape(_EDGE + r"sk-(?:(?:ant|proj|svcacct|admin|or)-(?!your)[\w-]{16}|[^\W_]{20})[\w-]*")},
+    b"k_": {"Stripe key": _shape(r"[sr]k_(?:live|test)_[A-Za-z0-9]{10,}", 1)},
+    b"whsec_": {"Stripe key": _shape(r"whsec_[A-Za-z0-9+/=]{20,}")},
+    b"aiza": {"Google key": _shape(r"AIza[\w-]{30,}")},
+    b"gocspx-": {"Google key": _shape(r"GOCSPX-[\w-]{20,}")},
+    b"ya29.": {"Google token": _shape(r"ya29\.[\w.-]{20,}")},
+    b"akia": {"AWS key": _shape(r"AKIA[A-Z0-9]{16,}")},
+    b"asia": {"AWS key": _shape(_EDGE + r"ASIA[A-Z0-9]{16}\b")},
+    b"gh": {"GitHub token": _shape(r"gh[pousr]_[A-Za-z0-9]{20,}")},
+    b"_pat_": {"GitHub token": _shape(r"github_pat_\w{20,}", 6)},
+    b"gl": {"GitLab token": _shape(r"gl(?:pat|dt|rt|ptt|cbt|oas)-[\w-]{16,}(?:\.[\w-]+)*")},
+    b"npm_": {"npm token": _shape(r"npm_[A-Za-z0-9]{30,}")},
+    b"xox": {"Slack token": _shape(r"xox[a-z]-(?!your)[A-Za-z0-9-]{10,}")},
+    b"xapp-": {"Slack token": _shape(r"xapp-\d-[A-Za-z0-9-]{10,}")},
+    b"eyj": {"JWT": _shape(r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))eyJ[\w-]{8,}+\.[\w-]{2,}+(?:\.[\w-]*+)+")},
+    b"bearer ": {"bearer token": _shape(r"(?i:bearer) {1,8}(?=[\w.~+/-]{0,40}\d|[\w~+/]{24})([\w.~+/-]{12,}=*)")},
+    b"authorization": {
+        "authorization header": _shape(r"(?i)authorization[\\\"'\]]{0,4} ?[:=,] ?[\\\"']{0,4}(?:bearer|basic|token) "
+                                       r"(?![a-z]{1,14}\b(?![-.~+/=]\w))([\w.~+/-]{6,}=*)"),
+    },
+    b"://": {
+        "password in a URL": _shape(rf"://{_LOGIN}(?!\d+[/?,])([^\s/\"'`]{{1,256}}|[^\s@\"'`]{{1,64}})@(?=[\w\[$])"),
+        "token in a URL": _shape(r"://(?=[a-zA-Z_-]{0,40}\d)([\w-]{24,256}+)@"),
+        "Slack webhook": _shape(r"://hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})"),
+    },
+    b"curl ": {"password": _shape(rf"curl [^\n|;]{{0,200}}?(?<= )(?:-u ?|--user[ =])[\"']?{_LOGIN}([^\s\"'`]{{1,256}})")},
+    b"pass": {"password": partial(_assignment, r"pass(?:w(?:or)?d|[-_]?phrase)?")},
+    b"pwd": {"password": partial(_assignment, "pwd")},
+    b"secret": {"secret": partial(_assignment, "secret")},
+    b"token": {"token": partial(_assignment, "token")},
+    b"key": {"API key": partial(_assignment, "key(?:_base)?")},
+}  # fmt: skip
