@@ -21,7 +21,8 @@ class Finding(NamedTuple):
 def redact(text: str) -> str:
     """The text with `[private]` for what the user marked and `[redacted]` for each secret."""
     while secrets := sorted(_secrets(text)):  # A marker can lay bare a neighbour, so look again.
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         for start, end, kind in secrets:
             if start >= done:
                 pieces += text[done:start], PRIVATE if kind == "private text" else REDACTED
@@ -37,16 +38,16 @@ def find(text: str) -> Finding | None:
 
 
 _Span = tuple[int, int]
-_compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
+_compiled: Callable[[str], re.Pattern[str]] = cache(partial(re.compile, flags=re.ASCII))
 
 
 def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
-    folded = text.encode("ascii", "replace").lower()  # One byte a character, so offsets agree.
-    for cue, rules in _RULES.items():
+    folded = text.encode("ascii", "replace").decode().lower()  # Plain `lower` can change the length.
+    for cue in filter(folded.__contains__, _RULES):
         at = folded.find(cue)
         while at >= 0:
             resume = at + 1
-            for kind, locate in rules.items():
+            for kind, locate in _RULES[cue].items():
                 if span := locate(text, at):
                     yield *span, kind
                     resume = max(resume, span[1])
@@ -69,7 +70,7 @@ def _private(text: str, at: int) -> _Span | None:
     if text[at - 1 : at + 8].lower() != "<private>" or (text[at - 2 : at - 1], text[at + 8 : at + 9]) == ("`", "`"):
         return None
     depth = 0
-    for tag in _compiled(r"(?ai)<(/?)private>").finditer(text, at - 1):
+    for tag in _compiled(r"(?i)<(/?)private>").finditer(text, at - 1):
         depth += -1 if tag[1] else 1
         if not depth:
             return at - 1, tag.end()
@@ -77,7 +78,8 @@ def _private(text: str, at: int) -> _Span | None:
 
 
 def _key_block(text: str, at: int) -> _Span | None:
-    if not _compiled(r"PRIVATE KEY(?: BLOCK)? ?-{4,5}+(?!`|[\"']\))").match(text, at):
+    quoted_alone = r"[\"'`](?![\s,+\"'\\]{0,80}(?:[\w+/]{20}|Proc-Type))"
+    if not _compiled(rf"PRIVATE KEY(?: BLOCK)? ?-{{4,5}}+(?!{quoted_alone})").match(text, at):
         return None
     begin = _compiled(r"-{4,5} ?BEGIN [A-Z0-9 ]{0,24}\Z").search(text, max(at - 40, 0), at)
     end = begin and _compiled(r"END [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}").search(text, at)
@@ -86,16 +88,17 @@ def _key_block(text: str, at: int) -> _Span | None:
 
 def _assignment(keyword: str, text: str, at: int) -> _Span | None:
     """The value given to a name that ends in `keyword`, if it is a literal and not code, prose or a placeholder."""
-    word = _compiled(f"(?i){keyword}").match(text, at)
+    word = _compiled(keyword).match(text, at)
     found = word and _compiled(_ASSIGNED).match(text, word.end())
     if not word or not found:
         return None
     name = _compiled(r"[\w.-]*").findall(text[max(at - 60, 0) : at][::-1])[0][::-1] + word[0]
     group = "quoted" if found["quote"] else "bare"
-    if _is_secret(name, found["sign"], found[group], bool(found["quote"]), text[found.end() : found.end() + 1]):
-        rest = _compiled(r"[^\s\"'`]*").match(text, found.end()) if len(found[group]) >= 256 else None
-        return found.start(group), (rest or found).end(0 if rest else group)
-    return None
+    if not _is_secret(name, found["sign"], found[group], bool(found["quote"]), text[found.end() : found.end() + 1]):
+        return None
+    # Only its start was judged.
+    whole = _compiled(_QUOTED_REST if found["quote"] else _BARE + "*(?<![.:])").match(text, found.end())
+    return found.start(group), whole.end() if whole and len(found[group]) >= _JUDGED - 8 else found.end()
 
 
 def _is_secret(name: str, sign: str, value: str, quoted: bool, following: str) -> bool:
@@ -104,7 +107,7 @@ def _is_secret(name: str, sign: str, value: str, quoted: bool, following: str) -
         return False
     if sign.isspace() and not name.startswith("--"):
         return sign == " " and name.isupper() and "_" in name and _is_random(value)  # Docker's ENV NAME value
-    if not quoted and _compiled(_CODE).match(value + following):
+    if not quoted and sign != ">" and _compiled(_CODE).match(value + following):
         return _is_random(value) and following != "(" and not _compiled(r"[\w.]+[(\[]").match(value)
     # Lexers, parsers and language models have tokens too.
     sure = not named.endswith("token") or bool(_compiled(_CREDENTIAL).search(named))
@@ -113,8 +116,8 @@ def _is_secret(name: str, sign: str, value: str, quoted: bool, following: str) -
     if sign.strip() in ("", "is") or _is_label(value, named):
         return False
     if quoted:
-        return sure or (len(value) >= 16 and " " not in value)
-    if not sure or following in (",", ")", "}"):
+        return sure or (len(value) >= 16 and " " not in value and not _words(value).endswith("token"))
+    if not sure or named == "pass" or following in (",", ")", "}"):
         return False
     if sign == "=" and (name.isupper() or name.startswith("-")):
         return True
@@ -137,9 +140,10 @@ def _is_mixed(value: str, named: str, quoted: bool) -> bool:
     """Holds digits or signs that a word or a variable would not."""
     if value.isdigit():
         return "pass" in named or "pwd" in named or len(value) >= 10
-    if " " in value or (not quoted and _compiled(r"(?i)\w*(?:password|passwd|token|key|secret)_?\d").fullmatch(value)):
+    if " " in value or (not quoted and _compiled(_VARIABLE).fullmatch(value)):
         return False
-    return bool(_compiled(r"\d|[A-Za-z][!@#$%^&*+]").search(_compiled(_TECHNICAL).sub("", value)))
+    plain = _compiled(f"{_TECHNICAL}|^[a-z0-9]+(?:\\.[a-z0-9]+){{2,}}$").sub("", value)
+    return bool(_compiled(r"\d|[A-Za-z][!@#$%^&*+]").search(plain))
 
 
 def _is_label(value: str, named: str) -> bool:
@@ -147,65 +151,75 @@ def _is_label(value: str, named: str) -> bool:
     said = _words(value)
     if " " in value:
         return named.split()[-1] in said or value[0].isupper() or value[-1] in ".: "
-    again = said in named or (said.endswith(named) and " " in named) or (said.endswith(named) and "-" not in value)
+    again = said in named or (named in said and (" " in named or (said.endswith(named) and "-" not in value)))
     return again or bool(_compiled(r"[\w-]+(?:[.:][\w-]+)+|--.*").fullmatch(value))
 
 
-_EDGE = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
-_ASSIGNED = r"""(?x)
-    (?:\\{0,3}["']\]?|\*\*|`)?
-    (?P<sign>(?::\ ?(?:str|string|String)\ )?[ \t]{0,24}(?::=|=>|=(?![=~])|:(?!:)(?:\*\*(?=\ ))?)[ \t]{0,24}
-        | \ is:?\ | \ | >(?=[^<\s]{1,256}</) | </name>\s{0,24}<value> )
-    (?: [bru]?(?P<quote>\\{0,3}["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n\\])){1,256}+)
-      | (?P<bare>(?:[^\s"'`,;&<>)}\\]|[&,;)](?![\w.-]{1,40}=)(?=\w)){1,256}(?<![.:])) )"""
-_SECRET_NAME = r"""(?x)(?:passw(?:or)?d|pass\ ?phrase|secret|token|apikey|secretkey|(?:^pass|(?<!old\ )(?<=\ )pwd|^pwd)
+_JUDGED = 80  # characters of a value
+_ESCAPED = r"(?<=\\[nrt])|(?<=%[0-9A-F]{2})"  # A JSON or URL escape ends a word too.
+_EDGE = rf"(?:(?<![A-Za-z0-9])|{_ESCAPED})"
+_BARE = r"""(?:[^\s"'`,;&<>)}\\\u2014\u3000-\u9fff\uff00-\uffef]|[&,;)](?![\w.-]{1,40}[=:(])(?=\w))"""
+_QUOTED_REST = r"""(?:[^"'`\n\\]|\\[^"'\n])*+"""
+_ASSIGNED = rf"""(?x)
+    (?:\\{{0,3}}["']\]?|\*\*|`)?
+    (?P<sign>(?::\ ?(?:str|string|String)\ )?[ \t]{{0,24}}(?::=|=>|=(?![=~])|:(?!:)(?:\*\*(?=\ ))?)[ \t]{{0,24}}
+        | \ is:?\ | \ | >(?=[^<\s]{{1,256}}</) | </name>\s{{0,24}}<value> )
+    (?: [bru]?(?P<quote>\\{{0,3}}["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n\\])){{1,{_JUDGED}}}+)
+      | (?P<bare>{_BARE}{{1,{_JUDGED}}}(?<![.:])) )"""
+_SECRET_NAME = r"""(?x)(?:passw(?:or)?d|pass\ ?phrase|secret|token|apikey|secretkey|^pass|(?<!old\ )\bpwd
     |(?:db|database|mysql|pg|redis|smtp|mail|admin|user|root|auth|ftp|store|key|proxy)\ ?pass
     |(?:api|secret|access|private|account|auth|encryption|signing|master|license|app|client)\ key(?:\ base)?)$"""
 _CREDENTIAL = r"api|auth|access|refresh|secret|bearer|session|bot|deploy|admin|git|\b(?:gh|hf|ci|npm|slack|vault)\b"
-_PLACEHOLDER = r"""(?x) \$[{(] | \$[A-Za-z_]+\d?\b | \$\d$ | %[(\w]\w*[%)] | %s | [{<(] | \#\{ | \[[A-Za-z_ ]*(?:\]|…|$)
-    | .*(?:\[redacted\]|\[private\]|\.\.\.|…|\*\*\*|\{\w*\}|\$\{) | [\W_]*$ | [\ ,)+] | ~?\.{0,2}/[a-z_.][a-z_.-]*(?:/|$)
-    | [a-z]+:// | [A-Z]+(?:_[A-Z]+)+$ | (?i: (?:\w+[-_])?x{3,}(?:[-_]x+)*$ | .*\byour[-_\ ] | .*[-_]here$
-    | (?:my|the|some|test|fake|dummy|example|sample|new|old)?[-_]?(?:pass(?:word|wd)?|pwd|secret|token|(?:api[-_]?)?key)$
-    | (?:none|null|true|false|undefined|string|bytes|bool(?:ean)?|number|object|required|optional|empty|unset|hidden|test
-        |redacted|masked|changeme|change[-_]me|example|placeholder|dummy|todo|value|write|read|inherit|default|missing
-        |invalid|expired|incorrect|unknown|enabled|disabled|credentials?)$ )"""
+_PLACEHOLDER = r"""(?x)
+    \$[{(] | \$[A-Za-z_]+\d?\b | \$\d$ | %[(\w]\w*[%)] | %s | [{<(] | \#\{ | [A-Z]+(?:_[A-Z]+)+$  # a variable
+    | \[[A-Za-z_ ]*(?:\]|…|$) | .*?(?:\[redacted\]|\[private\]|\.\.\.|…|\*\*\*|\{\w*\}|\$\{)  # left out already
+    | [\W_]*$ | [\ ,)+] | \[.*\][*+\\]  # the gap between two strings, or a pattern
+    | ~?\.{0,2}/[a-z_.][a-z_.-]*(?:/|$) | [a-z]+:// | arn:  # where it is kept
+    | (?i: (?:\w+[-_])?x{3,}(?:[-_]x+)*$ | .*?\byour[-_\ ] | .*[-_]here$
+        | (?:my|the|some|test|fake|dummy|example|sample|new|old)?[-_]?
+          (?:pass(?:word|wd)?|pwd|secret|token|(?:api[-_]?)?key)$
+        | (?:none|null|true|false|undefined|string|bytes|bool(?:ean)?|number|object|required|optional|empty|unset|hidden
+            |test|redacted|masked|change[-_]?me|example|placeholder|dummy|todo|value|write|read|inherit|default|missing
+            |invalid|expired|incorrect|unknown|enabled|disabled|credentials?)$ )"""
 _CODE = r"[-*&!@:]{0,2}[A-Za-z_$][\w$]*(?:[(\[<]|\??\.[A-Za-z_]|::|->)|[\[*&@!|]"
-_TECHNICAL = r"(?i)(?:base|b|sha-?|md|utf-?|u?int|[iuf]|float|oauth|aes-?|x|hs|rs|ec|s|v|argon|pbkdf|bytes|rfc)" + (
-    r"(?:8|16|32|64|128|256|512|509|[1-5])(?![a-z\d])|\d+-(?:bit|byte|char\w*|digit)"
+_VARIABLE = r"(?i:\w*(?:password|passwd|token|key|secret)_?\d)|\w+[a-z](?:Key|Token|Secret)[A-Za-z]*"
+_TECHNICAL = (
+    r"(?i:(?:base|sha-?|md|utf-?|u?int|float|oauth|aes-?|argon|pbkdf|bytes|(?<![a-z])(?:[biufxsv]|hs|rs|ec))"
+    r"(?:8|16|32|64|128|256|512|509|[1-5]))(?![a-z\d])|\d+-(?:bit|byte|char\w*|digit)"
 )
 _LOGIN = r"[^\s:/@\"'`]{0,128}:"
 
-_RULES: dict[bytes, dict[str, Callable[[str, int], _Span | None]]] = {
-    b"private": {"private text": _private, "private key": _key_block},
-    b"sk-": {"API key": _shape(_EDGE + r"sk-(?:(?:ant|proj|svcacct|admin|or)-(?!your)[\w-]{16}|[^\W_]{20})[\w-]*")},
-    b"k_": {"Stripe key": _shape(r"[sr]k_(?:live|test)_[A-Za-z0-9]{10,}", 1)},
-    b"whsec_": {"Stripe key": _shape(r"whsec_[A-Za-z0-9+/=]{20,}")},
-    b"aiza": {"Google key": _shape(r"AIza[\w-]{30,}")},
-    b"gocspx-": {"Google key": _shape(r"GOCSPX-[\w-]{20,}")},
-    b"ya29.": {"Google token": _shape(r"ya29\.[\w.-]{20,}")},
-    b"akia": {"AWS key": _shape(r"AKIA[A-Z0-9]{16,}")},
-    b"asia": {"AWS key": _shape(_EDGE + r"ASIA[A-Z0-9]{16}\b")},
-    b"gh": {"GitHub token": _shape(r"gh[pousr]_[A-Za-z0-9]{20,}")},
-    b"_pat_": {"GitHub token": _shape(r"github_pat_\w{20,}", 6)},
-    b"gl": {"GitLab token": _shape(r"gl(?:pat|dt|rt|ptt|cbt|oas)-[\w-]{16,}(?:\.[\w-]+)*")},
-    b"npm_": {"npm token": _shape(r"npm_[A-Za-z0-9]{30,}")},
-    b"xox": {"Slack token": _shape(r"xox[a-z]-(?!your)[A-Za-z0-9-]{10,}")},
-    b"xapp-": {"Slack token": _shape(r"xapp-\d-[A-Za-z0-9-]{10,}")},
-    b"eyj": {"JWT": _shape(r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))eyJ[\w-]{8,}+\.[\w-]{2,}+(?:\.[\w-]*+)+")},
-    b"bearer ": {"bearer token": _shape(r"(?i:bearer) {1,8}(?=[\w.~+/-]{0,40}\d|[\w~+/]{24})([\w.~+/-]{12,}=*)")},
-    b"authorization": {
+_RULES: dict[str, dict[str, Callable[[str, int], _Span | None]]] = {
+    "private": {"private text": _private, "private key": _key_block},
+    "sk-": {"API key": _shape(_EDGE + r"sk-(?:(?:ant|proj|svcacct|admin|or)-(?!your)[\w-]{16}|[^\W_]{20})[\w-]*")},
+    "k_": {"Stripe key": _shape(r"[sr]k_(?:live|test)_[A-Za-z0-9]{10,}", 1)},
+    "whsec_": {"Stripe key": _shape(r"whsec_[A-Za-z0-9+/=]{20,}")},
+    "aiza": {"Google key": _shape(r"AIza[\w-]{30,}")},
+    "gocspx-": {"Google key": _shape(r"GOCSPX-[\w-]{20,}")},
+    "ya29.": {"Google token": _shape(r"ya29\.[\w.-]{20,}")},
+    "akia": {"AWS key": _shape(r"AKIA[A-Z0-9]{16,}")},
+    "asia": {"AWS key": _shape(_EDGE + r"ASIA[A-Z0-9]{16}\b")},
+    **{f"gh{kind}_": {"GitHub token": _shape(r"gh[pousr]_[A-Za-z0-9]{20,}")} for kind in "pousr"},
+    "_pat_": {"GitHub token": _shape(r"github_pat_\w{20,}", 6)},
+    **{f"gl{kind}-": {"GitLab token": _shape(r"gl[a-z]+-[\w-]{16,}(?:\.[\w-]+)*")} for kind in ("pat", "dt", "rt")},
+    "npm_": {"npm token": _shape(r"npm_[A-Za-z0-9]{30,}")},
+    "xox": {"Slack token": _shape(r"xox[a-z]-(?!your)[A-Za-z0-9-]{10,}")},
+    "xapp-": {"Slack token": _shape(r"xapp-\d-[A-Za-z0-9-]{10,}")},
+    "eyj": {"JWT": _shape(rf"(?:(?<![\w-])|{_ESCAPED})eyJ[\w-]{{8,}}+\.[\w-]{{2,}}+\.[\w-]*+(?:\.[\w-]{{16,}}+)*")},
+    "bearer ": {"bearer token": _shape(r"(?i:bearer) {1,8}(?=[\w.~+/-]{0,40}\d|[\w~+/]{24})([\w.~+/-]{12,}=*)")},
+    "authorization": {
         "authorization header": _shape(r"(?i)authorization[\\\"'\]]{0,4} ?[:=,] ?[\\\"']{0,4}(?:bearer|basic|token) "
                                        r"(?![a-z]{1,14}\b(?![-.~+/=]\w))([\w.~+/-]{6,}=*)"),
     },
-    b"://": {
-        "password in a URL": _shape(rf"://{_LOGIN}(?!\d+[/?,])([^\s/\"'`]{{1,256}}|[^\s@\"'`]{{1,64}})@(?=[\w\[$])"),
+    "://": {
+        "password in a URL": _shape(rf"://{_LOGIN}(?!\d+[/?,;]|\[?\w*://|/)([^\s\"'`,]{{1,256}})@(?=[\w\[$])"),
         "token in a URL": _shape(r"://(?=[a-zA-Z_-]{0,40}\d)([\w-]{24,256}+)@"),
         "Slack webhook": _shape(r"://hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})"),
     },
-    b"curl ": {"password": _shape(rf"curl [^\n|;]{{0,200}}?(?<= )(?:-u ?|--user[ =])[\"']?{_LOGIN}([^\s\"'`]{{1,256}})")},
-    b"pass": {"password": partial(_assignment, r"pass(?:w(?:or)?d|[-_]?phrase)?")},
-    b"pwd": {"password": partial(_assignment, "pwd")},
-    b"secret": {"secret": partial(_assignment, "secret")},
-    b"token": {"token": partial(_assignment, "token")},
-    b"key": {"API key": partial(_assignment, "key(?:_base)?")},
+    "curl ": {"password": _shape(rf"curl [^\n|;]{{0,200}}?(?<= )(?:-u ?|--user[ =])[\"']?{_LOGIN}([^\s\"'`]+)")},
+    "pass": {"password": partial(_assignment, "(?i)pass(?:w(?:or)?d|[-_]?phrase)?")},
+    "pwd": {"password": partial(_assignment, "(?i)pwd")},
+    "secret": {"secret": partial(_assignment, "(?i)secret")},
+    "token": {"token": partial(_assignment, "(?i)token")},
+    "key": {"API key": partial(_assignment, "(?i)key(?:_base)?")},
 }  # fmt: skip

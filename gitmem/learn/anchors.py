@@ -33,7 +33,7 @@ _LINE_NUMBER = re.compile(r"(?:\blines? |\.[a-z]{1,5}(?::|#L))\d+(?:[-:]\d+)?")
 def anchor(content: str, files: Sequence[str], root: Path) -> tuple[tuple[str, ...], dict[str, list[str]]]:
     """The files a memory concerns, relative to `root`, and which of its words each one holds now.
 
-    A file that is given but does not exist is kept, with no entry among the anchors: it was never seen, so it cannot go.
+    A file that is given but does not exist is kept without anchors: it was never seen, so it cannot go.
     """
     content = content[:MAX_CONTENT_CHARS]
     given = [name for file in files if (name := relative(file, root))]
