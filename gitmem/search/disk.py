@@ -1,0 +1,83 @@
+"""A shelf's folder: one file a segment, and a manifest that names them and their dead memories.
+
+Every manifest describes a whole, consistent shelf, so the last process to save simply wins: whatever its view lacks
+shows up as a changed stamp at the next scan. Files carry a checksum, and nothing unchecked is ever decoded.
+"""
+
+import marshal
+import sys
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gitmem.files import TEMP_PREFIX, write_atomically
+from gitmem.locks import Lock
+from gitmem.memory.model import Card
+from gitmem.search.segment import ROW, Part, Segment
+from gitmem.search.table import TermTable
+
+FORMAT = 1  # Raise it when tokens, sections or rows change: older files then fail their checksum and are rebuilt.
+_SEED = zlib.crc32(f"{FORMAT} {Card._fields} {sys.byteorder} {marshal.version}".encode())
+_MANIFEST = "manifest"
+
+
+class Damaged(Exception):
+    """A file is missing or is not what was written."""
+
+
+def lock(folder: Path) -> Lock:
+    return Lock(folder / "lock")
+
+
+def read_parts(folder: Path) -> list[Part]:
+    """Empty if anything is damaged."""
+    for _ in range(3):  # Another process may be replacing segments between our reads.
+        try:
+            return [_read_part(folder / f"{name}.segment", dead) for name, dead in _read(folder / _MANIFEST)]
+        except Damaged:
+            continue
+    return []
+
+
+def write_parts(folder: Path, parts: Sequence[Part]) -> None:
+    with lock(folder).held():
+        files = {folder / f"{part.segment.name}.segment": part for part in parts}
+        for path, (segment, _) in files.items():
+            if not path.exists():
+                _write(path, _flatten(segment))
+        manifest = [(segment.name, np.flatnonzero(~alive).tolist()) for segment, alive in parts]
+        _write(folder / _MANIFEST, manifest)
+        for path in {*folder.glob("*.segment"), *folder.glob(f"{TEMP_PREFIX}*")} - files.keys():
+            path.unlink(missing_ok=True)
+
+
+def _flatten(segment: Segment) -> tuple[Any, ...]:
+    assert isinstance(segment.postings, TermTable)
+    cards = list(map(tuple, segment.cards))
+    return segment.keys, segment.stamps, cards, segment.rows.tobytes(), segment.postings.data
+
+
+def _read_part(path: Path, dead: list[int]) -> Part:
+    keys, stamps, cards, rows, table = _read(path)
+    cards = list(map(Card._make, cards))
+    part = Part.whole(Segment(keys, stamps, cards, np.frombuffer(rows, ROW), TermTable(table), path.stem))
+    part.alive[dead] = False
+    return part
+
+
+def _write(path: Path, value: Any) -> None:
+    data = marshal.dumps(value)
+    write_atomically(path, zlib.crc32(data, _SEED).to_bytes(4) + data)
+
+
+def _read(path: Path) -> Any:
+    try:
+        data = memoryview(path.read_bytes())
+    except OSError as error:
+        raise Damaged from error
+    if data[:4] != zlib.crc32(data[4:], _SEED).to_bytes(4):
+        raise Damaged
+    return marshal.loads(data[4:])

@@ -1,0 +1,71 @@
+"""A shelf as it stood at one moment, with its current sections numbered from 0. Searches read nothing else."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitmem.memory.model import Card
+from gitmem.search.model import Vector
+from gitmem.search.segment import COUNT_BITS, MAX_COUNT, ROW, Part
+from gitmem.search.vectors import Vectors
+
+Rows = NDArray[np.intp]
+Scores = NDArray[np.float64]
+
+
+class Postings(NamedTuple):
+    term: Rows  # a place in the list of terms asked for
+    row: Rows
+    times: Scores
+
+
+class View:
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self.segments = [part.segment for part in parts]
+        self._starts = np.cumsum([0, *(len(segment.rows) for segment in self.segments)])
+        kept = np.concatenate([np.empty(0, bool), *(alive[segment.rows["memory"]] for segment, alive in parts)])
+        self._origins = np.flatnonzero(kept)
+        self._numbers = np.where(kept, np.cumsum(kept) - 1, -1)
+        self.columns = {name: self._column(name) for name in ROW.names or ()}
+        self._placed: tuple[Vectors, Rows] | None = None
+
+    def __len__(self) -> int:
+        return len(self._origins)
+
+    def card(self, row: int) -> Card:
+        segment = self.segments[self._starts.searchsorted(self._origins[row], "right") - 1]
+        card: Card = segment.cards[self.columns["memory"][row]]
+        return card
+
+    def postings(self, terms: Sequence[str]) -> Postings:
+        encoded = [term.encode() for term in terms]
+        found = [segment.postings.get(term) or b"" for segment in self.segments for term in encoded]
+        sizes = np.array([len(packed) // 4 for packed in found], int)
+        packed = np.frombuffer(b"".join(found), np.uint32)
+        row = self._numbers[(packed >> COUNT_BITS) + self._starts[:-1].repeat(len(terms)).repeat(sizes)]
+        term = np.tile(np.arange(len(terms)), len(self.segments)).repeat(sizes)
+        current = row >= 0
+        return Postings(term[current], row[current], (packed[current] & MAX_COUNT).astype(float))
+
+    def places(self, vectors: Vectors) -> Rows:
+        placed = self._placed
+        if placed is None or placed[0] is not vectors:
+            placed = self._placed = vectors, vectors.places(self.columns["passage"])
+        return placed[1]
+
+    def cosines(self, vectors: Vectors, vector: Vector) -> Scores:
+        """NaN for a section that has no vector yet."""
+        return np.append(vectors.cosines(vector), np.nan)[self.places(vectors)]
+
+    @cached_property
+    def timeline(self) -> Rows:
+        """The rows that belong to a session, each session's together and in order of time."""
+        rows = np.flatnonzero(self.columns["session"])
+        return rows[np.lexsort([self.columns[name][rows] for name in ("section", "name", "time", "session")])]
+
+    def _column(self, name: str) -> NDArray[Any]:
+        values = np.concatenate([np.empty(0, ROW[name]), *(segment.rows[name] for segment in self.segments)])
+        return values[self._origins]
