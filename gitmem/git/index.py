@@ -1,0 +1,148 @@
+"""git's index file (gitformat-index(5), versions 2 and 3) as a sorted list of its entries' bytes.
+
+dulwich decodes and encodes every entry, which at 10,000 files takes many times what a whole commit may.
+"""
+
+import hashlib
+import os
+import struct
+from bisect import bisect_left
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.errors import GitmemError
+
+_STAT = struct.Struct(">10I")
+_NO_STAT = _STAT.pack(0, 0, 0, 0, 0, 0, 0o100644, 0, 0, 0)
+_SIZE, _BLOB = slice(36, 40), slice(40, 60)
+_EXTENDED = 0x40
+
+Stamp = tuple[int, int, bytes]
+
+
+class Unsupported(GitmemError):
+    """A compressed, split, sparse or damaged index."""
+
+
+class Index(NamedTuple):
+    entries: list[bytes]
+    stamp: Stamp
+    version: int = 2
+
+    @classmethod
+    def read(cls, path: Path) -> "Index":
+        # Stamped first: if git replaces the file meanwhile, what we hold merely looks stale.
+        stamp = stamp_of(path)
+        data = path.read_bytes()
+        try:
+            signature, version, count = struct.unpack_from(">4sII", data)
+            if signature == b"DIRC" and version in (2, 3):
+                return cls(_split(data, count), stamp, version)
+        except (struct.error, IndexError, ValueError):
+            pass
+        raise Unsupported(f"gitmem cannot write {path}; delete it and run `git reset` in the store.")
+
+    def clean_blob(self, name: bytes, stat: os.stat_result) -> str | None:
+        """The file's blob id, if its stat data proves that it has not changed since it was hashed."""
+        at = bisect_left(self.entries, name, key=_name)
+        entry = self.entries[at] if at < len(self.entries) else _NO_STAT + bytes(22)
+        # A file written in the same clock tick as the index could have changed again unnoticed.
+        settled = stat.st_mtime_ns < self.stamp[0]
+        return entry[_BLOB].hex() if settled and _name(entry) == name and _describes(entry, stat) else None
+
+    def changed(self, root: Path, new: Mapping[bytes, bytes | None]) -> "Index":
+        """With these entries set or, for None, removed."""
+        entries = self._smudged(root)
+        # A file replaces a folder of its name, and the other way round.
+        for folder in _ancestors({os.path.dirname(name) for name, entry in new.items() if entry}):
+            entries[_between(entries, folder, folder + b"\0")] = []
+        for name, entry in new.items():
+            if entry:
+                entries[_between(entries, name + b"/", name + b"0")] = []
+            entries[_between(entries, name, name + b"\0")] = [entry] if entry else []
+        return self._replace(entries=entries)
+
+    def write(self, path: Path) -> "Index":
+        """Extensions are left out: each is a cache that our change would make wrong, and git rebuilds it."""
+        data = b"".join([struct.pack(">4sII", b"DIRC", self.version, len(self.entries)), *self.entries])
+        with open(path, "xb") as file:
+            file.write(data)
+            file.write(hashlib.sha1(data, usedforsecurity=False).digest())
+            file.flush()
+            os.fsync(file.fileno())
+        return self._replace(stamp=stamp_of(path))
+
+    def _smudged(self, root: Path) -> list[bytes]:
+        # git compares whole seconds, and distrusts only entries as young as the index. A newer index would make it
+        # trust those too, so, as git does, we clear the size of any whose file has changed since.
+        entries = self.entries.copy()
+        second = struct.pack(">I", self.stamp[0] // 10**9 & 0xFFFFFFFF)
+        for at in [at for at, entry in enumerate(entries) if entry[8:12] >= second]:
+            entry = entries[at]
+            try:
+                unchanged = _describes(entry, os.lstat(os.fsencode(root) + b"/" + _name(entry)))
+            except OSError:
+                unchanged = False
+            if not unchanged:
+                entries[at] = entry[: _SIZE.start] + bytes(4) + entry[_SIZE.stop :]
+        return entries
+
+
+def entry_for(name: bytes, blob: str, stat: os.stat_result | None) -> bytes:
+    """Without `stat`, git and we will hash the file to learn whether it matches."""
+    entry = (
+        (_packed(stat) if stat else _NO_STAT) + bytes.fromhex(blob) + struct.pack(">H", min(len(name), 0xFFF)) + name
+    )
+    return entry + bytes(8 - len(entry) % 8)
+
+
+def stamp_of(path: Path) -> Stamp:
+    """The time, size and checksum, which tell whether git has rewritten the file."""
+    with open(path, "rb", buffering=0) as file:
+        stat = os.fstat(file.fileno())
+        file.seek(max(stat.st_size - 20, 0))
+        return stat.st_mtime_ns, stat.st_size, file.read(20)
+
+
+def _split(data: bytes, count: int) -> list[bytes]:
+    entries, at = [], 12
+    for _ in range(count):
+        end = data.index(b"\0", at + (64 if data[at + 60] & _EXTENDED else 62))
+        end += 8 - (end - at) % 8
+        entries.append(data[at:end])
+        at = end
+    while at < len(data) - 20:
+        signature, size = struct.unpack_from(">4sI", data, at)
+        if not signature[:1].isupper():
+            raise ValueError("an extension that may not be dropped")
+        at += 8 + size
+    if at != len(data) - 20:
+        raise ValueError("truncated")
+    return entries
+
+
+def _name(entry: bytes) -> bytes:
+    return entry[64 if entry[60] & _EXTENDED else 62 :].rstrip(b"\0")
+
+
+def _ancestors(folders: set[bytes]) -> set[bytes]:
+    return {folder.rsplit(b"/", up)[0] for folder in folders for up in range(folder.count(b"/") + 1)}
+
+
+def _between(entries: list[bytes], first: bytes, after: bytes) -> slice:
+    start = end = bisect_left(entries, first, key=_name)
+    while end < len(entries) and _name(entries[end]) < after:
+        end += 1
+    return slice(start, end)
+
+
+def _packed(stat: os.stat_result) -> bytes:
+    times = (*divmod(stat.st_ctime_ns, 10**9), *divmod(stat.st_mtime_ns, 10**9))
+    fields = (*times, stat.st_dev, stat.st_ino, 0o100644, stat.st_uid, stat.st_gid, stat.st_size)
+    return _STAT.pack(*[field & 0xFFFFFFFF for field in fields])
+
+
+def _describes(entry: bytes, stat: os.stat_result) -> bool:
+    now = _packed(stat)
+    return entry[:16] == now[:16] and entry[20:24] == now[20:24] and entry[_SIZE] == now[_SIZE]

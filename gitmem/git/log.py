@@ -1,0 +1,168 @@
+"""Questions about history. Real git answers them, since only it uses the commit graph's changed paths."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from gitmem.files import write_atomically
+from gitmem.git.message import Message
+from gitmem.git.program import git, is_ancestor
+from gitmem.text import one_line
+
+if TYPE_CHECKING:
+    from gitmem.git.repository import Repository
+
+DELETIONS_CACHE = "gitmem-deletions"
+
+_MEMORY = re.compile(r"memories/[^/]+/[^/]+/[^/]+\.md")
+_RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--no-color", "--no-ext-diff")
+# Spelled out, so that the user's log.* settings cannot change what we parse.
+_LOG = ("log", *_RAW, "--format=%H%x00%ct%x00%an%x00%B", "--encoding=UTF-8", "--no-show-signature", "--no-notes")
+
+
+class File(NamedTuple):
+    path: str
+    old: str | None  # blob ids; None where no regular file is
+    new: str | None
+
+
+class Change(NamedTuple):
+    commit: str
+    time: float
+    author: str
+    message: Message
+    files: tuple[File, ...]
+
+
+class Removed(NamedTuple):
+    path: str
+    blob: str
+    commit: str
+    time: float
+    message: Message
+
+
+def is_memory(path: str) -> bool:
+    return bool(_MEMORY.fullmatch(path))
+
+
+def changes(
+    repository: "Repository",
+    *,
+    paths: Sequence[str] = (),
+    session: str = "",
+    machine: str = "",
+    limit: int | None = None,
+    revisions: Sequence[str] = ("HEAD",),
+) -> list[Change]:
+    """Commits that changed memories, newest first. `paths` are files or folders; `session` may be a prefix.
+
+    A merge is listed only for files in which it combined both sides.
+    """
+    options = ["--diff-merges=combined", "--full-history", "--no-follow", "--fixed-strings", "--all-match"]
+    options += [f"--grep={key}: {value}" for key, value in (("Session", session), ("Machine", machine)) if value]
+    # Without a commit graph, a strict order means comparing every commit's trees before the first is shown.
+    options += [] if paths and limit else ["--date-order"]
+    asked = limit + 5 if limit else -1
+    while True:
+        commits = list(_log(repository, *options, f"--max-count={asked}", *revisions, "--", *paths))
+        found = [
+            change
+            for change in commits
+            if change.files and change.message.session.startswith(session) and machine in ("", change.message.machine)
+        ]
+        if not limit or len(found) >= limit or len(commits) < asked:
+            return found[:limit]
+        asked *= 4
+
+
+def between(repository: "Repository", old: str, new: str) -> list[File]:
+    """Every regular file that differs between two commits."""
+    fields = git(repository.root, "diff-tree", "-r", *_RAW, old, new).split(b"\0")
+    files = (_file(status, path) for status, path in zip(fields[::2], fields[1::2], strict=False))
+    return [file for file in files if file.old != file.new]
+
+
+def ever_held(repository: "Repository", path: str, blob_id: str) -> bool:
+    """Whether `path` had these bytes in any commit that HEAD descends from."""
+    if blob_id not in repository.objects:
+        return False
+    return repository.blob_id(path) == blob_id or any(
+        blob_id in (file.old, file.new) for change in changes(repository, paths=[path]) for file in change.files
+    )
+
+
+def removed(repository: "Repository", repos: Iterable[str] | None = None) -> list[Removed]:
+    """Memories that were deleted and have not come back, newest first. A move is no deletion."""
+    wanted = None if repos is None else set(repos)
+    found = [gone for gone in deletions(repository) if wanted is None or gone.path.split("/")[1] in wanted]
+    files = repository.trees.files(repository.tree(repository.head())) if found else ()
+    names = {os.path.basename(gone.path) for gone in found}
+    seen = {identity(path) for name, _ in files if os.path.basename(path := os.fsdecode(name)) in names}
+    newest = {identity(gone.path): gone for gone in reversed(found)}
+    return [gone for gone in found if identity(gone.path) not in seen and newest[identity(gone.path)] is gone]
+
+
+def identity(path: str) -> str:
+    """What stays the same when a memory moves. Only an id's random suffix makes it unique beyond its repo."""
+    name = os.path.basename(path)
+    return name if re.search(r"-(?=[a-z]*\d)[a-z\d]{6}\.md\Z", name) else f"{path.split('/')[1]}/{name}"
+
+
+def deletions(repository: "Repository") -> list[Removed]:
+    """Finding them means comparing the trees of every commit, so each commit is looked at once and the result kept."""
+    cache, head = repository.git_dir / DELETIONS_CACHE, repository.head()
+    seen, known = _cached(cache)
+    if seen == head:
+        return known
+    if not (seen and is_ancestor(repository.root, seen, head)):
+        seen, known = "", []
+    commits = _log(repository, "--date-order", "--diff-filter=AD", f"{seen}..{head}" if seen else head, "--")
+    known = sorted([gone for change in commits for gone in _removals(change)] + known, key=lambda gone: -gone.time)
+    with suppress(OSError):
+        write_atomically(cache, json.dumps([head, known]).encode())
+    return known
+
+
+def _cached(cache: Path) -> tuple[str, list[Removed]]:
+    try:
+        head, rows = json.loads(cache.read_bytes())
+        return head, [Removed(path, blob, commit, time, Message(*text)) for path, blob, commit, time, text in rows]
+    except (OSError, ValueError, TypeError):
+        return "", []
+
+
+def _removals(change: Change) -> Iterator[Removed]:
+    arrived = {os.path.basename(file.path) for file in change.files if file.new}
+    for path, old, new in change.files:
+        if old and not new and os.path.basename(path) not in arrived:
+            yield Removed(path, old, change.commit, change.time, change.message)
+
+
+def _log(repository: "Repository", *arguments: str) -> Iterator[Change]:
+    fields = git(repository.root, *_LOG, *arguments).split(b"\0")
+    at = 0
+    while at + 4 < len(fields):
+        commit, time, author, text = (field.decode(errors="replace") for field in fields[at : at + 4])
+        at, files = at + 4, []
+        while at < len(fields) and not fields[at]:  # A merge has an empty field before its files.
+            at += 1
+        while at < len(fields) and fields[at].lstrip().startswith(b":"):
+            files.append(_file(fields[at], fields[at + 1]))
+            at += 2
+        memories = tuple(file for file in files if file.old != file.new and is_memory(file.path))
+        yield Change(commit, float(time or 0), one_line(author), Message.parse(text), memories)
+
+
+def _file(status: bytes, path: bytes) -> File:
+    """From `:mode mode id id M`, which for a merge has a colon, a mode and an id for each parent."""
+    sides = status.count(b":") + 1
+    words = status.decode().lstrip("\n:").split()
+    old, *_, new = (
+        id if mode.startswith("100") else None for mode, id in zip(words[:sides], words[sides:], strict=False)
+    )
+    return File(os.fsdecode(path), old, new)

@@ -1,0 +1,116 @@
+"""Reading and writing git objects."""
+
+import hashlib
+import os
+import tempfile
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from dulwich.object_format import SHA1
+from dulwich.object_store import DiskObjectStore
+from dulwich.objects import Commit, ObjectID
+from dulwich.pack import UnpackedObject, write_pack_data, write_pack_index
+
+from gitmem.errors import Busy, NotFound
+
+_TYPE_NUMBERS = {"commit": 1, "tree": 2, "blob": 3}
+_PACK_FROM = 40  # objects; each loose one costs a disk flush
+_STORED_FROM = 32 * 1024  # bytes; deflating a large folder's tree would take longer than the rest of the commit
+
+
+class Objects:
+    def __init__(self, git_dir: Path) -> None:
+        self.folder = git_dir / "objects"
+
+    def read(self, id: str) -> bytes:
+        with self.opened() as store:
+            # An object that a repack is moving can be missed once: not yet in a pack, then no longer loose.
+            for _ in range(2):
+                try:
+                    return store.get_raw(ObjectID(id.encode()))[1]
+                except (KeyError, FileNotFoundError):
+                    continue
+        raise NotFound(f"The store has no git object {id}; run `git fsck` in {self.folder.parent.parent}.")
+
+    def __contains__(self, id: str) -> bool:
+        with self.opened() as store:
+            return any(ObjectID(id.encode()) in store for _ in range(2))
+
+    def opened(self) -> closing[DiskObjectStore]:
+        """Opened for each use: dulwich's store is not safe between threads, and keeps deleted packs in memory."""
+        return closing(DiskObjectStore(self.folder, delta_base_cache_limit=1 << 20))
+
+
+class Batch:
+    """New objects, held until `write` makes them all durable."""
+
+    def __init__(self, objects: Objects) -> None:
+        self._folder = objects.folder
+        self._objects: dict[str, tuple[str, bytes]] = {}
+
+    def add(self, type: str, data: bytes) -> str:
+        digest = hashlib.sha1(_header(type, data), usedforsecurity=False)
+        digest.update(data)
+        self._objects[digest.hexdigest()] = type, data
+        return digest.hexdigest()
+
+    def add_commit(self, tree: str, parents: Sequence[str], text: str, identity: str, when: int | None = None) -> str:
+        """Dated now in local time, or `when` in UTC."""
+        commit = Commit()
+        commit.tree = ObjectID(tree.encode())
+        commit.parents = [ObjectID(parent.encode()) for parent in parents]
+        commit.author = commit.committer = identity.encode()
+        commit.author_time = commit.commit_time = when or int(time.time())
+        commit.author_timezone = commit.commit_timezone = 0 if when else time.localtime().tm_gmtoff
+        commit.message = text.encode()
+        return self.add("commit", commit.as_raw_string())
+
+    def write(self) -> None:
+        if len(self._objects) >= _PACK_FROM:
+            return self._write_pack()
+        # Not through dulwich, whose lock file on an object outlives a crash and blocks that content for good.
+        for id, (type, data) in self._objects.items():
+            level = 0 if type == "tree" and len(data) > _STORED_FROM else 1
+            with self._new_file(self._folder / id[:2] / id[2:]) as file:
+                file.write(zlib.compress(_header(type, data) + data, level))
+
+    def _write_pack(self) -> None:
+        records = (
+            UnpackedObject(_TYPE_NUMBERS[type], sha=bytes.fromhex(id), decomp_chunks=[data])
+            for id, (type, data) in self._objects.items()
+        )
+        name = self._folder / "pack" / f"pack-{os.urandom(20).hex()}"
+        with self._new_file(name.with_suffix(".pack")) as file:
+            entries, checksum = write_pack_data(file.write, records, SHA1, num_records=len(self._objects))
+        with self._new_file(name.with_suffix(".idx")) as file:
+            write_pack_index(file, sorted((id, *place) for id, place in entries.items()), checksum)
+
+    @contextmanager
+    def _new_file(self, path: Path) -> Iterator[IO[bytes]]:
+        descriptor, temp = tempfile.mkstemp(prefix="tmp_gitmem_", dir=self._folder)
+        try:
+            with open(descriptor, "wb") as file:
+                yield file
+                file.flush()
+                os.fsync(descriptor)
+            _move(temp, path)
+        except BaseException:
+            Path(temp).unlink(missing_ok=True)
+            raise
+
+
+def _move(temp: str, path: Path) -> None:
+    while os.path.exists(temp):
+        # A repack removes empty folders, also one that we have just made.
+        with suppress(FileNotFoundError):
+            os.makedirs(path.parent, exist_ok=True)
+            return os.replace(temp, path)
+    raise Busy("git cleaned the store while gitmem wrote to it; try again.")
+
+
+def _header(type: str, data: bytes) -> bytes:
+    return f"{type} {len(data)}\0".encode()

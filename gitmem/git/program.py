@@ -1,0 +1,109 @@
+"""Running the real git program in a store, unaffected by the repository the caller happens to be in."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from gitmem.errors import GitmemError
+from gitmem.text import one_line
+
+# Every other GIT_ variable describes the caller's repository or command, as inside a git hook.
+_KEPT = re.compile(r"GIT_(SSH|SSL|HTTP|PROXY|ASKPASS|EXEC_PATH|ALLOW_PROTOCOL|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))")
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "GCM_INTERACTIVE": "never",
+    "SSH_ASKPASS_REQUIRE": "never",
+}
+_CREDENTIALS = re.compile(r"(?<=://)(?!git@)[^/\s]{1,2000}@|(?<=[?&])\w{0,40}(?:token|key|password)=[^\s&'\"]*", re.I)
+
+
+class GitFailed(GitmemError):
+    """git exited with an error, or never finished."""
+
+    def __init__(self, command: str, output: str) -> None:
+        self.output = without_credentials(output)
+        lines = [line for line in self.output.splitlines() if not line.startswith(("hint:", "To "))]
+        self.reason = one_line(re.sub(r"\b(?:fatal|error): ", "", " ".join(lines[:4])), 300).rstrip(".")
+        super().__init__(f"git {command} failed: {self.reason}.")
+
+
+def without_credentials(text: str) -> str:
+    return _CREDENTIALS.sub("", text)
+
+
+def git(root: Path, *arguments: str, stdin: bytes = b"", timeout: float = 300, interactive: bool = False) -> bytes:
+    """What git printed. Only an `interactive` run may ask for a password."""
+    done = run(root, *arguments, stdin=stdin, timeout=timeout, interactive=interactive)
+    if done.returncode:
+        raise GitFailed(arguments[0], (done.stderr + done.stdout[-2000:]).decode(errors="replace"))
+    return done.stdout
+
+
+def ask(root: Path, *arguments: str) -> str:
+    """The answer to a query that fails when there is none, such as `merge-base`; then it is empty."""
+    done = run(root, *arguments)
+    return "" if done.returncode else os.fsdecode(done.stdout).strip()
+
+
+def is_ancestor(root: Path, older: str, newer: str) -> bool:
+    return run(root, "merge-base", "--is-ancestor", older, newer).returncode == 0
+
+
+def run(
+    root: Path, *arguments: str, stdin: bytes = b"", timeout: float = 300, interactive: bool = False
+) -> subprocess.CompletedProcess[bytes]:
+    # Files in place of pipes and a session of its own: if we are killed, git still finishes and leaves no lock.
+    # Without a terminal, ssh cannot prompt either.
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
+        given.write(stdin)
+        given.seek(0)
+        try:
+            process = subprocess.Popen(
+                ["git", "-C", str(root), *arguments],
+                stdin=given,
+                stdout=out,
+                stderr=errors,
+                env=_environment(root, interactive),
+                start_new_session=not interactive,
+            )
+        except FileNotFoundError:
+            raise GitmemError("This needs the git program, which is not on PATH; install git.") from None
+        if not _finished(process, timeout, own_group=not interactive):
+            raise GitFailed(arguments[0], f"no answer within {timeout:g} seconds")
+        out.seek(0)
+        errors.seek(0)
+        return subprocess.CompletedProcess(arguments, process.returncode, out.read(), errors.read())
+
+
+def _finished(process: subprocess.Popen[bytes], timeout: float, own_group: bool) -> bool:
+    # Popen.wait(timeout) polls, which would add up to 50 ms to every call.
+    waiter = threading.Thread(target=process.wait, daemon=True)
+    waiter.start()
+    waiter.join(timeout)
+    if not waiter.is_alive():
+        return True
+    if own_group and sys.platform != "win32":
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGTERM)  # On SIGTERM git removes its lock files.
+    process.terminate()
+    waiter.join(5)
+    return False
+
+
+def _environment(root: Path, interactive: bool) -> Mapping[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_") or _KEPT.match(name)}
+    ours = {
+        "GIT_CEILING_DIRECTORIES": str(root.absolute().parent),  # Never fall through to a repository around the store.
+        "GIT_LITERAL_PATHSPECS": "1",
+        "GIT_OPTIONAL_LOCKS": "0",
+        "LANGUAGE": "en",
+    }
+    return inherited | ours | ({} if interactive else _NO_PROMPTS)

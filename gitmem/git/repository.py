@@ -1,0 +1,209 @@
+"""One store's git repository. Writers hold gitmem's lock; readers need none, in any thread or process."""
+
+import os
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from dulwich.refs import DiskRefsContainer, Ref
+
+from gitmem.errors import Busy, GitmemError
+from gitmem.git import config, log, packing, skeleton, worktree
+from gitmem.git.index import Index, Unsupported, entry_for, stamp_of
+from gitmem.git.landing import Landing
+from gitmem.git.message import Message
+from gitmem.git.objects import Batch, Objects
+from gitmem.git.program import git, run
+from gitmem.git.skeleton import Kind
+from gitmem.git.trees import Trees
+from gitmem.locks import Lock
+
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+_FETCH_SECONDS = 1.0
+_ATTEMPTS = 5
+
+
+class Repository:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.git_dir = root / ".git"
+        if not (self.git_dir / "config").is_file():
+            raise GitmemError(f"{root} is not the top folder of a git clone; run `gitmem init`, or choose another.")
+        settings = config.local(self.git_dir)
+        for key, plain in (("extensions.refStorage", "files"), ("extensions.objectFormat", "sha1")):
+            if (found := config.get(settings, key)) not in ("", plain):
+                raise GitmemError(f"gitmem cannot write {root}, which uses {found}; clone it again using {plain}.")
+        self.objects = Objects(self.git_dir)
+        self.trees = Trees(self.objects)
+        self.packing_lock = Lock(self.git_dir / "gitmem-packing")
+        self._landing = Landing(self.git_dir)
+        self._known_index: Index | None = None
+        self._known_tree = "", ""
+
+    @classmethod
+    def create(cls, root: Path, kind: Kind, *, merge_driver: Sequence[str]) -> "Repository":
+        """Make a store, or adopt one. Safe to repeat."""
+        root.mkdir(parents=True, exist_ok=True, mode=0o700)
+        if not os.path.lexists(root / ".git"):
+            skeleton.build(root, kind)
+        repository = cls(root)
+        if not repository._position()[1]:
+            skeleton.fill(root, kind)
+        if skeleton.FIRST_COMMITS[kind] not in repository.objects:
+            raise skeleton.wrong_kind(str(root), kind, skeleton.kind_of(repository.objects))
+        if manifest := repository.blob_id(skeleton.MANIFEST):
+            skeleton.check_manifest(repository.read(manifest), str(root))
+        config.apply(repository.git_dir, kind, merge_driver)
+        return repository
+
+    def head(self) -> str:
+        return self._position()[1]
+
+    def branch(self) -> str:
+        """Such as `refs/heads/main`, or `HEAD` when detached."""
+        return self._position()[0]
+
+    def tree(self, commit: str) -> str:
+        known = self._known_tree
+        if known[0] != commit:
+            known = self._known_tree = commit, self.objects.read(commit)[5:45].decode()
+        return known[1]
+
+    def blob_id(self, path: str, commit: str = "") -> str | None:
+        """Of the regular file at `path`, in HEAD unless a commit is given."""
+        return self.trees.blob_id(self.tree(commit or self.head()), path)
+
+    def read(self, blob_id: str) -> bytes:
+        return self.objects.read(blob_id)
+
+    def author(self) -> str:
+        return config.user(self.git_dir).get("name", "")
+
+    def identity(self) -> str:
+        return "{name} <{email}>".format_map(config.NOBODY | config.user(self.git_dir))
+
+    def busy(self) -> str | None:
+        """Why now is no time to commit, or to take a missing file for a deleted one."""
+        present = os.listdir(self.git_dir)
+        if operation := next((name for marker, name in _OPERATIONS.items() if marker in present), None):
+            return f"a git {operation} is in progress"
+        branch, head = self._position()
+        if branch == "HEAD" or not head:
+            return "no branch is checked out"
+        if lock := self._landing.foreign_lock(branch):
+            return f"git holds {lock.name}"
+        return "git is fetching" if "FETCH_HEAD" in present and self._pulling(branch, head) else None
+
+    def commit(self, changes: Mapping[str, bytes | None], message: Message) -> str | None:
+        """Set these files or, for None, remove them, in HEAD and git's index. What the user has staged stays staged."""
+        if bad := next((path for path in changes if not worktree.trackable(os.fsencode(path))), None):
+            raise GitmemError(f"git cannot keep a file named {bad!r}; rename it.")
+        self.repair()
+        for _ in range(_ATTEMPTS):
+            self._require_idle()
+            branch, old = self._position()
+            batch, tree = Batch(self.objects), self.tree(old)
+            blobs = {path: None if data is None else batch.add("blob", data) for path, data in changes.items()}
+            if all(blob == self.trees.blob_id(tree, path) for path, blob in blobs.items()):
+                return None
+            tree, identity = self.trees.changed(tree, blobs, batch), self.identity()
+            new = batch.add_commit(tree, [old], message.text(), identity)
+            batch.write()
+            if self._land(branch, old, new, blobs):
+                self._known_tree = new, tree
+                with suppress(OSError):  # The commit stands even if the disk has no room for its reflog line.
+                    self._landing.log(branch, old, new, identity)
+                return new
+        raise Busy(f"git keeps changing {self.root}; try again when it has finished.")
+
+    def differences(self, paths: Iterable[str] | None = None) -> list[str]:
+        """Regular files under `memories/` that are new, changed or missing, among these paths or all."""
+        tree, index, files = self.tree(self.head()), self._index(), worktree.Files(self.root)
+
+        def differs(name: bytes, stat: os.stat_result | None, blob: str | None) -> bool:
+            if not stat or not blob:
+                return bool(stat or blob) and name.startswith(b"memories/") and worktree.trackable(name)
+            return (index.clean_blob(name, stat) or files.blob_id(name)) != blob
+
+        if paths is not None:
+            named = {
+                os.fsencode(path): self.trees.blob_id(tree, path) for path in paths if path.startswith("memories/")
+            }
+            return sorted(os.fsdecode(name) for name, blob in named.items() if differs(name, files.stat(name), blob))
+        unseen = dict(self.trees.files(tree))
+        on_disk = worktree.walk(self.root, b"memories")
+        found = [name for name, stat in on_disk if differs(name, stat, unseen.pop(name, None))]
+        return sorted(map(os.fsdecode, found + [name for name, blob in unseen.items() if differs(name, None, blob)]))
+
+    def repair(self) -> None:
+        """Finish or undo a commit that was killed midway. Never touches a lock of the user's."""
+        self._landing.settle()
+
+    def maintain(self) -> None:
+        """Repack when that is due. Slow then, but it needs no lock that a commit needs."""
+        with suppress(Busy), self.packing_lock.held(timeout=0):
+            if packing.due(self.root):
+                packing.repack(self.root)
+                log.deletions(self)
+
+    def _position(self) -> tuple[str, str]:
+        names, commit = DiskRefsContainer(self.git_dir).follow(Ref(b"HEAD"))
+        return os.fsdecode(names[-1]), (commit or b"").decode()
+
+    def _require_idle(self) -> None:
+        if reason := self.busy():
+            raise Busy(f"In {self.root} {reason}; try again when that has ended.")
+
+    def _pulling(self, branch: str, head: str) -> bool:
+        """A pull holds no lock between its fetch and its merge, and a commit just then makes it fail."""
+        with suppress(FileNotFoundError), open(self.git_dir / "FETCH_HEAD", "rb") as file:
+            fetched, when = file.read(40).decode(errors="replace"), os.fstat(file.fileno()).st_mtime
+            if abs(time.time() - when) < _FETCH_SECONDS and fetched != head:
+                ref = self.git_dir / branch
+                return not (fetched and ref.exists() and ref.stat().st_mtime > when)
+        return False
+
+    def _land(self, branch: str, old: str, new: str, blobs: Mapping[str, str | None]) -> bool:
+        files, before = worktree.Files(self.root), self._index()
+
+        def entry(name: bytes, blob: str) -> bytes:
+            # The file may be newer than the bytes we were given, and stat data would then hide that from git.
+            stat = files.stat(name)
+            return entry_for(name, blob, stat if stat and files.blob_id(name) == blob else None)
+
+        names = {os.fsencode(path): blob for path, blob in blobs.items()}
+        after = before.changed(self.root, {name: entry(name, blob) if blob else None for name, blob in names.items()})
+        try:
+            after = self._landing.prepare(branch, old, new, after)
+            self._require_idle()
+            if landed := self._landing.land(before):
+                self._known_index = after
+            return landed
+        finally:
+            self._landing.settle()
+
+    def _index(self) -> Index:
+        path, known = self.git_dir / "index", self._known_index
+        try:
+            if not known or known.stamp != stamp_of(path):
+                known = Index.read(path)
+        except (FileNotFoundError, Unsupported):
+            known = self._rewritten_index(path)
+        self._known_index = known
+        return known
+
+    def _rewritten_index(self, path: Path) -> Index:
+        """Have git turn a compressed or split index into a plain one, or rebuild a missing or damaged one."""
+        self._require_idle()
+        if not path.exists() or run(self.root, "update-index", "--index-version=2", "--no-split-index").returncode:
+            self._require_idle()
+            path.unlink(missing_ok=True)
+            git(self.root, "reset", "--quiet")
+        return Index.read(path)
