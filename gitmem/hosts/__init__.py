@@ -1,0 +1,63 @@
+"""Translation between each agent host's own words and `gitmem.events`. Only the host asked for is imported."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+
+from gitmem.errors import GitmemError
+from gitmem.events import Event, Reply
+from gitmem.hosts.base import Env, Host
+from gitmem.hosts.payload import Payload, string
+from gitmem.hosts.translate import translate
+from gitmem.hosts.wiring import Site
+
+__all__ = ["MARKERS", "NAMES", "Host", "agent_of", "get", "parse", "render"]
+
+# Each host, with the variables it sets for the commands that its agent runs.
+MARKERS: Mapping[str, tuple[str, ...]] = {
+    "claude-code": ("CLAUDECODE",),
+    "codex": ("CODEX_THREAD_ID", "CODEX_SANDBOX"),
+    "gemini": ("GEMINI_CLI",),
+    "copilot": ("COPILOT_CLI",),
+    "opencode": ("OPENCODE",),
+    "command-code": ("COMMANDCODE_PROJECT_DIR",),
+    "cursor": ("CURSOR_AGENT",),
+    "windsurf": ("DEVIN_PROJECT_DIR",),
+    "kiro": (),
+}
+NAMES = tuple(MARKERS)
+
+
+def get(name: str) -> Host:
+    if name.lower() not in MARKERS:
+        raise GitmemError(f"There is no host named {name!r}; use one of {', '.join(NAMES)}.")
+    host: Host = import_module(f"{__name__}.{name.lower().replace('-', '_')}").HOST
+    return host
+
+
+def parse(host: str, event: str, payload: Payload, env: Env) -> Event | None:
+    """What a hook call means, or None if it is to be ignored. An empty `event` is read from the payload."""
+    named = get(host)
+    guest = named.guest(payload, env)
+    if not guest:
+        return translate(named, event, payload, env)
+    real = get(guest)
+    parsed = translate(real, string(payload, real.fields.event) or event, payload, env)
+    return None if parsed is None or _has_own_hooks(real, parsed.folder, env) else parsed
+
+
+def render(event: Event, reply: Reply) -> str:
+    """Exactly what the host wants on stdout; empty when there is nothing that it would accept."""
+    return get(event.host).reply(event, reply if event.room else reply._replace(context=""))
+
+
+def agent_of(env: Env) -> str | None:
+    """The host whose agent is making this command-line call, if any."""
+    return next((name for name, markers in MARKERS.items() if any(env.get(marker) for marker in markers)), None)
+
+
+def _has_own_hooks(host: Host, folder: str, env: Env) -> bool:
+    home = Path(env.get("HOME") or Path.home())
+    sites = [Site(host.name, home, host.config_folder(home, env), project) for project in (None, Path(folder))]
+    files = {entry.path for site in sites for entry in host.wiring(site) if entry.event}
+    return any(file.is_file() and f" hook {host.name} ".encode() in file.read_bytes() for file in files)

@@ -1,0 +1,117 @@
+"""The form that each host's module fills in. Defaults are Claude Code's, which most hosts copy."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.events import Action, Event, Kind, Reply
+from gitmem.hosts.payload import Payload
+from gitmem.hosts.wiring import Entry, Site
+
+Env = Mapping[str, str]
+_NO_ENV: Env = {}
+ROOM = 9000  # bytes; the lowest cap among most hosts is 10,000 characters or 2,500 tokens
+
+
+class Hook(NamedTuple):
+    kind: Kind
+    text: str = ""  # the field that holds the event's words
+    room: int = 0  # bytes of context that reach the model from this event
+
+
+class Fields(NamedTuple):
+    """Where the payload keeps each fact, in the notation of `payload.pick`."""
+
+    event: str = "hook_event_name"
+    session: str = "session_id"
+    folder: str = ""
+    cwd: str = "cwd"
+    agent: str = "agent_id"
+    transcript: str = "transcript_path"
+    reason: str = "source|trigger|reason"
+    tool: str = "tool_name"
+    arguments: str = "tool_input"
+    call: str = "tool_use_id"
+    output: str = "tool_response"
+    error: str = "error"
+    exit_code: str = ""
+
+
+class Tools(NamedTuple):
+    """Tool names by what they do, in lower case with spaces between."""
+
+    shell: str
+    read: str
+    edit: str
+    skip: str = ""
+    subagent: str = ""  # stands in for a subagent's stop event where the host has none
+    exit_code: str = ""  # finds the exit code in a command's output; the match is then removed
+
+    def action(self, name: str) -> Action:
+        name = name.lower()
+        if "gitmem" in name and "memory_" in name:
+            return Action.SKIP
+        groups = {Action.SHELL: self.shell, Action.READ: self.read, Action.EDIT: self.edit, Action.SKIP: self.skip}
+        return next((action for action, names in groups.items() if name in names.split()), Action.OTHER)
+
+
+class Files(NamedTuple):
+    """Glob patterns, with spaces between. They start from the host's config folder, or from `~/`."""
+
+    transcripts: str = ""
+    memory: str = ""
+    rules: str = ""
+    project_rules: str = "AGENTS.md"  # from the project's folder
+    fallback_rules: str = ""  # loaded only when the project has no file matching the first of `project_rules`
+
+
+class Host(NamedTuple):
+    name: str
+    title: str
+    version: str  # the release that was run; empty if the adapter only follows the host's documentation
+    programs: tuple[str, ...]
+    folder: str  # its config folder, from the user's home
+    hooks: Mapping[str, Hook]
+    tools: Tools
+    files: Files
+    reply: Callable[[Event, Reply], str]
+    wiring: Callable[[Site], Iterable[Entry]]
+    fields: Fields = Fields()
+    aliases: Mapping[str, str] = {}  # other spellings of its events, in lower case
+    folder_variable: str = ""  # moves the config folder
+    project_variable: str = ""
+    approval: str = ""  # what the user still has to do after `install`
+    project_approval: str = ""  # and after `install --project`
+    refine: Callable[[Event, Payload, Env], Event | None] = lambda event, payload, env: event
+    guest: Callable[[Payload, Env], str] = lambda payload, env: ""  # names another host running this one's config
+
+    def config_folder(self, home: Path, env: Env) -> Path:
+        folder = self.folder.replace("$XDG_CONFIG_HOME", env.get("XDG_CONFIG_HOME") or ".config")
+        return home / (env.get(self.folder_variable) or folder)
+
+    def transcripts(self, home: Path, env: Env = _NO_ENV) -> list[Path]:
+        """Past sessions under the user's home folder, for `transcripts.Reader`."""
+        return self._find(self.files.transcripts, home, env)
+
+    def native_memory(self, home: Path, env: Env = _NO_ENV) -> list[Path]:
+        """The Markdown files of the host's own memory feature."""
+        return self._find(self.files.memory, home, env)
+
+    def rules_files(self, home: Path, project: Path | None = None, env: Env = _NO_ENV) -> list[Path]:
+        """The rules files that this host loads by itself: the user's, then the project's."""
+        found = self._find(self.files.rules, home, env)
+        if project is not None:
+            patterns = self.files.project_rules.split()
+            if not _glob(project, patterns[0]):
+                patterns += self.files.fallback_rules.split()
+            found += [path for pattern in patterns for path in _glob(project, pattern)]
+        return found
+
+    def _find(self, patterns: str, home: Path, env: Env) -> list[Path]:
+        config = self.config_folder(home, env)
+        places = [(home, each[2:]) if each.startswith("~/") else (config, each) for each in patterns.split()]
+        return [path for folder, pattern in places for path in _glob(folder, pattern)]
+
+
+def _glob(folder: Path, pattern: str) -> list[Path]:
+    return sorted(path for path in folder.glob(pattern) if path.is_file())

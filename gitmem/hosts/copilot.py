@@ -1,0 +1,82 @@
+"""GitHub Copilot CLI, in both of its dialects: its own names, and Claude Code's."""
+
+from collections.abc import Iterator
+
+from gitmem.events import Event, Kind, Reply
+from gitmem.hosts import replies
+from gitmem.hosts.base import ROOM, Env, Fields, Files, Hook, Host, Tools
+from gitmem.hosts.payload import Payload
+from gitmem.hosts.wiring import TIMEOUT, Entry, Site, mcp_server, rules_block
+
+HOOKS = {
+    "sessionStart": Hook(Kind.SESSION_START, room=ROOM),
+    "userPromptSubmitted": Hook(Kind.PROMPT, "prompt", ROOM),
+    "preToolUse": Hook(Kind.BEFORE_TOOL),
+    "postToolUse": Hook(Kind.TOOL, room=ROOM),
+    "postToolUseFailure": Hook(Kind.TOOL, room=ROOM),
+    "notification": Hook(Kind.NOTIFICATION, "message"),
+    "subagentStart": Hook(Kind.SUBAGENT_START, "agentName", ROOM),
+    "subagentStop": Hook(Kind.SUBAGENT_STOP, "response|last_assistant_message"),
+    "agentStop": Hook(Kind.STOP),
+    "preCompact": Hook(Kind.BEFORE_COMPACT, "customInstructions|custom_instructions"),
+    "sessionEnd": Hook(Kind.SESSION_END),
+}
+
+
+def refine(event: Event, payload: Payload, env: Env) -> Event | None:
+    if event.kind is Kind.STOP and event.agent:  # subagentStop follows, with the result.
+        return None
+    return event._replace(reason="startup") if event.reason == "new" else event
+
+
+def reply(event: Event, answer: Reply) -> str:
+    if replies.denies(event, answer):
+        return replies.as_json(permissionDecision="deny", permissionDecisionReason=answer.refusal)
+    return replies.as_json(additionalContext=answer.context)
+
+
+def wiring(site: Site) -> Iterator[Entry]:
+    hooks = site.file("hooks/gitmem.json", ".github/hooks/gitmem.json")
+    yield Entry("default", hooks, 1, ("version",))
+    for event in HOOKS:
+        hook = {"type": "command", "bash": site.command(event), "timeoutSec": TIMEOUT}
+        yield Entry("item", hooks, hook, ("hooks", event), event)
+    yield mcp_server(site, "mcp-config.json", type="local", tools=["*"])
+    yield rules_block(site, "copilot-instructions.md")
+
+
+HOST = Host(
+    name="copilot",
+    title="GitHub Copilot CLI",
+    version="1.0.102",
+    programs=("copilot",),
+    folder=".copilot",
+    folder_variable="COPILOT_HOME",
+    project_variable="COPILOT_PROJECT_DIR",
+    hooks=HOOKS,
+    aliases={"userpromptsubmit": "userPromptSubmitted", "stop": "agentStop"},
+    fields=Fields(
+        session="parentAgentId|parent_agent_id|sessionId|session_id",  # In a subagent, sessionId is the subagent's.
+        agent="agentId|agent_id",
+        transcript="transcriptPath|transcript_path",
+        tool="toolName|tool_name",
+        arguments="toolArgs|tool_input",
+        output="toolResult.textResultForLlm|tool_result.text_result_for_llm",
+    ),
+    tools=Tools(
+        shell="bash powershell",
+        read="view read",
+        edit="create edit write apply_patch",
+        skip="report_intent update_todo",
+        exit_code=r"<shellId: \w{1,64} completed with exit code (\d{1,9})>\Z",
+    ),
+    files=Files(
+        transcripts="session-state/*/events.jsonl",
+        rules="copilot-instructions.md",
+        project_rules="AGENTS.md CLAUDE.md GEMINI.md .github/copilot-instructions.md",
+    ),
+    project_approval="Trust this folder in Copilot; until then it skips the project's hooks without a word.",
+    refine=refine,
+    reply=reply,
+    wiring=wiring,
+)

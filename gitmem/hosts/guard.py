@@ -1,0 +1,154 @@
+"""Denies tool calls that would give an agent the user's rights over gitmem.
+
+It reads the call and runs nothing, so a script that the agent wrote earlier gets past it: a guard, not a sandbox.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from gitmem.events import Action, Tool
+from gitmem.hosts import MARKERS
+from gitmem.hosts.shell import Command, commands
+
+MAX_COMMAND = 50_000  # characters; a longer command is refused if it names gitmem, and otherwise not read
+
+_ASK = "If this is needed, ask the user to do it."
+_USER_COMMANDS = {"config", "purge", "share", "team", "init", "import", "install", "uninstall", "hook", "web"}
+_USER_FLAGS = {"--pin", "--secret"}
+_HARMLESS_FLAGS = {"--help", "--list", "--verify", "--dry-run"}
+_MARKERS = {marker for markers in MARKERS.values() for marker in markers}
+_LOOKS_AT_NAMES = re.compile(r"echo|printf|cd|pushd|ls|tree|du|stat|test|\[\[?|realpath|dirname|basename|export|unset|")
+_READS = re.compile(r"cat|head|tail|less|more|wc|diff|cmp|file|jq|bat|nl|cut|sort|awk|sed|find|[ef]?grep|rg|ag|gitmem")
+_PATTERN_FIRST = re.compile(r"[ef]?grep|rg|ag|sed|awk")
+_MAKES_IT_WRITE = re.compile(r"-[a-zA-Z]?i.*|--in-place.*|-delete|-exec(dir)?")
+_INTERPRETER = re.compile(r"python[\d.]*|node|perl|ruby")
+_GIT_READS = {"log", "show", "diff", "status", "blame", "grep", "ls-files", "rev-parse", "shortlog"}
+
+
+def refusal(tool: Tool, *, home: Path, stores: Sequence[Path], cwd: str, user_home: str) -> str:
+    """Why this call must not run, or "" if it may."""
+    places = _Places(home, stores, cwd, user_home)
+    if tool.action is not Action.SHELL:
+        return next(filter(None, (places.check(path, writing=tool.action is Action.EDIT) for path in tool.paths)), "")
+    if len(tool.command) > MAX_COMMAND:
+        return "This command names gitmem and is too long to check; split it." if "gitmem" in tool.command else ""
+    return next(filter(None, _shell_reasons(tool.command, places)), "")
+
+
+class _Places:
+    """gitmem's folders, and what a word on a command line means as a path."""
+
+    def __init__(self, home: Path, stores: Sequence[Path], cwd: str, user_home: str) -> None:
+        self.cwd = cwd or user_home
+        self.variables = {"HOME": user_home, "GITMEM_HOME": str(home)}
+        self._home = _real(str(home))
+        self._stores = [_real(str(store)) for store in stores]
+        self._private = [f"{self._home}/config.json", f"{self._home}/local", *(f"{each}/.git" for each in self._stores)]
+        self._read_only = [self._home, *(f"{store}/memories" for store in self._stores)]
+
+    def expand(self, word: str) -> str:
+        word = re.sub(r"\A~(?=/|\Z)", "$HOME", word)
+        return re.sub(r"\$\{?(\w+)\}?", lambda match: self.variables.get(match[1], match[0]), word)[:4096]
+
+    def resolve(self, word: str) -> str:
+        return _real(os.path.join(self.cwd, self.expand(word)))
+
+    def in_store(self, word: str) -> bool:
+        return any(_within(self.resolve(word), store) for store in self._stores)
+
+    def check(self, word: str, *, writing: bool) -> str:
+        path = self.resolve(word)
+        if "*" in os.path.basename(path) and os.path.dirname(path) == self._home:
+            path = self._home
+        if path == self._home or any(_within(path, private) for private in self._private):
+            return f"{word} holds gitmem's settings, private data or history, which are the user's alone. {_ASK}"
+        if writing and (path in self._stores or any(_within(path, folder) for folder in self._read_only)):
+            return "Agents do not write gitmem's files directly; use memory_remember, memory_update or memory_forget."
+        return ""
+
+
+def _shell_reasons(line: str, places: _Places) -> Iterator[str]:
+    disguised = False
+    for command in commands(line):
+        disguised = disguised or _drops_marker(command)
+        if (arguments := _gitmem_arguments(command)) is not None:
+            yield f"Agents may not run gitmem with the host's environment removed. {_ASK}" if disguised else ""
+            yield _overreach(arguments)
+        yield from (places.check(word, writing=True) for word in command.writes)
+        yield from (places.check(word, writing=False) for word in command.reads)
+        yield from _git_reasons(command, places) if command.program == "git" else _file_reasons(command, places)
+        _follow(command, places)
+
+
+def _gitmem_arguments(command: Command) -> list[str] | None:
+    if command.program == "gitmem":
+        return command.arguments
+    as_module = command.program.startswith("python") and command.arguments[:2] == ["-m", "gitmem"]
+    return command.arguments[2:] if as_module else None
+
+
+def _overreach(arguments: list[str]) -> str:
+    flags = set(arguments[: arguments.index("--")] if "--" in arguments else arguments)
+    words = [word for before, word in zip(["", *arguments], arguments, strict=False) if before != "--repo"]
+    name = next((word for word in words if not word.startswith("-")), "")
+    if name in _USER_COMMANDS and not flags & _HARMLESS_FLAGS:
+        return f"`gitmem {name}` is for the user, not for agents. {_ASK}"
+    return next((f"`{flag}` is for the user, not for agents. {_ASK}" for flag in sorted(flags & _USER_FLAGS)), "")
+
+
+def _drops_marker(command: Command) -> bool:
+    words = command.prefix + (command.arguments if command.program in ("unset", "export", "declare") else [])
+    names = {name for word in words for name in word.removeprefix("-u").split("=")}
+    cleared = any(word.endswith("env") for word in words) and names & {"-i", "-", "--ignore-environment"}
+    return bool(names & _MARKERS or cleared or (command.program == "gitmem" and "sudo" in command.prefix))
+
+
+def _git_reasons(command: Command, places: _Places) -> Iterator[str]:
+    folder, words = ".", iter(command.arguments)
+    for word in words:
+        option, _, value = word.partition("=")
+        if option in ("-C", "--git-dir", "--work-tree"):
+            folder = value or next(words, ".")
+        elif option == "-c":
+            next(words, "")
+        elif not word.startswith("-"):
+            if word not in _GIT_READS and places.in_store(folder):
+                yield f"Agents may read a gitmem store's history, but not change it with `git {word}`. {_ASK}"
+            return
+
+
+def _file_reasons(command: Command, places: _Places) -> Iterator[str]:
+    program, arguments = command.program, command.arguments
+    if _LOOKS_AT_NAMES.fullmatch(program):
+        return
+    words = [word.rpartition("=")[2] for word in arguments if "=" in word or not word.startswith("-")]
+    if _INTERPRETER.fullmatch(program):  # Paths that inline code spells out as a whole string.
+        words += re.findall(r"""['"]([~/][^'"\n]{1,300})['"]""", "\n".join([*arguments, command.stdin]))
+    if _PATTERN_FIRST.fullmatch(program):
+        words = words[1:]
+    if program in ("cp", "rsync") and words:
+        yield places.check(words.pop(), writing=True)
+    edits = program in ("sed", "find", "awk") and any(map(_MAKES_IT_WRITE.fullmatch, set(arguments) - {"-iname"}))
+    writing = edits or not (_READS.fullmatch(program) or program in ("cp", "rsync"))
+    yield from (places.check(word, writing=writing) for word in dict.fromkeys(words))
+
+
+def _follow(command: Command, places: _Places) -> None:
+    """Keep up with `cd` and with variables, which later commands' paths depend on."""
+    if command.program in ("cd", "pushd"):
+        places.cwd = os.path.join(places.cwd, places.expand(command.arguments[-1] if command.arguments else "~"))[:4096]
+    if command.program in ("", "export"):
+        for name, _, value in (word.partition("=") for word in command.prefix + command.arguments if "=" in word):
+            places.variables[name] = places.expand(value)
+
+
+def _real(path: str) -> str:
+    """Symlinks followed and case folded, since macOS and Windows disks are blind to case."""
+    usable = path.replace("\0", "").encode(errors="replace").decode()
+    return os.path.realpath(usable).replace(os.sep, "/").lower()
+
+
+def _within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder + "/")

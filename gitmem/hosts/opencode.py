@@ -1,0 +1,94 @@
+"""OpenCode, through the plugin in `templates/opencode-plugin.js`.
+
+The plugin forwards each callback's arguments, adding `directory` and, inside a subagent, `parent`.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+
+from gitmem.events import Event, Kind, Reply
+from gitmem.hosts import replies
+from gitmem.hosts.base import ROOM, Env, Fields, Files, Hook, Host, Tools
+from gitmem.hosts.payload import Payload, items, pick, string
+from gitmem.hosts.wiring import Entry, Site, rules_block
+from gitmem.templating import template
+
+HOOKS = {
+    "session.created": Hook(Kind.SESSION_START),
+    "chat.message": Hook(Kind.PROMPT, room=ROOM),
+    "tool.execute.before": Hook(Kind.BEFORE_TOOL),
+    "tool.execute.after": Hook(Kind.TOOL, room=ROOM),
+    "tool.error": Hook(Kind.TOOL),  # The plugin's own: no callback runs when a tool throws.
+    "session.idle": Hook(Kind.STOP, "answer"),
+    "experimental.session.compacting": Hook(Kind.BEFORE_COMPACT),
+    "session.compacted": Hook(Kind.AFTER_COMPACT, "answer"),
+    "dispose": Hook(Kind.SESSION_END),
+}
+
+
+def refine(event: Event, payload: Payload, env: Env) -> Event | None:
+    if not event.session:
+        return None
+    if parent := string(payload, "parent|properties.info.parentID"):
+        event = event._replace(session=parent, agent=event.session)
+        if event.kind is Kind.PROMPT:  # Its task is the first chance to give a subagent context.
+            return event._replace(kind=Kind.SUBAGENT_START, text=string(payload, "output.message.agent"))
+        if not event.tool:
+            return None
+    if event.kind is Kind.PROMPT:
+        return event._replace(text=prompt_of(items(pick(payload, "output.parts"))))
+    if event.tool and event.tool.name == "task":
+        return event._replace(tool=event.tool._replace(output=task_result(event.tool.output)))
+    return event._replace(reason="startup") if event.kind is Kind.SESSION_START else event
+
+
+def prompt_of(parts: list[Payload]) -> str:
+    typed = [string(part, "text") for part in parts if pick(part, "type") == "text" and not pick(part, "synthetic")]
+    text = "\n".join(typed)
+    if re.fullmatch(r'"(?:[^"\\]|\\.)*+"', text, re.DOTALL):  # `opencode run` quotes its argument.
+        return text[1:-1].replace('\\"', '"')
+    return text
+
+
+def task_result(output: str) -> str:
+    return output.partition("<task_result>")[2].rpartition("</task_result>")[0] or output
+
+
+def reply(event: Event, answer: Reply) -> str:
+    return replies.as_json(context=answer.context, refusal=replies.denies(event, answer) and answer.refusal)
+
+
+def wiring(site: Site) -> Iterator[Entry]:
+    launch = json.dumps({"program": site.program, "env": site.environment().get("env", {})})
+    plugin = template("opencode-plugin.js").replace("__LAUNCH__", launch)
+    yield Entry("file", site.file("plugins/gitmem.js", ".opencode/plugins/gitmem.js"), plugin, event="chat.message")
+    server = {"type": "local", "command": [site.program, "mcp"], **site.environment("environment")}
+    yield Entry("key", site.file("opencode.json", "opencode.json"), server, ("mcp", "gitmem"))
+    yield rules_block(site, "AGENTS.md")
+
+
+HOST = Host(
+    name="opencode",
+    title="OpenCode",
+    version="1.19.5",
+    programs=("opencode",),
+    folder="$XDG_CONFIG_HOME/opencode",
+    hooks=HOOKS,
+    aliases={"event": "", **{f"event.{name}": name for name in HOOKS if name.startswith("session.")}},
+    fields=Fields(
+        event="type",
+        session="input.sessionID|properties.sessionID",
+        cwd="directory|properties.info.directory",
+        tool="input.tool",
+        arguments="input.args|output.args",
+        call="input.callID",
+        output="output.output|output.content",
+        exit_code="output.metadata.exit",
+    ),
+    tools=Tools("bash", "read", "write edit multiedit apply_patch", skip="todowrite todoread", subagent="task"),
+    files=Files(transcripts="~/.local/share/opencode/opencode.db", rules="AGENTS.md", fallback_rules="CLAUDE.md"),
+    refine=refine,
+    reply=reply,
+    wiring=wiring,
+)

@@ -1,0 +1,32 @@
+"""The shapes of answer that several hosts share. None ever says "allow", which would be a permission decision."""
+
+import json
+from typing import Any
+
+from gitmem.events import Event, Kind, Reply
+
+
+def as_json(**answer: Any) -> str:
+    """The keys that have a value, or nothing at all."""
+    present = {key: value for key, value in answer.items() if value}
+    return json.dumps(present) if present else ""
+
+
+def denies(event: Event, reply: Reply) -> bool:
+    return event.kind is Kind.BEFORE_TOOL and bool(reply.refusal)
+
+
+def nested(event: Event, reply: Reply) -> str:
+    """Claude Code's shape."""
+    if denies(event, reply):
+        specific = {"permissionDecision": "deny", "permissionDecisionReason": reply.refusal}
+    else:
+        specific = {"additionalContext": reply.context} if reply.context else {}
+    return as_json(
+        hookSpecificOutput=specific and {"hookEventName": event.name, **specific},
+        systemMessage=event.room and reply.notice,
+    )
+
+
+def without_notice(event: Event, reply: Reply) -> str:
+    return nested(event, reply._replace(notice=""))

@@ -1,0 +1,106 @@
+"""Just enough of a shell's grammar to see which programs a command line runs, and on what.
+
+`shlex` cannot serve: it forgets which quotes a word had, and so whether a backtick in it is prose or a command.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\."""
+_TOKEN = re.compile(
+    rf"""(?P<comment>\#[^\n]*)|(?P<redirect>[\d&]?(?:>>?[&|]?|<<<|<<-?|<))"""
+    rf"""|(?P<word>(?:[^\s'"\\;&|<>()`]|{_QUOTED})++)|(?P<end>[;&|()`\n])""",
+    re.DOTALL,
+)
+_SUBSTITUTION = re.compile(r"(?<!\\)(?:\$\(([^()]*+)\)|`([^`]*+)`)")
+_HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]?\\?['"]?([A-Za-z_]\w*)['"]?""")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_WRAPPER = re.compile(r"env|sudo|command|exec|nohup|nice|time|timeout|xargs|setsid|uvx|if|then|else|do|while|[!{]")
+_RUNNERS = ("uv", "pipx", "poetry")  # as in `uv run gitmem`
+_TAKES_VALUE = ("-u", "--unset", "-n", "--from")
+_MAX_DEPTH = 4
+
+
+class Command(NamedTuple):
+    prefix: list[str]  # assignments and wrappers such as `env -u NAME`
+    program: str  # without its folder
+    arguments: list[str]
+    writes: list[str]  # redirections
+    reads: list[str]
+    stdin: str  # a here-document or here-string
+
+
+def commands(line: str, depth: int = 0) -> Iterator[Command]:
+    """Every simple command, also those inside substitutions, `eval` and `sh -c`."""
+    if depth > _MAX_DEPTH:
+        return
+    line, documents = _cut_documents(line)
+    for tokens in _split(line):
+        command = _command(tokens, documents)
+        for _, word in tokens:
+            for inner in _substitutions(word):
+                yield from commands(inner, depth + 1)
+        yield command
+        if command.program in ("sh", "bash", "zsh", "dash", "eval"):
+            script = " ".join(word for word in command.arguments if not word.startswith("-"))
+            yield from commands(f"{script}\n{command.stdin}", depth + 1)
+
+
+def _cut_documents(line: str) -> tuple[str, dict[str, str]]:
+    kept, documents, lines = [], dict[str, str](), iter(line.replace("\\\n", "").split("\n"))
+    for each in lines:
+        kept.append(each)
+        if opening := _HEREDOC.search(each):
+            body = []
+            while (text := next(lines, opening[1])).strip() != opening[1]:
+                body.append(text)
+            documents[opening[1]] = "\n".join([documents.get(opening[1], ""), *body])
+    return "\n".join(kept), documents
+
+
+def _split(line: str) -> Iterator[list[tuple[str, str]]]:
+    """Simple commands, each as (the redirection before it, raw word) pairs."""
+    tokens: list[tuple[str, str]] = []
+    redirect = ""
+    for match in _TOKEN.finditer(line + "\n"):
+        if match["word"]:
+            tokens.append((redirect, match[0]))
+        elif match["end"] and tokens:
+            yield tokens
+            tokens = []
+        redirect = match["redirect"] or ""
+
+
+def _command(tokens: list[tuple[str, str]], documents: dict[str, str]) -> Command:
+    plain = [(redirect, re.sub(_QUOTED, _unquote, word, flags=re.DOTALL)) for redirect, word in tokens]
+    words = [word for redirect, word in plain if not redirect]
+    start = _program_index(words)
+    return Command(
+        prefix=words[:start],
+        program="".join(words[start : start + 1]).rpartition("/")[2],
+        arguments=words[start + 1 :],
+        writes=[word for redirect, word in plain if ">" in redirect and not redirect.endswith("&")],
+        reads=[word for redirect, word in plain if redirect == "<"],
+        stdin="\n".join(documents.get(word, word) for redirect, word in plain if "<<" in redirect),
+    )
+
+
+def _program_index(words: list[str]) -> int:
+    for index, (before, word) in enumerate(zip(["", *words], words, strict=False)):
+        wraps = (
+            _WRAPPER.fullmatch(word.rpartition("/")[2]) or word in _RUNNERS or (before in _RUNNERS and word == "run")
+        )
+        option = index and (word.startswith("-") or word[:1].isdigit() or before in _TAKES_VALUE)
+        if not (wraps or option or _ASSIGNMENT.match(word)):
+            return index
+    return len(words)
+
+
+def _unquote(match: re.Match[str]) -> str:
+    return match[0][1:] if match[0][0] == "\\" else match[0][1:-1].replace('\\"', '"')
+
+
+def _substitutions(word: str) -> list[str]:
+    doubled = [piece for piece in re.findall(_QUOTED, word, re.DOTALL) if piece[0] == '"']
+    return [first or second for piece in doubled for first, second in _SUBSTITUTION.findall(piece)]

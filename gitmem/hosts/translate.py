@@ -1,0 +1,113 @@
+"""From a host's payload to an event, by the tables in the host's module."""
+
+import re
+from typing import Any
+
+from gitmem.events import Action, Event, Kind, Tool
+from gitmem.hosts.base import Env, Hook, Host
+from gitmem.hosts.payload import Payload, integer, items, pick, string, text_of, without
+
+FENCE = "gitmem-recall"
+_ADDED_BY_HOSTS = ("hook_context", "session_context", "system-reminder", "ide_opened_file", "ide_selection")
+_SYNTHETIC = (
+    *("<task-notification>", "<teammate-message", "<subagent_notification>", "<system_notification>", "<hook_prompt"),
+    *("<command-name>", "<command-message>", "<local-command-", "<bash-", "<session_context>", "<turn_aborted>"),
+    *("[Request interrupted by user", "Stop hook feedback:"),
+)
+_PATH_ARGUMENTS = "file_path|filePath|path|notebook_path|dir_path|absolute_path"
+_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
+
+
+def translate(host: Host, name: str, payload: Payload, env: Env) -> Event | None:
+    name = _own_name(host, name, payload)
+    if not name:
+        return None
+    event = _event(host, name, host.hooks[name], payload, env)
+    refined = host.refine(event, payload, env)
+    return refined and tidy(host, refined)
+
+
+def tidy(host: Host, event: Event) -> Event | None:
+    """The last step for hooks and transcripts alike: take out what neither user nor agent wrote."""
+    text = without(event.text, FENCE).strip()
+    if event.kind is Kind.PROMPT:
+        text = without(text, *_ADDED_BY_HOSTS).strip()
+        if event.agent or not text or text.startswith(_SYNTHETIC):  # A subagent's prompt is its task.
+            return None
+    if event.kind is Kind.TOOL and event.tool:
+        tool = event.tool
+        if tool.name.lower() == host.tools.subagent and not tool.failed:
+            result = without(tool.output, "usage").strip()
+            return event._replace(kind=Kind.SUBAGENT_STOP, text=result, agent=tool.call or tool.name, tool=None, room=0)
+        if tool.action is Action.SHELL and tool.command.lstrip().partition(" ")[0].rpartition("/")[2] == "gitmem":
+            return event._replace(tool=tool._replace(action=Action.SKIP, output=""))  # It prints our own memories.
+    return event._replace(text=text)
+
+
+def called(host: Host, name: str, arguments: Any, call: str = "") -> Tool:
+    action = host.tools.action(name)
+    if action is Action.SHELL:
+        return Tool(name, action, string(arguments, "command|command_line"), call=call)
+    paths = _paths(arguments, action)
+    if action in (Action.READ, Action.EDIT):
+        return Tool(name, action, " ".join(paths), paths, call=call)
+    pairs = arguments.items() if isinstance(arguments, dict) else ()
+    summary = " ".join(f"{key}={value}" for key, value in pairs if isinstance(value, str | int | float))
+    return Tool(name, action, summary, paths, call=call)
+
+
+def finished(host: Host, tool: Tool, output: str, failed: bool = False, exit_code: int | None = None) -> Tool:
+    if tool.action is Action.SHELL and host.tools.exit_code and (match := re.search(host.tools.exit_code, output)):
+        output = output[: match.start()] + output[match.end() :]
+        exit_code = int(match[1]) if exit_code is None else exit_code
+    return tool._replace(output=without(output, FENCE).strip(), failed=failed or bool(exit_code), exit_code=exit_code)
+
+
+def _own_name(host: Host, name: str, payload: Payload) -> str:
+    name = host.aliases.get(name.lower(), name) or string(payload, host.fields.event)
+    name = host.aliases.get(name.lower(), name).lower()
+    return next((known for known in host.hooks if known.lower() == name), "")
+
+
+def _event(host: Host, name: str, hook: Hook, payload: Payload, env: Env) -> Event:
+    fields = host.fields
+    cwd = string(payload, fields.cwd)
+    folder = string(payload, fields.folder) or env.get(host.project_variable) or cwd
+    return Event(
+        hook.kind,
+        host.name,
+        name,
+        session=string(payload, fields.session),
+        folder=folder,
+        cwd=cwd if cwd != folder else "",
+        agent=string(payload, fields.agent),
+        text=text_of(pick(payload, hook.text)),
+        reason=string(payload, fields.reason),
+        tool=_tool(host, hook.kind, name, payload),
+        transcript=string(payload, fields.transcript),
+        room=hook.room,
+    )
+
+
+def _tool(host: Host, kind: Kind, name: str, payload: Payload) -> Tool | None:
+    if kind not in (Kind.BEFORE_TOOL, Kind.TOOL):
+        return None
+    fields = host.fields
+    # Where there is one event for each kind of tool, the event's name is the tool's.
+    tool = called(
+        host, string(payload, fields.tool) or name, pick(payload, fields.arguments), string(payload, fields.call)
+    )
+    if kind is Kind.BEFORE_TOOL:
+        return tool
+    error = text_of(pick(payload, fields.error))
+    output = error or text_of(pick(payload, fields.output))
+    return finished(host, tool, output, bool(error) or name.endswith("Failure"), integer(payload, fields.exit_code))
+
+
+def _paths(arguments: Any, action: Action) -> tuple[str, ...]:
+    parts = [arguments, *items(pick(arguments, "operations"))]
+    paths = [string(part, _PATH_ARGUMENTS) for part in parts]
+    if action is Action.EDIT and not any(paths):
+        patch = arguments if isinstance(arguments, str) else string(arguments, "command|patchText|input")
+        paths = [path.strip() for path in re.findall(_PATCHED_FILE, patch)]
+    return tuple(dict.fromkeys(filter(None, paths)))

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Installs the six hosts that the real_host tests drive into .hosts/, at the versions docs/hosts.md names.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+install() { # folder, package@version, extra npm flags
+    local folder=".hosts/$1" package=$2
+    shift 2
+    [ "$(cat "$folder/installed" 2>/dev/null)" = "$package" ] && return
+    mkdir -p "$folder"
+    npm install --prefix "$folder" --no-audit --no-fund --loglevel error "$@" "$package"
+    echo "$package" >"$folder/installed"
+}
+
+# Command Code needs Node 22, so every host gets it, whatever the machine has.
+if [ ! -x .hosts/node/bin/node ]; then
+    micromamba create --yes --quiet --prefix "$PWD/.hosts/node" --channel conda-forge nodejs=22
+fi
+export PATH="$PWD/.hosts/node/bin:$PATH"
+
+install claude-code @anthropic-ai/claude-code@2.1.358
+install codex @openai/codex@0.177.4
+install gemini @google/gemini-cli@0.72.0
+install copilot @github/copilot@1.0.102
+install opencode opencode-ai@1.19.5
+install command-code command-code@1.64.0 --before 2026-09-23 # It crashes on import with later dependencies.
