@@ -22,7 +22,10 @@ Stamp = tuple[int, int, bytes]
 
 
 class Unsupported(GitmemError):
-    """A compressed, split, sparse or damaged index."""
+    """A compressed, split or sparse index."""
+
+    def __init__(self) -> None:
+        super().__init__("gitmem cannot write this store's git index; run `git sparse-checkout disable` in it.")
 
 
 class Index(NamedTuple):
@@ -32,16 +35,17 @@ class Index(NamedTuple):
 
     @classmethod
     def read(cls, path: Path) -> "Index":
+        """Raises `ValueError` if the file is damaged."""
         # Stamped first: if git replaces the file meanwhile, what we hold merely looks stale.
         stamp = stamp_of(path)
         data = path.read_bytes()
         try:
-            signature, version, count = struct.unpack_from(">4sII", data)
-            if signature == b"DIRC" and version in (2, 3):
-                return cls(_split(data, count), stamp, version)
-        except (struct.error, IndexError, ValueError):
-            pass
-        raise Unsupported(f"gitmem cannot write {path}; delete it and run `git reset` in the store.")
+            _, version, count = struct.unpack_from(">4sII", data)
+            if version == 4:
+                raise Unsupported
+            return cls(_split(data, count), stamp, version)
+        except (struct.error, IndexError) as error:
+            raise ValueError("the index is truncated") from error
 
     def clean_blob(self, name: bytes, stat: os.stat_result) -> str | None:
         """The file's blob id, if its stat data proves that it has not changed since it was hashed."""
@@ -114,11 +118,11 @@ def _split(data: bytes, count: int) -> list[bytes]:
         at = end
     while at < len(data) - 20:
         signature, size = struct.unpack_from(">4sI", data, at)
-        if not signature[:1].isupper():
-            raise ValueError("an extension that may not be dropped")
+        if signature in (b"link", b"sdir"):
+            raise Unsupported
         at += 8 + size
     if at != len(data) - 20:
-        raise ValueError("truncated")
+        raise ValueError("the index is truncated")
     return entries
 
 

@@ -110,7 +110,7 @@ def removed(repository: "Repository", repos: Iterable[str] | None = None) -> lis
 def identity(path: str) -> str:
     """What stays the same when a memory moves. Only an id's random suffix makes it unique beyond its repo."""
     name = os.path.basename(path)
-    return name if re.search(r"-(?=[a-z]*\d)[a-z\d]{6}\.md\Z", name) else f"{path.split('/')[1]}/{name}"
+    return name if re.search(r"-[a-z\d]{6}\.md\Z", name) else f"{path.split('/')[1]}/{name}"
 
 
 def deletions(repository: "Repository") -> list[Removed]:

@@ -14,7 +14,7 @@ from gitmem.git.index import Index, Unsupported, entry_for, stamp_of
 from gitmem.git.landing import Landing
 from gitmem.git.message import Message
 from gitmem.git.objects import Batch, Objects
-from gitmem.git.program import git, run
+from gitmem.git.program import git
 from gitmem.git.skeleton import Kind
 from gitmem.git.trees import Trees
 from gitmem.locks import Lock
@@ -194,16 +194,14 @@ class Repository:
         try:
             if not known or known.stamp != stamp_of(path):
                 known = Index.read(path)
-        except (FileNotFoundError, Unsupported):
-            known = self._rewritten_index(path)
-        self._known_index = known
-        return known
-
-    def _rewritten_index(self, path: Path) -> Index:
-        """Have git turn a compressed or split index into a plain one, or rebuild a missing or damaged one."""
-        self._require_idle()
-        if not path.exists() or run(self.root, "update-index", "--index-version=2", "--no-split-index").returncode:
+        except Unsupported:
+            self._require_idle()
+            git(self.root, "update-index", "--index-version=2", "--no-split-index")
+            known = Index.read(path)
+        except (FileNotFoundError, ValueError):
             self._require_idle()
             path.unlink(missing_ok=True)
             git(self.root, "reset", "--quiet")
-        return Index.read(path)
+            known = Index.read(path)
+        self._known_index = known
+        return known
