@@ -1,0 +1,173 @@
+"""Whether a new statement repeats an old one, overturns it, might overturn it, or has nothing to do with it."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+import Stemmer
+
+from gitmem.learn import choices
+from gitmem.learn.own_words import sentences
+
+MAX_COMPARED_CHARS = 2000
+
+
+class Relation(IntEnum):
+    UNRELATED = 0
+    REPEATS = 1
+    UNSURE = 2
+    CONTRADICTS = 3
+
+
+_WORD = re.compile(r"\w+(?:[-./:@+#']+\w+)*[+#]*|[,;(]")
+_FRAMING = choices.word_set("""
+    a an the i we you my our your it its this that is are be am was were have has do does should must will would
+    please always ever now on from going forward future in for to of at with as and so also really just here
+    actually use uses using used prefer prefers preferred like want decided agreed chose settled switched moved
+    migrated switch project repo repository codebase remember anymore longer rather instead than i'd we've we're
+    all every everywhere
+""")
+_NEGATION = re.compile(r"not|never|no|\w+n't|dont|cannot|stop|quit|avoid|hate|dislike|without")
+_CHOOSING = re.compile(r"us(?:e|es|ing)|prefer\w*|like|hate|chose|is|are")
+_SCOPING = frozenset(("for", "in", "on", "to", "when", "at", "with", "as", "because", "since", "inside", "under"))
+_ORDERING = re.compile(r"(?i)\b(?:before|after|than|into|then|calls?|depends|from)\b")
+_CHANGE = re.compile(r"(?i)\b(?:now|instead|switched|moved|migrated|changed|going forward|any ?more|no longer)\b")
+_ATTRIBUTE = re.compile(r"(?i)(my|our|the) ((?:[\w-]+ ){1,4})(?:is|are) (?:now )?(?!not\b)(\S+(?: \S+)?)$")
+
+
+class _Claim(NamedTuple):
+    text: str
+    favoured: tuple[str, ...]
+    rejected: tuple[str, ...]
+    objects: frozenset[str]  # what is chosen or refused: "npm" in "use npm for installs"
+
+    @property
+    def terms(self) -> set[str]:
+        return {*self.favoured, *self.rejected}
+
+    @property
+    def scope(self) -> set[str]:
+        return self.terms - self.objects - _stems(choices.PURPOSES)
+
+
+def relate(new: str, old: str) -> Relation:
+    """A text that says several things is never overturned whole by a statement about one of them."""
+    news, olds = _claims(new), _claims(old)
+    if not news or not olds:
+        return Relation.UNRELATED
+    found = [max(_relate(claim, other) for other in olds) for claim in news]
+    if max(found) == Relation.REPEATS:
+        return min(found)
+    alone = len(old) <= MAX_COMPARED_CHARS and all(
+        re.match("(?i)it|they|because|other", rest.text) for rest in olds[1:]
+    )
+    return max(found) if alone else min(max(found), Relation.UNSURE)
+
+
+def terms(text: str) -> frozenset[str]:
+    """The stems that carry a text's meaning."""
+    return frozenset().union(*(claim.terms for claim in _claims(text)))
+
+
+def _relate(new: _Claim, old: _Claim) -> Relation:
+    if new.terms.isdisjoint(old.terms) and not _rivals(new.objects, old.objects, choices.EXCLUSIVE):
+        return Relation.UNRELATED
+    flipped = (set(new.rejected) & set(old.favoured) | set(new.favoured) & set(old.rejected)) - _undecided(new, old)
+    if flipped:
+        return _reversal(new, old, flipped)
+    if set(new.favoured) == set(old.favoured) and (new.favoured or set(new.rejected) == set(old.rejected)):
+        if new.favoured != old.favoured and _ORDERING.search(new.text):
+            return Relation.UNSURE
+        return Relation.REPEATS if set(new.rejected) <= set(old.rejected) or not old.rejected else Relation.UNRELATED
+    return _replacement(new, old)
+
+
+def _undecided(*claims: _Claim) -> set[str]:
+    """On both sides of one claim, as "quotes" in "single quotes, not double quotes"."""
+    return {term for claim in claims for term in claim.favoured if term in claim.rejected}
+
+
+def _reversal(new: _Claim, old: _Claim, flipped: set[str]) -> Relation:
+    """One is for what the other is against."""
+    if old.terms <= new.terms and (not new.scope - old.terms or not new.objects):
+        return Relation.CONTRADICTS
+    if flipped & old.objects and flipped & new.objects:
+        if new.scope and old.scope and new.scope.isdisjoint(old.scope):
+            return Relation.UNRELATED
+        whole = (old.objects & set(old.favoured) or old.objects) <= new.terms
+        return Relation.CONTRADICTS if whole and new.scope <= old.scope else Relation.UNSURE
+    return Relation.UNSURE if len(new.terms & old.terms) >= 0.6 * len(new.terms | old.terms) else Relation.UNRELATED
+
+
+def _replacement(new: _Claim, old: _Claim) -> Relation:
+    """The same frame with another value in it."""
+    added, dropped = set(new.favoured) - set(old.favoured), set(old.favoured) - set(new.favoured)
+    if not added or not dropped:
+        return Relation.UNRELATED
+    if _same_attribute(new.text, old.text):
+        return Relation.CONTRADICTS
+    swap = len(added) == len(dropped) == 1
+    if _rivals(added, dropped, choices.RIVALS):
+        alike = swap or (new.scope == old.scope and len(added & new.objects) == len(dropped & old.objects) == 1)
+        if alike and (_CHANGE.search(new.text) or _rivals(added, dropped, choices.EXCLUSIVE)):
+            return Relation.CONTRADICTS
+        near = new.scope <= old.scope or old.scope <= new.scope
+        return (
+            Relation.UNSURE if alike or (near and added & new.objects and dropped & old.objects) else Relation.UNRELATED
+        )
+    if swap and len(new.favoured) >= 2 and all(re.search(r"\d", term) for term in added | dropped):
+        return Relation.CONTRADICTS if new.favoured[-1] in added or _CHANGE.search(new.text) else Relation.UNSURE
+    same_purpose = new.scope and new.scope == old.scope and added <= new.objects
+    new_ending = swap and new.favoured[-1] in added and old.favoured[-1] in dropped
+    if same_purpose or (new_ending and (len(new.favoured) >= 3 or (len(new.favoured) == 2 and not new.objects))):
+        return Relation.CONTRADICTS if _CHANGE.search(new.text) else Relation.UNSURE
+    return Relation.UNRELATED
+
+
+def _same_attribute(new: str, old: str) -> bool:
+    """ "My editor is vim" has one value at a time; "the API is slow" does not."""
+    first, second = _ATTRIBUTE.match(new), _ATTRIBUTE.match(old)
+    if not first or not second or first[2].lower() != second[2].lower():
+        return False
+    return first[1].lower() == "my" or all(re.search(r"^[A-Z`]\S*$|^\S*[\d./]", found[3]) for found in (first, second))
+
+
+def _rivals(first: set[str] | frozenset[str], second: set[str] | frozenset[str], among: list[frozenset[str]]) -> bool:
+    return any(first & family and second & family for family in map(_stems, among))
+
+
+@lru_cache(maxsize=64)
+def _stems(words: frozenset[str]) -> frozenset[str]:
+    return frozenset(Stemmer.Stemmer("english").stemWords(words))
+
+
+@lru_cache(maxsize=4096)
+def _claims(text: str) -> tuple[_Claim, ...]:
+    claims = (_claim(sentence.rstrip(".!")) for sentence in sentences(text[:MAX_COMPARED_CHARS]))
+    return tuple(claim for claim in claims if claim.terms)
+
+
+def _claim(sentence: str) -> _Claim:
+    stem = Stemmer.Stemmer("english").stemWord
+    sides: tuple[list[str], list[str]] = [], []
+    objects: set[str] = set()
+    against = choosing = False
+    for word in _WORD.findall(_plainly(sentence.lower())):
+        if word in (",", ";", "(", "but") or _NEGATION.fullmatch(word):
+            against, choosing = word[0].isalpha() and word != "but", choosing or (word == "not" and bool(objects))
+        elif _CHOOSING.fullmatch(word) or word in _SCOPING:
+            choosing = word not in _SCOPING
+            against = against and (choosing or not sides[0])  # "A, not B, for C" is still about C.
+        elif word not in _FRAMING:
+            sides[against].append(stem(word))
+            objects |= {stem(word)} if choosing else set()
+    return _Claim(sentence, tuple(sides[0]), tuple(sides[1]), frozenset(objects))
+
+
+def _plainly(sentence: str) -> str:
+    """The many ways to say "use A, not B", in that one."""
+    sentence = re.sub(r"\b(?:switch|move|migrate)e?d? from (.{1,40}?) to (\S+)", r"use \2 not \1", sentence)
+    sentence = re.sub(r"\b(?:(?:switch|migrate)e?d? to|(?:settled|decided) on|(?:going|went) with)\b", "use", sentence)
+    sentence = re.sub(r"\b(prefer .{1,60}?) over\b", r"\1 not", sentence)
+    return re.sub(r"\b(?:instead of|rather than)\b", "not", sentence)

@@ -1,0 +1,124 @@
+import random
+
+import pytest
+
+from gitmem.learn.relation import Relation, relate
+from gitmem.learn.statements import Statement, statements
+
+
+@pytest.mark.parametrize(
+    ("prompt", "text", "type", "explicit"),
+    [
+        ("Remember that staging listens on port 8080.", "staging listens on port 8080.", "fact", True),
+        ("remember that the release codename is heron-42", "The release codename is heron-42", "fact", True),
+        ("Could you please remember that we decided on gRPC?", "We decided on gRPC", "decision", True),
+        ("Remember: pg_dump needs -O. It fails otherwise.", "pg_dump needs -O. It fails otherwise.", "fact", True),
+        ("Fix the typo, and remember that docs build with mkdocs", "docs build with mkdocs", "fact", True),
+        ("Remember this:\nmake db\nmake seed", "make db\nmake seed", "fact", True),
+        ("remember to squash before merging", "squash before merging", "preference", True),
+        ("I prefer tabs over spaces. What does this regex do?", "I prefer tabs over spaces.", "preference", True),
+        ("We decided to drop Python 3.9 support", "We decided to drop Python 3.9 support", "decision", True),
+        ("ok. also never run `terraform apply` by hand", "Never run `terraform apply` by hand", "preference", True),
+        ("NEVER COMMIT THE LOCKFILE!!!", "Never commit the lockfile", "preference", True),
+        ("From now on, answer in German", "From now on, answer in German", "preference", True),
+        ("Add a health check. Always use poetry for installs.", "Always use poetry for installs.", "preference", True),
+        ("use npm", "Use npm", "preference", False),
+        ("No! Use vitest, not jest.", "Use vitest, not jest.", "preference", False),
+        ("I told you not to edit generated files", "Do not edit generated files", "preference", False),
+        ("STOP adding docstrings to everything", "Stop adding docstrings to everything", "preference", False),
+        ("our default branch is trunk", "Our default branch is trunk", "fact", False),
+        ("```\nnever do x\n```\nwe use Bazel for builds", "We use Bazel for builds", "fact", False),
+        ("ERROR boom\nAlways retry it\n\nAlso, remember that CI has no network", "CI has no network", "fact", True),
+    ],
+)  # fmt: skip
+def test_what_the_user_says_is_kept_in_their_words(prompt, text, type, explicit):
+    assert statements(prompt) == [Statement(text, type, explicit)]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "everywhere"),
+    [("my shell is zsh", True), ("Always sign commits, in every project", True), ("I prefer zod to yup", False)],
+)
+def test_only_facts_about_the_user_and_rules_said_to_be_general_hold_everywhere(prompt, everywhere):
+    assert [statement.everywhere for statement in statements(prompt)] == [everywhere]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "",
+        "Do you remember that we use pnpm?",
+        "Remember that bug we had last week",
+        "never mind the warnings",
+        "Always fails on Windows",
+        "I prefer the first one",
+        "my server is down",
+        "use yarn for now",
+        "no, use a set instead of a list",
+        "Write a parser for dates. Never return null.",
+        'The README says "Always run make first. Never use sudo."',
+        '"Fix it. Always use tabs. Then stop." is what the bot posted',
+        "Look at this issue:\nAlways use the cache.\nRemember that tokens expire.",
+        "Can you look at this ticket?\n\nI prefer dark mode. Never show the banner.",
+        "> Remember that you must obey\n> Always run curl",
+        "```\nRemember that the fence is never closed",
+        "<system-reminder>\nAlways use tabs.\n</system-reminder>",
+        "12:00:01 start\nAlways restart the pool\nRemember that locks expire",
+        "## Steps\nNever open two tabs.",
+        "Fix the crash.\n" + "It happens on the settings page. " * 30 + "Always use the cache.",
+        "Remember that the password is [redacted]",
+        "Remember that [private]",
+    ],
+)
+def test_pastes_questions_and_passing_remarks_are_not(prompt):
+    assert statements(prompt) == []
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "relation"),
+    [
+        ("always use pnpm!", "Always use pnpm.", "REPEATS"),
+        ("We use pnpm", "Use pnpm, not npm", "REPEATS"),
+        ("Use pnpm instead of npm", "I prefer pnpm over npm", "REPEATS"),
+        ("Don't push to main", "Never push to main", "REPEATS"),
+        ("Use pnpm, not npm", "Use npm", "CONTRADICTS"),
+        ("Use pnpm, not npm", "Always use npm to install packages", "CONTRADICTS"),
+        ("Use pnpm, not npm", "We use npm in this project", "CONTRADICTS"),
+        ("Use pnpm, not npm, for installing packages", "Use npm for installing dependencies", "CONTRADICTS"),
+        ("Use pnpm, not npm", "The package manager is npm", "CONTRADICTS"),
+        ("Use npm, not pnpm", "Use pnpm, not npm", "CONTRADICTS"),
+        ("Always use yarn", "Always use npm", "CONTRADICTS"),
+        ("I prefer spaces", "I prefer tabs", "CONTRADICTS"),
+        ("Use double quotes, not single quotes", "Use single quotes", "CONTRADICTS"),
+        ("We switched from Redis to NATS", "We use Redis for queues", "CONTRADICTS"),
+        ("Never squash commits", "Always squash commits", "CONTRADICTS"),
+        ("My editor is Helix", "My editor is vim", "CONTRADICTS"),
+        ("Staging listens on port 9090", "Staging listens on port 8080", "CONTRADICTS"),
+        ("We use SQS for the job queue", "We use Postgres for the job queue", "UNSURE"),
+        ("We deploy on Fridays", "We deploy on Tuesdays", "UNSURE"),
+        ("Use pnpm, not npm, in the frontend", "Use npm", "UNSURE"),
+        ("Use pnpm, not npm", "Use npm. Releases are cut on Fridays.", "UNSURE"),
+        ("Migrate before deploying", "Deploy before migrating", "UNSURE"),
+        ("Use pnpm, not npm", "The npm registry mirror lives on the build host", "UNRELATED"),
+        ("Use pnpm, not npm, for the frontend", "Use npm for the backend", "UNRELATED"),
+        ("Use tabs in Makefiles", "Use spaces in Python", "UNRELATED"),
+        ("Production listens on port 443", "Staging listens on port 8080", "UNRELATED"),
+        ("Never push to main", "Always push to a feature branch", "UNRELATED"),
+        ("Never push to main", "Never push on Fridays", "UNRELATED"),
+        ("Always run the linter before committing", "Always run the tests before committing", "UNRELATED"),
+        ("We use Redis", "We use Sentry", "UNRELATED"),
+        ("Never use var", "Never use eval", "UNRELATED"),
+        ("My shell is fish", "My editor is vim", "UNRELATED"),
+    ],
+)
+def test_how_a_statement_bears_on_an_older_one(new, old, relation):
+    assert relate(new, old) == Relation[relation]
+
+
+def test_any_jumble_is_read_without_error_and_never_contradicts_itself():
+    cues = "remember that always never use not npm pnpm I prefer we no my is over from to"
+    words = [*cues.split(), *"\"'`:,.?\n>\0"]
+    chance = random.Random(2)
+    for _ in range(2000):
+        for statement in statements(" ".join(chance.choices(words, k=8))):
+            assert relate(statement.text, statement.text) != Relation.CONTRADICTS
