@@ -16,10 +16,10 @@ import numpy as np
 from gitmem.files import TEMP_PREFIX, write_atomically
 from gitmem.locks import Lock
 from gitmem.memory.model import Card
-from gitmem.search.segment import ROW, Part, Segment
+from gitmem.search.segment import LINK, ROW, Part, Segment
 from gitmem.search.table import TermTable
 
-FORMAT = 1  # Raise it when tokens, sections or rows change: older files then fail their checksum and are rebuilt.
+FORMAT = 2  # Raise it when tokens, sections or rows change: older files then fail their checksum and are rebuilt.
 _SEED = zlib.crc32(f"{FORMAT} {Card._fields} {sys.byteorder} {marshal.version}".encode())
 _MANIFEST = "manifest"
 
@@ -57,13 +57,14 @@ def write_parts(folder: Path, parts: Sequence[Part]) -> None:
 def _flatten(segment: Segment) -> tuple[Any, ...]:
     assert isinstance(segment.postings, TermTable)
     cards = list(map(tuple, segment.cards))
-    return segment.keys, segment.stamps, cards, segment.rows.tobytes(), segment.postings.data
+    return segment.keys, segment.stamps, cards, segment.rows.tobytes(), segment.links.tobytes(), segment.postings.data
 
 
 def _read_part(path: Path, dead: list[int]) -> Part:
-    keys, stamps, cards, rows, table = _read(path)
+    keys, stamps, cards, rows, links, table = _read(path)
     cards = list(map(Card._make, cards))
-    part = Part.whole(Segment(keys, stamps, cards, np.frombuffer(rows, ROW), TermTable(table), path.stem))
+    arrays = np.frombuffer(rows, ROW), np.frombuffer(links, LINK)
+    part = Part.whole(Segment(keys, stamps, cards, *arrays, TermTable(table), path.stem))
     part.alive[dead] = False
     return part
 

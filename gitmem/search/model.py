@@ -2,9 +2,10 @@
 
 import hashlib
 import os
+from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,10 @@ MAX_TOKENS = 128
 TOKENIZER = "tokenizer.json"
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")  # best first
 _EXTRA = ("huggingface_hub", "onnxruntime", "tokenizers")
+_UNRELATED = (
+    ("The server restarts every night.", "How do I bake bread?", "Sort the table by name."),
+    ("Her sister plays the violin.", "The compiler rejects this pointer.", "Rain is expected in Lisbon."),
+)
 
 Vector = NDArray[np.float32]
 
@@ -41,7 +46,9 @@ class Model:
         self._inputs = [item.name for item in self._session.get_inputs()]
         stat = weights.stat()
         self.id = hashlib.sha256(f"{weights.resolve()} {stat.st_size} {stat.st_mtime_ns}".encode()).hexdigest()[:16]
-        self.dimensions = len(self.embed(""))
+        first, second = (np.array([self.embed(text) for text in texts]) for texts in _UNRELATED)
+        self.dimensions: int = first.shape[1]
+        self._baseline = max(float(np.vecdot(first, second).mean()), 0)
 
     @classmethod
     def load(cls, name_or_folder: str) -> "Model | None":
@@ -61,6 +68,14 @@ class Model:
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         vector: Vector = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0].mean(axis=0)
         return vector / np.linalg.norm(vector)
+
+    def embed_together(self, texts: Iterable[str]) -> Vector:
+        vector: Vector = np.sum([self.embed(text) for text in texts], axis=0)
+        return vector / np.linalg.norm(vector)
+
+    def calibrated(self, cosines: NDArray[Any]) -> NDArray[Any]:
+        """Stretched so that unrelated texts score about 0. Some models give them 0.7."""
+        return (cosines - self._baseline) / (1 - self._baseline)
 
 
 def state(name: str) -> Literal["ready", "no-extra", "no-model"]:

@@ -13,7 +13,7 @@ class Query:
     limit: int = 10
     types: tuple[str, ...] = ()  # any of these
     tags: tuple[str, ...] = ()  # all of these, in any letter case
-    since: float = 0
+    since: float = 0  # for a session record, when the turn took place
     session: str = ""
     skip: Callable[[Card], bool] | None = None  # asked only about the best candidates
     strict: bool = False  # only what deserves to be injected unasked
@@ -23,7 +23,6 @@ class Query:
         return (
             not 0 < card.expires <= now
             and (not self.types or card.type in self.types)
-            and (not self.since or card.created >= self.since)
             and (not self.session or card.session == self.session)
             and all(tag.casefold() in map(str.casefold, card.tags) for tag in self.tags)
         )

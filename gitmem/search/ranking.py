@@ -1,42 +1,183 @@
-"""One ranking from keywords and meaning."""
+"""One ranking from keywords, meaning, links and dates, with importance and age as mild signals."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
 from gitmem.memory.model import Card, Memory
+from gitmem.search import dates, silence, typos
+from gitmem.search.corpus import Corpus
+from gitmem.search.keywords import Keywords, query_terms
 from gitmem.search.model import Model
 from gitmem.search.query import Match, Query
+from gitmem.search.sections import Document, sections
+from gitmem.search.segment import Mask, hash_of, links_of
 from gitmem.search.shelf import Shelf
 from gitmem.search.tokens import tokens
+from gitmem.search.view import Scores
 
+# Keywords and meaning are measured in standard deviations of the corpus; the rest are shares of such scores.
+MEANING = 1.0
+SESSION = 0.3
+LINKS, LINK_SEEDS = 0.3, 3
+DATE = 1.0
+QUERY_TOKENS = 64  # the model's time grows with length, and a request's start says what it is about
+NEAR_ENOUGH = 0.8  # of the bar for injection: what a hit needs when it shares no word with the query
+POOL = 50  # runners-up that importance and age may still lift into the results
+DAY = 86400
+FADE_HALF_LIFE = 180 * DAY
 
-def standing(card: Card, now: float, last_used: float = 0) -> float:
-    idle = max(now - max(card.created, last_used), 0) / (180 * 86400)
-    return 1.1 if card.pinned else float(0.9 + 0.2 * card.importance - 0.2 * (1 - card.importance) * (1 - 0.5**idle))
+Signals = dict[str, Scores]
 
 
 def search(shelves: Sequence[Shelf], query: Query, model: Model | None) -> list[Match]:
-    terms, now = sorted(set(tokens(query.text[:8000]))), time.time()
-    best: dict[tuple[str, str], Match] = {}
-    for view in (shelf.view() for shelf in shelves):
-        found = view.postings(terms)
-        scores = np.bincount(found.row, np.log(1 + len(view) / np.bincount(found.term)[found.term]), len(view))
-        for row in np.argsort(-scores)[:200].tolist():
-            card = view.card(row)
-            matched = frozenset(terms[term] for term in found.term[found.row == row])
-            if len(matched) > query.strict and query.admits(card, now) and not (query.skip and query.skip(card)):
-                score = float(scores[row])
-                match = Match(card, score, int(view.columns["section"][row]), {"keywords": score}, matched)
-                best.setdefault((card.store, card.key), match)
-    return sorted(best.values(), key=lambda match: -match.score)[: query.limit]
+    """The best section of each of the best memories."""
+    corpus = Corpus(shelves)
+    if not len(corpus) or not query.text.strip():
+        return []
+    keywords = _keywords(corpus, query)
+    cosines, routine = _cosines(corpus, query, model)
+    if query.strict:
+        wanted = silence.deserving(corpus, keywords, cosines, routine)
+        if not wanted.any():
+            return []
+    signals = _text_signals(corpus, keywords, cosines)
+    found = (signals["keywords"] + signals["neighbours"] > 0) | (cosines >= NEAR_ENOUGH * silence.bars(corpus)[1])
+    _add_dates(corpus, query.text, signals, found)
+    signals["session"] = SESSION * corpus.best_in_session(_sum(signals))
+    _add_links(corpus, signals, found)
+    return _matches(corpus, query, keywords, signals, wanted if query.strict else found)
 
 
 def related(shelves: Sequence[Shelf], memory: Memory, model: Model | None, limit: int = 5) -> list[Match]:
-    return search(shelves, Query(memory.content, limit, skip=lambda card: card.key == memory.key), model)
+    """Memories on the same matter, or tied to this one by a link, a file, a tag or a session."""
+    corpus = Corpus(shelves)
+    if not len(corpus):
+        return []
+    query = _query_for(memory, limit)
+    keywords = Keywords(corpus, query_terms(query.text))
+    cosines, routine = _cosines(corpus, query, model)
+    signals = _text_signals(corpus, keywords, cosines)
+    strength, _ = corpus.linked({link for section in sections(Document(memory)) for link in links_of(memory, section)})
+    together = corpus["session"] == (hash_of(memory.session) if memory.session else -1)
+    best = max(_sum(signals).max(), 1)
+    signals |= {"links": LINKS * best * strength, "session": SESSION * together}
+    wanted = silence.deserving(corpus, keywords, cosines, routine) | (strength > 0) | together
+    return _matches(corpus, query, keywords, signals, wanted)
 
 
 def similar(shelves: Sequence[Shelf], memory: Memory, model: Model | None, limit: int = 5) -> list[Match]:
+    """Candidates for saying the same thing, from 0 to 1: the share of words in common, or closeness in meaning."""
     own = set(tokens(memory.content))
-    return [match._replace(score=len(match.terms) / len(own)) for match in related(shelves, memory, model, limit)]
+    vector = model.embed(memory.content) if model else None
+    matches = []
+    for match in search(shelves, _query_for(memory, limit + 5), model):
+        shelf = next((shelf for shelf in shelves if shelf.cards.get(match.card.key) is match.card), None)
+        if shelf and (document := shelf.load(match.card.key)):
+            other = set(tokens(document.memory.content))
+            reasons = {"keywords": len(own & other) / max(len(own | other), 1)}
+            if model:  # Texts on one subject already reach a cosine of a half.
+                reasons["meaning"] = float(2 * model.calibrated(model.embed(document.memory.content) @ vector) - 1)
+            matches.append(match._replace(score=min(max(reasons.values()), 1), reasons=reasons))
+    return sorted((match for match in matches if match.score > 0), key=lambda match: -match.score)[:limit]
+
+
+def standing(card: Card, now: float, last_used: float = 0) -> float:
+    """A multiplier from 0.7 to 1.1. The less important a memory, the further it fades while nobody uses it."""
+    if card.pinned:
+        return 1.1
+    idle_days = max(now - max(card.created, last_used), 0) // DAY
+    faded = 1 - 0.5 ** (idle_days * DAY / FADE_HALF_LIFE)
+    return float(0.9 + 0.2 * card.importance - 0.2 * (1 - card.importance) * faded)
+
+
+def _query_for(memory: Memory, limit: int) -> Query:
+    text = memory.content if memory.title.rstrip("…") in memory.content else f"{memory.title}\n{memory.content}"
+    return Query(text, limit, skip=lambda card: (card.store, card.key) == (memory.store, memory.key))
+
+
+def _keywords(corpus: Corpus, query: Query) -> Keywords:
+    counts = query_terms(query.text)
+    keywords = Keywords(corpus, counts)
+    guesses = [] if query.strict else typos.corrections(corpus, query.text, keywords)
+    return Keywords(corpus, dict.fromkeys(guesses, 1) | counts) if guesses else keywords
+
+
+def _cosines(corpus: Corpus, query: Query, model: Model | None) -> tuple[Scores, float]:
+    """Each row's closeness to the query, and the query's to a routine request."""
+    if not model:
+        return np.full(len(corpus), np.nan), 0
+    vector = model.embed(query.text, QUERY_TOKENS)
+    return corpus.cosines(model, vector), silence.routineness(model, vector) if query.strict else 0
+
+
+def _text_signals(corpus: Corpus, keywords: Keywords, cosines: Scores) -> Signals:
+    context = keywords.context()
+    spread = max((keywords.scores + context).std(), keywords.scores.max() / 100, keywords.scores.mean() / 2, 1e-9)
+    signals = {"keywords": keywords.scores / spread, "neighbours": context / spread}
+    known = ~np.isnan(cosines)
+    if known.any():  # A section that awaits its vector is taken to be as close in meaning as it is in words.
+        meaning = (cosines - cosines[known].mean()) / max(cosines[known].std(), 0.05) + 1
+        signals["meaning"] = MEANING * np.where(known, meaning.clip(min=0), signals["keywords"].clip(max=4))
+    return signals
+
+
+def _add_dates(corpus: Corpus, text: str, signals: Signals, found: Mask) -> None:
+    """Favour the days that the query names and, as things are often told afterwards, the few that follow."""
+    times, closeness = corpus["time"], np.zeros(len(corpus))
+    for start, end in dates.periods(text[:300], time.time()):
+        closeness = np.maximum(closeness, 1 - np.maximum((start - times) / DAY, (times - end) / (5 * DAY)).clip(min=0))
+    signals["date"] = DATE * closeness * (_sum(signals) + 1)
+    found |= closeness == 1
+
+
+def _add_links(corpus: Corpus, signals: Signals, found: Mask) -> None:
+    """Pass a share of the best hits' scores to what is tied to them. Only a citation makes a hit of a non-match."""
+    scores = _sum(signals)
+    gain = np.zeros(len(corpus))
+    for row in list(islice(_in_order(corpus, scores, found), LINK_SEEDS)):
+        strength, cited = corpus.linked(corpus.links_of(row))
+        strength[row] = 1  # Otherwise a hit could be overtaken on its own merits.
+        gain = np.maximum(gain, scores[row] * strength)
+        found[cited] = True
+    signals["links"] = LINKS * gain
+
+
+def _matches(corpus: Corpus, query: Query, keywords: Keywords, signals: Signals, wanted: Mask) -> list[Match]:
+    now, scores = time.time(), _sum(signals)
+    pool = []
+    for row, card in islice(_memories(corpus, query, scores, wanted, now), query.limit + POOL):
+        factor = standing(card, now, max(query.last_used.get(card.id, 0), corpus["time"][row]))
+        pool.append((max(float(scores[row]), 0.001) * factor, factor, row, card))
+    matches = []
+    for score, factor, row, card in sorted(pool, key=lambda entry: -entry[0])[: query.limit]:
+        reasons = {name: share for name, values in signals.items() if (share := round(float(values[row]), 3))}
+        reasons["standing"] = round(factor, 3)
+        matches.append(Match(card, round(score, 6), int(corpus["section"][row]), reasons, keywords.matched(row)))
+    return matches
+
+
+def _memories(corpus: Corpus, query: Query, scores: Scores, wanted: Mask, now: float) -> Iterator[tuple[int, Card]]:
+    """Each memory that passes the filters, with its best row, best first."""
+    seen = set()
+    for row in _in_order(corpus, scores, wanted & (corpus["time"] >= query.since) if query.since else wanted):
+        if (name := corpus["name"][row]) not in seen:
+            seen.add(name)
+            if query.admits(card := corpus.card(row), now) and not (query.skip and query.skip(card)):
+                yield row, card
+
+
+def _in_order(corpus: Corpus, scores: Scores, wanted: Mask) -> Iterator[int]:
+    """Rows, best first and then newest. Few callers get past the first hundreds, so the rest are sorted on demand."""
+    rows = np.flatnonzero(wanted)
+    cut = np.partition(scores[rows], -200)[-200] if len(rows) > 200 else 0
+    for some in (rows[scores[rows] >= cut], rows[scores[rows] < cut]):
+        keys = (corpus["section"][some], corpus["name"][some], -corpus["time"][some], -scores[some])
+        yield from some[np.lexsort(keys)].tolist()
+
+
+def _sum(signals: Signals) -> Scores:
+    """Rounded, because the last bits of a sum depend on the order of rows, and so on the index's history."""
+    return np.round(sum(signals.values(), np.float64(0)), 8)

@@ -9,8 +9,10 @@ from gitmem.memory import record
 from gitmem.memory.markdown import BadValue, parse_time
 from gitmem.memory.model import Memory
 
-SECTION_CHARS = 2000
-_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
+WHOLE_CHARS = 1200  # a memory this short is not cut
+MIN_CHARS, MAX_CHARS = 200, 4000
+GIST_CHARS = 1000  # more than the model reads
+_FENCE_OR_HEADING = re.compile(r"^```.*?(?:^```|\Z)|^(#{1,6}) ", re.MULTILINE | re.DOTALL)  # `#` in code is a comment
 
 
 class Document(NamedTuple):
@@ -23,8 +25,21 @@ class Section(NamedTuple):
     end: int
     turn: str
     title: str
-    text: str  # what is searched, which for a turn includes its prompt
+    text: str
     time: float
+    files: tuple[str, ...]
+    prompt: str = ""
+
+    def parts(self) -> tuple[str, str]:
+        """What is searched, with the title in it once: a turn's request and answer, or a passage and nothing."""
+        if self.turn:
+            return self.prompt or self.title, self.text
+        repeats = self.text.lstrip("# ").startswith(self.title.rstrip("…"))
+        return self.text if repeats else f"{self.title}\n{self.text}", ""
+
+    def gist(self) -> list[str]:
+        """The texts that stand for its meaning: the start of each part."""
+        return [part[:GIST_CHARS] for part in self.parts() if part] or [""]
 
 
 def sections(document: Document) -> list[Section]:
@@ -34,31 +49,35 @@ def sections(document: Document) -> list[Section]:
     turns = record.turns(memory.content)
     opening = memory.content[: turns[0].start].rstrip() if turns else memory.content
     spans = _spans(opening) if opening or not turns else ()
-    passages = [Section(start, end, "", memory.title, opening[start:end], created) for start, end in spans]
-    return passages + [_turn_section(turn, document.prompts.get(turn.id, ""), created) for turn in turns]
+    passages = [
+        Section(start, end, "", memory.title, opening[start:end], created, memory.files) for start, end in spans
+    ]
+    return passages + [_turn_section(document, turn) for turn in turns]
 
 
-def _turn_section(turn: record.Turn, prompt: str, created: float) -> Section:
+def _turn_section(document: Document, turn: record.Turn) -> Section:
     try:
         time = parse_time(turn.time, "turn").timestamp()
     except BadValue:
-        time = created
-    return Section(turn.start, turn.end, turn.id, turn.title, f"{prompt}\n\n{turn.text}".strip(), time)
+        time = document.memory.created.timestamp()
+    files = tuple(file for file in document.memory.files if file in turn.text)
+    return Section(turn.start, turn.end, turn.id, turn.title, turn.text, time, files, document.prompts.get(turn.id, ""))
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:
     start = 0
-    while len(text) - start > SECTION_CHARS:
-        end = _cut(text, start + SECTION_CHARS // 4, start + SECTION_CHARS)
+    while len(text) > WHOLE_CHARS and (end := _end(text, start)) < len(text):
         yield start, end
         start = end
     yield start, len(text)
 
 
-def _cut(text: str, earliest: int, latest: int) -> int:
-    if heading := _HEADING.search(text, earliest, latest):
-        return heading.start()
-    for gap in ("\n\n", "\n", ". ", " "):
-        if (found := text.rfind(gap, earliest, latest)) > 0:
-            return found + len(gap)
-    return latest
+def _end(text: str, start: int) -> int:
+    latest = start + MAX_CHARS
+    for found in _FENCE_OR_HEADING.finditer(text, start, latest):
+        if found[1] and found.start() >= start + MIN_CHARS:
+            return found.start()
+    if latest >= len(text):
+        return len(text)
+    gaps = (text.rfind(gap, start + MAX_CHARS // 2, latest) for gap in ("\n\n", "\n", " "))
+    return next((gap + 1 for gap in gaps if gap > 0), latest)

@@ -11,7 +11,7 @@ from gitmem.memory.model import Card
 from gitmem.search import disk
 from gitmem.search.model import Model, Vector
 from gitmem.search.sections import Document, sections
-from gitmem.search.segment import Part, Segment, Stamp, build, hash_of, merge, passage
+from gitmem.search.segment import Part, Segment, Stamp, build, merge, passage_of
 from gitmem.search.vectors import Vectors
 from gitmem.search.view import View
 
@@ -30,7 +30,7 @@ class Shelf:
         self.version = 0
         self.unsaved = 0
         self._folder = folder
-        self._load = load
+        self.load = load
         self._parts: list[Part] = []
         self._view: View | None = None
         self._vectors: dict[str, Vectors] = {}
@@ -45,7 +45,7 @@ class Shelf:
         self._replace([key for key in removed if key in self.cards], build(()))
         keys = iter(changed)
         while batch := list(islice(keys, _BATCH)):
-            loaded = ((key, changed[key], document) for key in batch if (document := self._load(key)))
+            loaded = ((key, changed[key], document) for key in batch if (document := self.load(key)))
             self._replace(batch, build(loaded))
 
     def save(self) -> None:
@@ -93,13 +93,13 @@ class Shelf:
         wanted = set(view.columns["passage"][rows].tolist())
         rows = rows[np.argsort(-view.columns["time"][rows])]
         for key in dict.fromkeys(view.card(row).key for row in rows.tolist()):
-            document = self._load(key)
-            for text in map(passage, sections(document) if document else ()):
+            document = self.load(key)
+            for section in sections(document) if document else ():
                 if should_stop():
                     return
-                if (name := hash_of(text)) in wanted:
+                if (name := passage_of(section)) in wanted:
                     wanted.remove(name)
-                    yield name, model.embed(text)
+                    yield name, model.embed_together(section.gist())
 
     def _replace(self, keys: list[str], segment: Segment) -> None:
         if not segment.keys and not any(key in self.cards for key in keys):

@@ -35,10 +35,10 @@ class TermTable:
         return found
 
     def items(self) -> Iterator[tuple[bytes, bytes]]:
-        return iter(self._reader.items())
+        yield from self._reader.items()
 
     def terms_from(self, start: bytes) -> Iterator[bytes]:
-        return iter(self._reader.keys_from(start))
+        yield from self._reader.keys_from(start)
 
 
 class _Buffer(io.BytesIO):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import chain, pairwise
 
@@ -19,7 +20,7 @@ _CONTRACTION = re.compile(r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))$", re.IGNORECA
 _HUMP = re.compile(r"_+|(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
 _HASH = re.compile(r"(?=.*\d)[0-9a-f]{7,}")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")
-_STEM = Stemmer.Stemmer("english", 0).stemWord  # without its cache, which threads cannot share
+stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord  # without its cache, which threads cannot share
 
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but by ca can could did
@@ -65,4 +66,4 @@ def _parts(identifier: str) -> list[str]:
 
 def _stems(parts: list[str]) -> tuple[str, ...]:
     folded = (part[:MAX_TERM_CHARS].casefold() for part in parts)
-    return tuple(_STEM(part) for part in folded if part not in STOP_WORDS)
+    return tuple(stem(part) for part in folded if part not in STOP_WORDS)

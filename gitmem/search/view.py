@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gitmem.memory.model import Card
 from gitmem.search.model import Vector
-from gitmem.search.segment import COUNT_BITS, MAX_COUNT, ROW, Part
+from gitmem.search.segment import COUNT_BITS, LINK, MAX_COUNT, ROW, Part
 from gitmem.search.vectors import Vectors
 
 Rows = NDArray[np.intp]
@@ -40,7 +40,7 @@ class View:
         card: Card = segment.cards[self.columns["memory"][row]]
         return card
 
-    def postings(self, terms: Sequence[str]) -> Postings:
+    def postings(self, terms: Sequence[str], first_row: int) -> Postings:
         encoded = [term.encode() for term in terms]
         found = [segment.postings.get(term) or b"" for segment in self.segments for term in encoded]
         sizes = np.array([len(packed) // 4 for packed in found], int)
@@ -48,7 +48,7 @@ class View:
         row = self._numbers[(packed >> COUNT_BITS) + self._starts[:-1].repeat(len(terms)).repeat(sizes)]
         term = np.tile(np.arange(len(terms)), len(self.segments)).repeat(sizes)
         current = row >= 0
-        return Postings(term[current], row[current], (packed[current] & MAX_COUNT).astype(float))
+        return Postings(term[current], row[current] + first_row, (packed[current] & MAX_COUNT).astype(float))
 
     def places(self, vectors: Vectors) -> Rows:
         placed = self._placed
@@ -60,11 +60,37 @@ class View:
         """NaN for a section that has no vector yet."""
         return np.append(vectors.cosines(vector), np.nan)[self.places(vectors)]
 
+    def neighbours(self, step: int, first_row: int) -> Rows:
+        """For each row, the row `step` places later in its session, or -1."""
+        rows, sessions = self._timeline
+        same = np.roll(sessions, -step) == sessions
+        same[slice(-step, None) if step > 0 else slice(-step)] = False
+        found = np.full(len(self), -1)
+        found[rows[same]] = np.roll(rows, -step)[same] + first_row
+        return found
+
+    def best_in_session(self, scores: Scores) -> Scores:
+        rows, sessions = self._timeline
+        best = np.zeros(len(rows))
+        np.maximum.at(best, sessions, scores[rows])
+        scores = scores.copy()
+        scores[rows] = best[sessions]
+        return scores
+
     @cached_property
-    def timeline(self) -> Rows:
-        """The rows that belong to a session, each session's together and in order of time."""
+    def links(self) -> tuple[NDArray[Any], ...]:
+        """Rows, and the kind and name of a link that each holds."""
+        links = np.concatenate([np.empty(0, LINK), *(segment.links for segment in self.segments)])
+        rows = self._numbers[links["row"] + self._starts[:-1].repeat([len(segment.links) for segment in self.segments])]
+        return rows[rows >= 0], links["kind"][rows >= 0], links["name"][rows >= 0]
+
+    @cached_property
+    def _timeline(self) -> tuple[Rows, Rows]:
+        """The rows that belong to a session, each session's together and in order of time; and its number."""
         rows = np.flatnonzero(self.columns["session"])
-        return rows[np.lexsort([self.columns[name][rows] for name in ("section", "name", "time", "session")])]
+        rows = rows[np.lexsort([self.columns[name][rows] for name in ("section", "name", "time", "session")])]
+        sessions = self.columns["session"][rows]
+        return rows, np.cumsum(sessions != np.concatenate((sessions[:1], sessions[:-1])))
 
     def _column(self, name: str) -> NDArray[Any]:
         values = np.concatenate([np.empty(0, ROW[name]), *(segment.rows[name] for segment in self.segments)])

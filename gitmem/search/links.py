@@ -1,0 +1,21 @@
+"""What ties memories together besides their words. Two sections are linked when they hold the same name."""
+
+import re
+
+from gitmem.memory.model import Memory
+from gitmem.search.sections import Section
+
+# What kind of name it is: one that a memory answers to, one that it cites as `[[name]]`, or one that it shares.
+OWN, CITED, SHARED = range(3)
+
+_CITATION = re.compile(r"\[\[(?:[^\[\]|#\n]{0,200}/)?([^\[\]|#/\n]{1,200})[^\[\]\n]{0,200}\]\]")
+
+
+def names(memory: Memory, section: Section) -> set[tuple[int, str]]:
+    own = (memory.id, memory.title) if not section.start else ()
+    return {
+        *((OWN, name.casefold()) for name in own),
+        *((CITED, name.strip().removesuffix(".md").casefold()) for name in _CITATION.findall(section.text)),
+        *((SHARED, f"tag {tag.casefold()}") for tag in memory.tags),
+        *((SHARED, f"file {'/'.join(file.split('/')[-3:])}") for file in section.files),  # whatever folder it was in
+    }

@@ -1,0 +1,60 @@
+"""What is known about developers' English in advance, for stores too small to have statistics of their own."""
+
+from gitmem.search.tokens import tokens
+
+# Words that any request may hold, and that say little about its subject.
+FILLER = frozenset(
+    tokens("""add ahead always another anything back better carry change check code continue create done else every
+    everything explain file find fine first fix function get give go good great hello help here hi instead keep know last
+    let like line list look make many may method move much must need never new next nice now off ok okay old one open out
+    proceed put read really remove right run say second see set show something still stop sure take tell thank thing
+    think try two up update use variable wait want way well work write wrong yeah yep yes""")
+)
+
+# A request and the rule that governs it often share a subject and no word: "install lodash", "use pnpm for packages".
+SUBJECTS = [
+    frozenset(tokens(words))
+    for words in (
+        "dependency package library install npm pnpm yarn pip poetry uv cargo lockfile",
+        "database db sql postgres postgresql mysql sqlite query orm",
+        "migration schema column table",
+        "deploy deployment ship release publish prod production rollout",
+        "commit git push rebase merge branch squash",
+        "pr review reviewer",
+        "test pytest jest vitest e2e mock fixture coverage",
+        "log logger print debug",
+        "lint linter formatter prettier eslint ruff indentation tabs",
+        "css style stylesheet colour color theme padding margin font button",
+        "secret credential password token env",
+        "auth authentication login logout signin oauth jwt",
+        "date timestamp timezone utc datetime",
+        "money price cent currency amount decimal",
+        "payment charge billing refund invoice checkout",
+        "api endpoint route handler rest",
+        "error exception panic throw crash",
+        "doc docs documentation docstring document readme changelog",
+        "docker container kubernetes k8s pod",
+        "ci pipeline workflow",
+        "config configuration configurable",
+        "translate translation locale i18n language",
+        "email mail smtp",
+        "notify notification alert",
+        "queue job cron schedule background",
+        "cache stale cdn",
+        "image photo picture icon",
+        "chart plot graph",
+        "type typing typescript mypy annotation",
+        "http fetch request",
+        "metric monitoring analytics telemetry",
+    )
+]
+
+# Requests about the conversation or the code on screen. The more a prompt resembles one, the less it needs a memory.
+ROUTINE = (
+    *("ok", "yes", "no", "thank you", "continue", "wait", "do it again", "that is incorrect", "looks fine to me"),
+    *("undo the edit", "explain this code", "what does this mean?", "why?", "summarize the conversation"),
+    *("rename it", "refactor this function", "simplify the logic", "clean up this code", "delete these lines"),
+    *("move this code to another file", "add a comment", "fix the typo", "change the loop", "change the if statement"),
+    *("change the function's parameters", "sort the array", "show the file", "find where this is used"),
+    *("what are the options?", "use a different data structure", "explain this programming concept"),
+)
