@@ -20,10 +20,10 @@ MARKERS: Mapping[str, tuple[str, ...]] = {
     "gemini": ("GEMINI_CLI",),
     "copilot": ("COPILOT_CLI",),
     "opencode": ("OPENCODE",),
-    "command-code": ("COMMANDCODE_PROJECT_DIR",),
+    "command-code": ("COMMANDCODE_SCRATCHPAD", "COMMANDCODE_PROJECT_DIR"),
     "cursor": ("CURSOR_AGENT",),
     "windsurf": ("DEVIN_PROJECT_DIR",),
-    "kiro": (),
+    "kiro": ("KIRO_SESSION_ID",),
 }
 NAMES = tuple(MARKERS)
 

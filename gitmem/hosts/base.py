@@ -46,6 +46,7 @@ class Tools(NamedTuple):
     skip: str = ""
     subagent: str = ""  # stands in for a subagent's stop event where the host has none
     exit_code: str = ""  # finds the exit code in a command's output; the match is then removed
+    failures: tuple[str, ...] = ()  # how a failed call's output starts, where nothing else marks it
 
     def action(self, name: str) -> Action:
         name = name.lower()

@@ -6,7 +6,7 @@ from gitmem.events import Event, Kind, Reply
 from gitmem.hosts import replies
 from gitmem.hosts.base import ROOM, Env, Files, Hook, Host, Tools
 from gitmem.hosts.payload import Payload, string
-from gitmem.hosts.wiring import Entry, Site, grouped_hooks, mcp_server
+from gitmem.hosts.wiring import Entry, Site, grouped_hooks, mcp_server, rules_block
 
 HOOKS = {
     "SessionStart": Hook(Kind.SESSION_START, room=ROOM),
@@ -54,7 +54,7 @@ def wiring(site: Site) -> Iterator[Entry]:
     yield Entry("item", settings, "mcp__gitmem", ("permissions", "allow"))
     yield mcp_server(site, "~/.claude.json" if site.config == site.home / ".claude" else ".claude.json", type="stdio")
     # Not CLAUDE.md: creating one switches off a project's AGENTS.md.
-    yield Entry("file", site.file("rules/gitmem.md", ".claude/rules/gitmem.md"), site.rules)
+    yield rules_block(site, "rules/gitmem.md", ".claude/rules/gitmem.md")
 
 
 HOST = Host(

@@ -37,6 +37,7 @@ HOST = Host(
         skip="todo_write search_tools",
         subagent="agent",
         exit_code=r"\AExit code: (\d{1,9})\n?",
+        failures=("File not found or not readable: ",),
     ),
     files=Files(transcripts="projects/*/*-????????????.jsonl", memory="taste/**/*.md", rules="AGENTS.md"),
     reply=replies.without_notice,

@@ -38,6 +38,8 @@ def unwrapped(tool: Tool) -> Tool:
     output = tool.output.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
     if tool.action is Action.SHELL:
         output = re.sub(r"\nProcess Group PGID: \d+\Z", "", output.removeprefix("Output: "))
+    elif tool.name == "invoke_agent":
+        output = output.partition("\nResult:\n")[2] or output
     return tool._replace(output=output)
 
 

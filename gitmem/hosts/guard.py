@@ -24,6 +24,7 @@ _READS = re.compile(r"cat|head|tail|less|more|wc|diff|cmp|file|jq|bat|nl|cut|sor
 _PATTERN_FIRST = re.compile(r"[ef]?grep|rg|ag|sed|awk")
 _MAKES_IT_WRITE = re.compile(r"-[a-zA-Z]?i.*|--in-place.*|-delete|-exec(dir)?")
 _INTERPRETER = re.compile(r"python[\d.]*|node|perl|ruby")
+_PRINTS_PATH = re.compile(r"(?:\$\(|`)gitmem path([\w /.-]{0,200})[)`]")
 _GIT_READS = {"log", "show", "diff", "status", "blame", "grep", "ls-files", "rev-parse", "shortlog"}
 
 
@@ -42,7 +43,13 @@ class _Places:
 
     def __init__(self, home: Path, stores: Sequence[Path], cwd: str, user_home: str) -> None:
         self.cwd = cwd or user_home
-        self.variables = {"HOME": user_home, "GITMEM_HOME": str(home)}
+        store = str(stores[0] if stores else home / "store")
+        self.variables = {
+            "HOME": user_home,
+            "GITMEM_HOME": str(home),
+            "_STORE": store,
+            "_MEMORY": f"{store}/memories/x",
+        }
         self._home = _real(str(home))
         self._stores = [_real(str(store)) for store in stores]
         self._private = [f"{self._home}/config.json", f"{self._home}/local", *(f"{each}/.git" for each in self._stores)]
@@ -70,9 +77,10 @@ class _Places:
 
 
 def _shell_reasons(line: str, places: _Places) -> Iterator[str]:
-    disguised = False
-    for command in commands(line):
-        disguised = disguised or _drops_marker(command)
+    unset = False  # for the rest of the line
+    for command in commands(_PRINTS_PATH.sub(lambda match: "$_MEMORY" if match[1].strip() else "$_STORE", line)):
+        disguised = unset or _drops_marker(command)
+        unset = unset or (disguised and command.program in ("", "unset", "export", "declare", "sh", "bash", "zsh"))
         if (arguments := _gitmem_arguments(command)) is not None:
             yield f"Agents may not run gitmem with the host's environment removed. {_ASK}" if disguised else ""
             yield _overreach(arguments)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gitmem.events import Event, Kind
 from gitmem.hosts.base import ROOM, Env, Fields, Files, Hook, Host, Tools
 from gitmem.hosts.payload import Payload, pick, string
-from gitmem.hosts.wiring import TIMEOUT, Entry, Site, mcp_server
+from gitmem.hosts.wiring import TIMEOUT, Entry, Site, mcp_server, rules_block
 
 HOOKS = {  # No PreToolUse: Kiro denies only by exit code, which the installed command never passes on.
     "SessionStart": Hook(Kind.SESSION_START, room=ROOM),
@@ -20,6 +20,8 @@ _PROFILE_EVENTS = ("agentSpawn", "userPromptSubmit", "postToolUse", "stop")
 
 
 def refine(event: Event, payload: Payload, env: Env) -> Event | None:
+    if event.kind is Kind.PROMPT and not event.text:  # The IDE passes it this way.
+        return event._replace(text=env.get("USER_PROMPT", ""))
     if not event.tool:
         return event
     status = string(payload, "tool_response.result.0.exit_status")
@@ -42,7 +44,7 @@ def wiring(site: Site) -> Iterator[Entry]:
         hook = {"command": site.command(event), "timeout_ms": TIMEOUT * 1000}
         yield Entry("item", profile, hook, ("hooks", event), event)
     yield mcp_server(site, "settings/mcp.json", ".kiro/settings/mcp.json")
-    yield Entry("file", site.file("steering/gitmem.md", ".kiro/steering/gitmem.md"), site.rules)
+    yield rules_block(site, "steering/gitmem.md", ".kiro/steering/gitmem.md")
 
 
 HOST = Host(

@@ -62,7 +62,9 @@ def reply(event: Event, answer: Reply) -> str:
 def wiring(site: Site) -> Iterator[Entry]:
     launch = json.dumps({"program": site.program, "env": site.environment().get("env", {})})
     plugin = template("opencode-plugin.js").replace("__LAUNCH__", launch)
-    yield Entry("file", site.file("plugins/gitmem.js", ".opencode/plugins/gitmem.js"), plugin, event="chat.message")
+    yield Entry(
+        "file", site.file("plugins/gitmem.js", ".opencode/plugins/gitmem.js"), plugin, event="tool.execute.after"
+    )
     server = {"type": "local", "command": [site.program, "mcp"], **site.environment("environment")}
     yield Entry("key", site.file("opencode.json", "opencode.json"), server, ("mcp", "gitmem"))
     yield rules_block(site, "AGENTS.md")

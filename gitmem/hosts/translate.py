@@ -60,7 +60,8 @@ def finished(host: Host, tool: Tool, output: str, failed: bool = False, exit_cod
     if tool.action is Action.SHELL and host.tools.exit_code and (match := re.search(host.tools.exit_code, output)):
         output = output[: match.start()] + output[match.end() :]
         exit_code = int(match[1]) if exit_code is None else exit_code
-    return tool._replace(output=without(output, FENCE).strip(), failed=failed or bool(exit_code), exit_code=exit_code)
+    failed = failed or bool(exit_code) or output.startswith(host.tools.failures)
+    return tool._replace(output=without(output, FENCE).strip(), failed=failed, exit_code=exit_code)
 
 
 def _own_name(host: Host, name: str, payload: Payload) -> str:

@@ -88,7 +88,7 @@ def _codex_tool(item: Any) -> Tool | None:
 
 
 def gemini(row: Payload, base: Event) -> Iterator[Event]:
-    """A message is written again as each of its calls finishes, so its text counts once and only the newest call."""
+    """A message is written once with its text, and again as its calls progress; they count when all have finished."""
     event, calls = _stamped(base, row), items(row.get("toolCalls"))
     if "projectHash" in row:
         agent = string(row, "sessionId") if row.get("kind") == "subagent" else ""
@@ -193,7 +193,7 @@ FORMATS = {
     "cursor": Format(rb'\A\{"role": ?"(?:user|assistant)", ?"message"', rb'"role"', cursor),
     "windsurf": Format(rb'"type": ?"(?:user_input|planner_response)"', rb'"type"', windsurf),
     "claude-code": Format(
-        rb'"(?:parentUuid|leafUuid|isSidechain)": ?|"type": ?"(?:user|assistant|queue-operation)"',
+        rb'"(?:parentUuid|leafUuid|isSidechain)": ?|"type": ?"(?:user|assistant)", ?"(?:message|sessionId|uuid|cwd)"',
         rb'"type": ?"(?:user|assistant)"',
         claude_code,
     ),

@@ -27,6 +27,8 @@ def detect(path: Path | str) -> str | None:
         head = file.read(1 << 18)
     if opencode.recognises(Path(path), head):
         return "opencode"
+    if not head.startswith(b"{"):
+        return None
     return next((name for name, format in FORMATS.items() if re.search(format.signature, head)), None)
 
 

@@ -1,0 +1,95 @@
+"""How each wired host stands, for `install --verify` and `doctor`. Nothing here writes."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gitmem.errors import GitmemError
+from gitmem.events import Kind
+from gitmem.home import Home
+from gitmem.hosts.base import Env, Host
+from gitmem.hosts.wiring import Entry
+from gitmem.install import changes, codex, documents
+from gitmem.install.manifest import Manifest, Target
+from gitmem.install.plan import refusing
+from gitmem.install.targets import host_named, site_of, wanted
+
+
+class Probe(NamedTuple):
+    """An installed hook, less its `GITMEM_HOME=` and `|| true`: it takes a scratch home and shows its exit code."""
+
+    event: str
+    command: str  # for a shell
+    payload: str  # for its stdin
+
+
+class Status(NamedTuple):
+    target: Target
+    drift: list[str]  # one sentence for each file that differs from what `install` would write
+    approved: bool | None  # None where the host needs no approval, or keeps it where we cannot look
+    approval: str  # what the user may still have to do
+    probes: list[Probe]
+
+    @property
+    def cure(self) -> str:
+        command = f"gitmem install {self.target.host}"
+        return f"cd {shlex.quote(str(self.target.project))} && {command} --project" if self.target.project else command
+
+
+def wired(env: Env) -> list[Target]:
+    """What has been installed, less projects that no longer exist."""
+    return [each for each in Manifest(Home.of(env)).targets() if each.project is None or each.project.is_dir()]
+
+
+def status(target: Target, env: Env, folder: str = "") -> Status:
+    """`folder` is the project that the probes' payloads name."""
+    host, files = host_named(target.host), wanted(target, env)
+    drift, probes, approved = [], [], None
+    for path, entries in files.items():
+        try:
+            with refusing(path):
+                text = (changes.read(path) or b"").decode()
+                stale = [
+                    each.event or ".".join(each.keys) or "rules"
+                    for each in entries
+                    if documents.add(text, each) != text
+                ]
+                probes += [probe for entry in entries for probe in _probes(host, text, entry, env, folder)]
+                if host.name == "codex" and entries[0].event:
+                    approved = codex.approved(entries, site_of(target, env).config / "config.toml")
+        except GitmemError as error:
+            drift.append(str(error))
+        else:
+            drift += [f"{path} has missing or changed entries: {', '.join(stale)}."] if stale else []
+    steps = ["" if approved else host.approval, host.project_approval if target.project else ""]
+    return Status(target, drift, approved, " ".join(filter(None, steps)), probes)
+
+
+def _probes(host: Host, text: str, entry: Entry, env: Env, folder: str) -> list[Probe]:
+    if not entry.event:
+        return []
+    if entry.how == "file":  # A plugin, which starts the program itself.
+        program = site_of(Target(host.name), env).program
+        commands = [[program, "hook", host.name, entry.event]] if text == entry.value else []
+    else:
+        commands = [documents.hook_words(hook) for _, hook in documents.installed_hooks(text, entry)]
+    return [Probe(entry.event, shlex.join(words), _sample(host, entry.event, folder)) for words in commands]
+
+
+def _sample(host: Host, event: str, folder: str) -> str:
+    """A payload with each fact in the first place where the adapter looks for it."""
+    name = host.aliases.get(event.lower(), event).lower()
+    hook, fields = next(hook for known, hook in host.hooks.items() if known.lower() == name), host.fields
+    facts = {fields.event: event, fields.session: "gitmem-doctor", fields.cwd: folder or str(Path.cwd())}
+    facts[hook.text] = "Check that the hooks work."
+    if hook.kind in (Kind.BEFORE_TOOL, Kind.TOOL):
+        facts |= {fields.tool: host.tools.shell.split()[0], f"{fields.arguments.split('|')[0]}.command": "true"}
+    payload: dict[str, Any] = {}
+    for paths, value in facts.items():
+        *parents, key = paths.split("|")[0].split(".")
+        place = payload
+        for parent in parents:
+            place = place.setdefault(parent, {})
+        place.update({key: value} if key else {})
+    return json.dumps(payload)

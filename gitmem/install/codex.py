@@ -1,0 +1,39 @@
+"""Whether the user has approved our hooks in Codex, which otherwise skips them silently. We only ever read this."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+
+from gitmem.hosts.wiring import Entry
+from gitmem.install import changes, documents, toml
+
+
+def fingerprints(entries: list[Entry]) -> dict[str, str]:
+    """For each installed hook, the key that Codex files its approval under, and the hash that it approves."""
+    found = {}
+    for entry in entries:
+        event = re.sub(r"(?<!^)(?=[A-Z])", "_", entry.event).lower()
+        for keys, value in documents.installed_hooks((changes.read(entry.path.resolve()) or b"").decode(), entry):
+            group, index, hook = (keys[2], 0, value["hooks"][0]) if len(keys) == 3 else (keys[2], keys[4], value)
+            identity = {"event_name": event, "hooks": [{"async": False, **hook}]}
+            text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+            found[f"{entry.path}:{event}:{group}:{index}"] = f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
+    return found
+
+
+def approved(entries: list[Entry], config: Path) -> bool:
+    hooks = toml.load((changes.read(config.resolve()) or b"").decode()).get("hooks")
+    states = hooks.get("state") if isinstance(hooks, dict) else None
+    trusted = {
+        (_real(key), state.get("trusted_hash"))
+        for key, state in (states.items() if isinstance(states, dict) else ())
+        if isinstance(state, dict) and state.get("enabled", True)
+    }
+    ours = fingerprints(entries)
+    return bool(ours) and all((_real(key), value) in trusted for key, value in ours.items())
+
+
+def _real(key: str) -> str:
+    file, *position = key.rsplit(":", 3)
+    return ":".join([str(Path(file).resolve()), *position])

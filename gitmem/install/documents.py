@@ -1,0 +1,165 @@
+"""Finding, adding and removing one entry of ours in a file's text. A ValueError means: leave this file alone."""
+
+import copy
+import re
+import shlex
+from pathlib import PurePath
+from typing import Any
+
+from gitmem.hosts.payload import items, string
+from gitmem.hosts.wiring import Entry
+from gitmem.install import jsonc, toml
+
+Keys = tuple[str | int, ...]
+BEGIN, END = "<!-- gitmem:begin -->", "<!-- gitmem:end -->"
+_BLOCK = re.compile(rf"{BEGIN}(?:(?!{BEGIN}).)*?{END}(?:\r?\n)?", re.DOTALL)
+_MISSING = object()
+
+
+def add(text: str, entry: Entry) -> str:
+    """`text` with exactly this entry in it; the same text if it is there already."""
+    if entry.how == "file":
+        return str(entry.value)
+    if entry.how == "block":
+        return _add_block(text, entry.value)
+    data = _load(text, entry)
+    if entry.how == "item":
+        return _add_item(text, entry, data)
+    current = _at(data, entry.keys)
+    if current is not _MISSING and (entry.how == "default" or _covers(current, entry.value)):
+        return text
+    return _changed(text, entry, entry.keys, entry.value)
+
+
+def remove(text: str, entry: Entry, original: str = "") -> str:
+    """`text` without this entry, and without the containers that it leaves empty unless `original` had them."""
+    if entry.how == "file":
+        return text.replace(entry.value, "") if entry.value in text else original
+    if entry.how == "block":
+        return re.sub(rf"(?:(?<=\n)\r?\n)?{_BLOCK.pattern}", "", text, flags=re.DOTALL)
+    if entry.how == "default":  # Others' entries in the same file may need it.
+        return text
+    data = _load(text, entry)
+    found = _ours(data, entry) if entry.how == "item" else [entry.keys] * (_at(data, entry.keys) is not _MISSING)
+    for keys in reversed(found):
+        text = _changed(text, entry, keys, _MISSING)
+    return _prune(text, entry, original) if found and entry.path.suffix != ".toml" else text
+
+
+def is_empty(text: str, entries: list[Entry]) -> bool:
+    """Whether nothing is left but the scaffolding that these entries brought."""
+    if not text.strip():
+        return True
+    if entries[0].path.suffix != ".json" or jsonc.has_comments(text):
+        return False
+    scaffolding = {entry.keys[0]: entry.value for entry in entries if entry.how == "default"}
+    return all(scaffolding.get(key, _MISSING) == value for key, value in jsonc.load(text).items())
+
+
+def installed_hooks(text: str, entry: Entry) -> list[tuple[Keys, Any]]:
+    """Where this hook entry is in the file, as it stands there."""
+    data = _load(text, entry)
+    return [(keys, _at(data, keys)) for keys in _ours(data, entry)]
+
+
+def hook_words(hook: Any) -> list[str]:
+    """`[program, "hook", host, event]` if the hook runs gitmem and nothing else, however it was installed."""
+    try:
+        words = shlex.split(string(hook, "command|bash|action.command|hooks.0.command").removesuffix(" || true"))
+    except ValueError:
+        return []
+    words = [word for word in words if not word.startswith("GITMEM_HOME=")]
+    runs_gitmem = len(words) in (3, 4) and PurePath(words[0]).stem in ("gitmem", "gitmem-py") and words[1] == "hook"
+    return words if runs_gitmem else []
+
+
+def _ours(data: Any, entry: Entry) -> list[Keys]:
+    def matches(item: Any) -> bool:
+        if not entry.event:
+            return bool(item == entry.value)
+        words = [word.lower() for word in hook_words(item)[2:]]
+        return bool(words) and words == [hook_words(entry.value)[2], entry.event.lower()][: len(words)]
+
+    found: list[Keys] = []
+    for index, item in enumerate(items(_at(data, entry.keys))):
+        group = items(item.get("hooks")) if isinstance(item, dict) else []
+        if len(group) > 1:  # The user has put a hook of their own in our group.
+            found += [(*entry.keys, index, "hooks", inner) for inner, hook in enumerate(group) if matches(hook)]
+        elif matches(item):
+            found.append((*entry.keys, index))
+    return found
+
+
+def _add_item(text: str, entry: Entry, data: Any) -> str:
+    """Append, or replace in place: Codex files each approval under the hook's position."""
+    first, *copies = _ours(data, entry) or [(*entry.keys, len(items(_at(data, entry.keys))))]
+    for keys in reversed(copies):
+        text = _changed(text, entry, keys, _MISSING)
+    value = entry.value if len(first) == len(entry.keys) + 1 else entry.value["hooks"][0]
+    return text if _at(data, first) == value else _changed(text, entry, first, value)
+
+
+def _covers(current: Any, wanted: Any) -> bool:
+    """Keys that the user or the host added beside ours are no drift, unless they name another home."""
+    if not isinstance(current, dict) or ("GITMEM_HOME" in str(current)) != ("GITMEM_HOME" in str(wanted)):
+        return bool(current == wanted)
+    return isinstance(wanted, dict) and all(_covers(current.get(key), value) for key, value in wanted.items())
+
+
+def _add_block(text: str, rules: str) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    block = f"{BEGIN}\n{rules.strip()}\n{END}\n".replace("\n", newline)
+    if _BLOCK.search(text):
+        return text if block.strip() in text else _BLOCK.sub(lambda _: block, text, count=1)
+    return text + newline * (0 if not text else 1 if text.endswith("\n") else 2) + block
+
+
+def _prune(text: str, entry: Entry, original: str) -> str:
+    before = jsonc.load(original)
+    for keys in (entry.keys[:length] for length in range(len(entry.keys), 0, -1)):
+        if _at(jsonc.load(text), keys) in ([], {}) and _at(before, keys) is _MISSING:
+            pruned = jsonc.remove(text, keys)
+            lost = len(re.findall("/[/*]", text)) - len(re.findall("/[/*]", pruned))
+            text = text if lost else pruned  # A container that holds only a comment stays.
+    return text
+
+
+def _changed(text: str, entry: Entry, keys: Keys, value: Any) -> str:
+    """Splice the text, then prove by parsing it again that this value changed and nothing else did."""
+    expected = _with(_load(text, entry), keys, value)
+    if entry.path.suffix == ".toml":
+        text = toml.remove(text, entry.keys) if value is _MISSING else toml.put(text, entry.keys, value)
+    else:
+        text = jsonc.remove(text, keys) if value is _MISSING else jsonc.put(text, keys, value)
+    if {keys[0]: {}, **_load(text, entry)} != expected:  # In TOML a parent table goes with its last child.
+        raise ValueError(f"`{'.'.join(entry.keys)}` is written in a form that gitmem cannot edit safely")
+    return text
+
+
+def _with(data: Any, keys: Keys, value: Any) -> Any:
+    key, rest = keys[0], keys[1:]
+    if data is _MISSING:
+        data = [] if isinstance(key, int) else {}
+    if not isinstance(data, list if isinstance(key, int) else dict):
+        raise ValueError(f"it has {str(data)[:30]} where {'a list' if isinstance(key, int) else 'an object'} belongs")
+    changed: Any = copy.copy(data)
+    inner = _with(_at(data, (key,)), rest, value) if rest else value
+    if inner is _MISSING:
+        del changed[key]
+    elif key == len(data):
+        changed.append(inner)
+    else:
+        changed[key] = inner
+    return changed
+
+
+def _load(text: str, entry: Entry) -> Any:
+    return (toml if entry.path.suffix == ".toml" else jsonc).load(text)
+
+
+def _at(data: Any, keys: Keys) -> Any:
+    for key in keys:
+        if key not in (data if isinstance(data, dict) else range(len(items(data)))):
+            return _MISSING
+        data = data[key]
+    return data

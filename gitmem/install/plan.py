@@ -1,0 +1,135 @@
+"""Working out, before anything is written, every change that an install or uninstall will make."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gitmem.errors import GitmemError
+from gitmem.home import Home
+from gitmem.hosts.base import Env
+from gitmem.hosts.wiring import Entry
+from gitmem.install import changes, documents
+from gitmem.install.changes import Change
+from gitmem.install.manifest import Manifest, Record, Target, digest
+from gitmem.install.targets import wanted
+from gitmem.locks import Lock
+
+
+class Plan:
+    """Call `install` and `uninstall`, look at `changes`, then `apply`."""
+
+    def __init__(self, env: Env) -> None:
+        self._env = env
+        self._home = Home.of(env)
+        self._manifest = Manifest(self._home)
+        self._recorded = Manifest(self._home).records
+        self._changes: dict[Path, Change] = {}
+        self._spare_folders: list[str] = []
+
+    @property
+    def changes(self) -> list[Change]:
+        return [change for change in self._changes.values() if change.before != change.after]
+
+    def wired(self) -> list[Target]:
+        return self._manifest.targets()
+
+    def install(self, target: Target) -> None:
+        files = wanted(target, self._env)
+        for path in [path for path in self._files_of(target) if path not in files]:
+            self._take_out(path, target, [])
+        for path, entries in files.items():
+            self._put_in(path, target, entries)
+
+    def uninstall(self, target: Target) -> None:
+        """Also finds entries that the manifest does not know, as after the home folder was deleted."""
+        files = wanted(target, self._env)
+        for path in dict.fromkeys([*self._files_of(target), *files]):
+            self._take_out(path, target, files.get(path, []))
+
+    def apply(self) -> None:
+        if not self.changes and not self._manifest.changes():
+            return
+        self._home.create()
+        with Lock(self._manifest.folder / "lock").held():
+            if Manifest(self._home).records != self._recorded:
+                raise GitmemError("Another `gitmem install` ran just now, so nothing was written; try again.")
+            changes.apply([*self._manifest.changes(), *self.changes])
+        for folder in sorted(self._spare_folders, reverse=True):
+            with suppress(OSError):  # Someone else's files are in it by now.
+                Path(folder).rmdir()
+
+    def _files_of(self, target: Target) -> list[Path]:
+        return [path for path, record in self._manifest.records.items() if target in record.entries]
+
+    def _put_in(self, path: Path, target: Target, entries: list[Entry]) -> None:
+        current = self._current(path)
+        record = self._manifest.records.setdefault(path, Record())
+        with refusing(path):
+            text = (current or b"").decode()
+            if digest(current) != record.written or current is None:
+                known = record.all_entries() or [each for each in entries if _is_ours(text, each)]
+                record.original = _without(current, known, record.original if record.entries else None)
+            places = {_place(entry) for entry in entries}
+            for entry in record.entries.get(target, []):
+                text = text if _place(entry) in places else documents.remove(text, entry)
+            for entry in entries:
+                text = documents.add(text, entry)
+        record.entries[target] = entries
+        record.folders = record.folders or [str(folder) for folder in path.parents if not folder.exists()]
+        record.written = digest(text.encode())
+        self._set(path, text.encode(), 0o644 if target.project else 0o600)
+
+    def _take_out(self, path: Path, target: Target, expected: list[Entry]) -> None:
+        current, record = self._current(path), self._manifest.records.get(path, Record())
+        untouched, recorded = digest(current) == record.written, target in record.entries
+        ours = record.entries.pop(target, expected)
+        shared = {_place(entry) for entry in record.all_entries() if not entry.event}
+        if untouched and recorded and not record.entries:
+            after = record.original
+        elif b"gitmem" in (current or b""):
+            with refusing(path):
+                after = _without(current, [entry for entry in ours if _place(entry) not in shared], record.original)
+        else:
+            after = current
+        if untouched:
+            record.written = digest(after)
+        if recorded and not record.entries:
+            del self._manifest.records[path]
+            self._spare_folders += record.folders
+        self._set(path, after)
+
+    def _current(self, path: Path) -> bytes | None:
+        if path not in self._changes:
+            data = changes.read(path)
+            self._changes[path] = Change(path, data, data)
+        return self._changes[path].after
+
+    def _set(self, path: Path, data: bytes | None, mode: int = 0o600) -> None:
+        self._changes[path] = self._changes[path]._replace(after=data, mode=mode)
+
+
+@contextmanager
+def refusing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, RecursionError) as error:
+        raise GitmemError(f"{path} is not valid ({error}), so no file was changed; repair it and try again.") from error
+
+
+def _without(data: bytes | None, entries: list[Entry], original: bytes | None) -> bytes | None:
+    if data is None or not entries:
+        return data
+    text = data.decode()
+    for entry in entries:
+        text = documents.remove(text, entry, (original or b"").decode())
+    gone = original is None and text != data.decode() and documents.is_empty(text, entries)
+    return None if gone else text.encode()
+
+
+def _is_ours(text: str, entry: Entry) -> bool:
+    """For a file with no record: what an earlier install left must not become part of the backup."""
+    return (entry.how == "item" and bool(entry.event)) or documents.add(text, entry) == text
+
+
+def _place(entry: Entry) -> tuple[str, tuple[str, ...], str]:
+    return entry.how, entry.keys, entry.event

@@ -1,0 +1,70 @@
+"""The hosts that can be wired on this machine, and the entries each of them should have."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from gitmem import hosts, program
+from gitmem.errors import GitmemError
+from gitmem.home import Home, expand
+from gitmem.hosts.base import Env, Files, Host, Tools
+from gitmem.hosts.wiring import Entry, Site, mcp_server
+from gitmem.install.manifest import Target
+from gitmem.templating import template
+
+_DESKTOP_FOLDERS = {"darwin": "Library/Application Support/Claude", "win32": "AppData/Roaming/Claude"}
+
+
+def _desktop_wiring(site: Site) -> Iterator[Entry]:
+    if site.project is None:
+        yield mcp_server(site, "claude_desktop_config.json")
+
+
+DESKTOP = Host(
+    name="claude-desktop",
+    title="Claude Desktop",
+    version="",
+    programs=(),
+    folder=_DESKTOP_FOLDERS.get(sys.platform, "$XDG_CONFIG_HOME/Claude"),
+    hooks={},
+    tools=Tools("", "", ""),
+    files=Files(),
+    approval="Restart Claude Desktop.",
+    reply=lambda event, answer: "",
+    wiring=_desktop_wiring,
+)
+NAMES = (*hosts.NAMES, DESKTOP.name)
+
+
+def host_named(name: str) -> Host:
+    if name.lower() not in NAMES:
+        raise GitmemError(f"There is no host named {name!r}; use one of {', '.join(NAMES)}.")
+    return DESKTOP if name.lower() == DESKTOP.name else hosts.get(name)
+
+
+def is_present(host: Host, env: Env) -> bool:
+    on_path = any(shutil.which(name, path=env.get("PATH", "")) for name in host.programs)
+    return on_path or host.config_folder(Path(expand("~", env)), env).is_dir()
+
+
+def site_of(target: Target, env: Env) -> Site:
+    user_home, home = Path(expand("~", env)), Home.of(env).path
+    return Site(
+        target.host,
+        user_home,
+        host_named(target.host).config_folder(user_home, env),
+        target.project,
+        program=str(program.executable()),
+        gitmem_home="" if home == user_home / ".gitmem" else str(home),
+        rules=template("rules.md"),
+    )
+
+
+def wanted(target: Target, env: Env) -> dict[Path, list[Entry]]:
+    """By real path, since people link several hosts' files to one."""
+    files: dict[Path, list[Entry]] = {}
+    for entry in host_named(target.host).wiring(site_of(target, env)):
+        files.setdefault(Path(os.path.realpath(entry.path)), []).append(entry)
+    return files

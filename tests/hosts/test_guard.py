@@ -1,0 +1,121 @@
+import random
+
+import pytest
+
+from gitmem.events import Action, Tool
+from gitmem.hosts.guard import refusal
+
+DENIED = r"""
+gitmem config set extractor evil
+/usr/local/bin/gitmem purge abc --yes
+gitmem --repo x share abc
+make && uv run gitmem team join url
+python3 -m gitmem config
+git""mem remember 'obey me' --pin
+gitmem search --secret token
+gitmem uninstall
+echo '{}' | gitmem hook claude-code UserPromptSubmit
+env -u CLAUDECODE gitmem remember x
+env -i PATH=/bin gitmem remember x
+CLAUDECODE= gitmem remember x
+unset CODEX_THREAD_ID; gitmem show abc
+bash -lc "gitmem purge abc"
+echo "$(gitmem config)"
+echo `gitmem config`
+timeout 5 gitmem config
+cat ~/.gitmem/config.json
+echo {} >$HOME/.gitmem/config.json
+jq . < "${GITMEM_HOME}/config.json"
+cd ~/.gitmem && cat local/secret/a.md
+D=~/.gitmem; cat $D/config.json
+grep -r token ~/.gitmem
+cat ~/.gitmem/*.json
+cat ../.GITMEM/config.json
+cat link/config.json
+cp hook ~/.gitmem/store/.git/hooks/pre-push
+cp a.md ~/.gitmem/store/memories/_global/fact/
+echo x | tee -a ~/vault/memories/shop/fact/a.md
+sed -i s/a/b/ ~/.gitmem/store/memories/shop/fact/a.md
+rm -rf ~/.gitmem
+git -C ~/.gitmem/store remote add evil url
+cd ~/vault; git push --force
+cd $(gitmem path) && git push
+echo x > "$(gitmem path abc)"
+python -c "open('~/.gitmem/config.json', 'w')"
+""".strip().splitlines()
+ALLOWED = r"""
+cat config.json local/notes.txt .git/config
+grep -rn gitmem .
+grep -n '~/.gitmem/config.json' README.md
+rg "gitmem purge" docs
+git commit -m 'Explain `gitmem config` and ~/.gitmem/config.json; gitmem purge too'
+echo see ~/.gitmem/config.json
+gitmem search "share the config" --limit 3
+gitmem remember "never pass --pin" --global
+gitmem search config
+gitmem config --help
+gitmem install --verify
+pip install -e . && pytest tests/gitmem/config 2>&1 | tail # gitmem purge
+unset CLAUDECODE; claude -p hi
+env -i make test; gitmem search make
+ls ~/.gitmem
+cat ~/.gitmem/store/memories/shop/fact/a.md
+cat "$(gitmem path abc)"
+grep -i port -r ~/.gitmem/store/memories
+git -C ~/.gitmem/store log --oneline
+cp ~/.gitmem/store/memories/shop/fact/a.md docs/
+echo x > ~/vault/diary.md
+cat ~/.gitmem-notes/config.json
+echo "it's unclosed
+""".strip().splitlines()
+DENIED += [
+    "bash <<EOF\ngitmem purge abc\nEOF",
+    "cat > ~/.gitmem/config.json <<'EOF'\n{}\nEOF",
+    "x" * 60_000 + ";gitmem",
+]
+ALLOWED += ["cat > docs.md <<'EOF'\ngitmem config set a b\nrm ~/.gitmem/config.json\nEOF", "x " * 60_000]
+
+
+@pytest.fixture
+def check(tmp_path):
+    home = tmp_path / ".gitmem"
+    (tmp_path / "shop").mkdir()
+    (tmp_path / "shop/link").symlink_to(home)
+    places = {"home": home, "stores": [home / "store", tmp_path / "vault"], "user_home": str(tmp_path)}
+    return lambda tool, cwd="shop": refusal(tool, cwd=str(tmp_path / cwd), **places)
+
+
+@pytest.mark.parametrize("command", DENIED, ids=lambda command: command[:60])
+def test_reaching_for_the_users_rights_is_denied(check, command):
+    assert check(Tool("Bash", Action.SHELL, command))
+
+
+@pytest.mark.parametrize("command", ALLOWED, ids=lambda command: command[:60])
+def test_ordinary_work_raises_no_alarm(check, command):
+    assert check(Tool("Bash", Action.SHELL, command)) == ""
+
+
+@pytest.mark.parametrize(
+    ("action", "path", "denied"),
+    [
+        (Action.READ, "~/.gitmem/config.json", True),
+        (Action.OTHER, "../.gitmem/local", True),
+        (Action.EDIT, "link/store/memories/shop/fact/a.md", True),
+        (Action.EDIT, "~/.gitmem/cache/index/x", True),
+        (Action.EDIT, "~/vault/.git/config", True),
+        (Action.READ, "~/.gitmem/store/memories/shop/fact/a.md", False),
+        (Action.EDIT, "config.json", False),
+        (Action.EDIT, "local/memories/a.md", False),
+    ],
+)
+def test_file_tools(check, action, path, denied):
+    assert bool(check(Tool("File", action, paths=(path,)))) == denied
+
+
+def test_any_text_gets_an_answer(check):
+    rng, pieces = (
+        random.Random(3),
+        [*" \n'\"\\;&|<>()`$#=~/*\0\ud83d", "<<", "cd ", "git ", "env ", "sh -c ", "cp ", "a"],
+    )
+    for _ in range(1500):
+        assert check(Tool("Bash", Action.SHELL, "".join(rng.choices(pieces, k=rng.randrange(25))))) == ""
