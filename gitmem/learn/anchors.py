@@ -44,7 +44,7 @@ def anchor(content: str, files: Sequence[str], root: Path) -> tuple[tuple[str, .
     )
     words = tuple(dict.fromkeys(_words(prose)))[:MAX_CANDIDATES]
     seen = [name for name in names[:MAX_FILES] if os.path.exists(root / name)]
-    return names, {name: _held(_read(root / name) or "", words)[:MAX_WORDS] for name in seen}
+    return names, {name: _held(read_text(root / name) or "", words)[:MAX_WORDS] for name in seen}
 
 
 def relative(path: str, root: Path) -> str:
@@ -102,7 +102,7 @@ class Freshness:
 def _missing(root: Path, name: str, words: tuple[str, ...], _status: tuple[int, ...]) -> tuple[str, ...] | None:
     if not relative(name, root):
         return None
-    text = _read(root / name) if words else None
+    text = read_text(root / name) if words else None
     return () if text is None else tuple(word for word in words if not _held(text, [word]))
 
 
@@ -110,7 +110,7 @@ def _stays_inside(name: str) -> bool:
     return not re.search(r"^[/\\~]|^[A-Za-z]:|(?:^|[/\\])\.\.(?:$|[/\\])", name)
 
 
-def _read(path: Path) -> str | None:
+def read_text(path: Path) -> str | None:
     """None for anything but a regular file of a sane size: opening a FIFO would block."""
     try:
         status = path.stat()

@@ -43,4 +43,10 @@ _NAMES = frozenset().union(*RIVALS)
 
 
 def names_a_tool(text: str) -> bool:
-    return not _NAMES.isdisjoint(re.findall(r"[\w-]+", text.lower()))
+    return bool(alternatives(text))
+
+
+def alternatives(text: str) -> list[str]:
+    """Every tool that the text names, with its rivals."""
+    named = _NAMES.intersection(re.findall(r"[\w-]+", text.lower()))
+    return sorted(name for family in RIVALS if family & named for name in family)

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from itertools import pairwise, takewhile
+from itertools import filterfalse, pairwise, takewhile
 from typing import NamedTuple
 
 from gitmem.events import Action, Tool
@@ -37,9 +37,10 @@ _PARTICULARS = (
 )
 _RED_TEST = re.compile(r"(?m)Assertion|^E? *assert |\b[1-9]\d* (?:failed|failing)\b|^\W*FAIL(?:ED)?\b|\bexpect\(|✗|❌")
 _ENVIRONMENT = re.compile(
-    r"(?i)no module|not found|cannot find|denied|refused|in use|not set|not installed|not configured|environment|version"
-    r"|connect|certificate|of memory|no such table|does not exist|missing(?! N)|(?-i:KeyError: '[A-Z_]+')"
+    r"(?i)no module|not found|cannot find|denied|refused|in use|not set|not installed|not configured|environment"
+    r"|version|connect|certificate|of memory|no such table|does not exist|missing(?! N)|(?-i:KeyError: '[A-Z_]+')"
 )
+_SLIP = re.compile(r"(?:Syntax|Name|Type|Attribute|Reference|Key|Index|Value|Import)Error|TS\d{4}|error\[E|undefined")
 _MISTAKE = re.compile(r"(?i)^cd:|(?:can't open|cannot change to|no such) file|directory not found|no matches found")
 _INTERRUPTED = re.compile(
     r"(?i)interrupted by user|user (?:doesn't want|rejected|denied)|requires approval|was blocked"
@@ -89,14 +90,24 @@ def is_environmental(tool: Tool) -> bool:
     return bool(_ENVIRONMENT.search(error_of(tool)))
 
 
+def is_slip(tool: Tool) -> bool:
+    """A mistake in the code being written, which the next edit mends."""
+    return bool(_SLIP.search(error_of(tool))) and not is_environmental(tool)
+
+
+def ended_failures(tool: Tool, earlier: Sequence[Tool]) -> list[int]:
+    """Where among `earlier` calls, oldest first, are the failed attempts at what this call achieved. Latest first."""
+    recent = range(len(earlier))[: -MAX_DISTANCE - 1 : -1]
+    if not any(earlier[at].failed for at in recent) or not _succeeded(tool):
+        return []
+    attempts = (at for at in recent if _same_goal(earlier[at], tool))
+    return list(takewhile(lambda at: not _succeeded(earlier[at]), attempts))
+
+
 def find_fix(tool: Tool, earlier: Sequence[Tool]) -> Fix | None:
-    """The failure among `earlier` calls, oldest first, that this call's success ends."""
-    calls = [*earlier[-MAX_DISTANCE:], tool]
-    if not any(call.failed for call in calls) or not _succeeded(tool):
-        return None
-    same = [at for at, call in enumerate(calls[:-1]) if _same_goal(call, tool)]
-    attempts = [len(calls) - 1, *takewhile(lambda at: not _succeeded(calls[at]), reversed(same))]
-    for after, at in pairwise(attempts):
+    """What made this call work where an earlier one failed, if that is worth knowing."""
+    calls = [*earlier, tool]
+    for after, at in pairwise([len(earlier), *ended_failures(tool, earlier)]):
         failure, retry = calls[at], calls[after]
         # A retry that failed still cured this error if it got as far as running the tests.
         cured = retry is tool or (retry.failed and _RED_TEST.search(_end(retry.output)) and not is_notable(retry))
@@ -105,12 +116,18 @@ def find_fix(tool: Tool, earlier: Sequence[Tool]) -> Fix | None:
     return None
 
 
+def remedy(fix: Fix) -> str:
+    """The same for one cure applied to different files."""
+    steps = [part.bare for command in fix.commands for part in working_parts(command)]
+    return repr((steps, [re.split(r"[/\\]", path)[-1] for path in fix.edited], _manner(fix.instead)))
+
+
 def _explain(failure: Tool, between: Sequence[Tool], retry: Tool) -> Fix | None:
     done = [call for call in between if not call.failed]
     commands = tuple(dict.fromkeys(call.command.strip() for call in done if _prepares(call)))
     paths = dict.fromkeys(path for call in done if call.action == Action.EDIT for path in call.paths)
     edited = tuple(path for path in paths if _could_cure(path, failure))
-    changed = _manner(failure) != _manner(retry)
+    changed = _manner(failure.command) != _manner(retry.command)
     if not is_environmental(failure) and len(edited) < len(paths) and not _other_program(failure, retry):
         return None  # The code was mended, which is the day's work and no lesson.
     if not (commands or edited or changed) or len(commands) + len(edited) > MAX_STEPS:
@@ -159,15 +176,11 @@ def _are_peers(first: str, second: str) -> bool:
     return any({first, second} <= family for family in RIVALS)
 
 
-def _manner(call: Tool) -> list[tuple[object, ...]]:
+def _manner(line: str) -> list[tuple[object, ...]]:
     """How a command goes about its goal; paths and verbosity are no part of that."""
     return [
-        (
-            part.words[: -len(part.bare) + 1 or None],
-            part.variables,
-            {o for o in part.options if not _NOISE.fullmatch(o)},
-        )
-        for part in working_parts(call.command)
+        (part.words[: 1 - len(part.bare) or None], part.variables, sorted(filterfalse(_NOISE.fullmatch, part.options)))
+        for part in working_parts(line)
     ]
 
 

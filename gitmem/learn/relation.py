@@ -31,7 +31,8 @@ _FRAMING = choices.word_set("""
 _NEGATION = re.compile(r"not|never|no|\w+n't|dont|cannot|stop|quit|avoid|hate|dislike|without")
 _CHOOSING = re.compile(r"us(?:e|es|ing)|prefer\w*|like|hate|chose|is|are")
 _SCOPING = frozenset(("for", "in", "on", "to", "when", "at", "with", "as", "because", "since", "inside", "under"))
-_ORDERING = re.compile(r"(?i)\b(?:before|after|than|into|then|calls?|depends|from)\b")
+# A number that is a setting's value, where "ticket 12" and "ticket 13" are two things.
+_VALUE = re.compile(r"(?i)\b(?:is|are|port|version|to|at|after|us(?:e|es) \w+) v?(\d\S*)(?: \w+)?$")
 _CHANGE = re.compile(r"(?i)\b(?:now|instead|switched|moved|migrated|changed|going forward|any ?more|no longer)\b")
 _ATTRIBUTE = re.compile(r"(?i)(my|our|the) ((?:[\w-]+ ){1,4})(?:is|are) (?:now )?(?!not\b)(\S+(?: \S+)?)$")
 
@@ -65,9 +66,8 @@ def relate(new: str, old: str) -> Relation:
     return max(found) if alone else min(max(found), Relation.UNSURE)
 
 
-def terms(text: str) -> frozenset[str]:
-    """The stems that carry a text's meaning."""
-    return frozenset().union(*(claim.terms for claim in _claims(text)))
+def rejects_something(text: str) -> bool:
+    return any(claim.rejected for claim in _claims(text))
 
 
 def _relate(new: _Claim, old: _Claim) -> Relation:
@@ -77,7 +77,7 @@ def _relate(new: _Claim, old: _Claim) -> Relation:
     if flipped:
         return _reversal(new, old, flipped)
     if set(new.favoured) == set(old.favoured) and (new.favoured or set(new.rejected) == set(old.rejected)):
-        if new.favoured != old.favoured and _ORDERING.search(new.text):
+        if new.favoured != old.favoured and not (new.objects == old.objects and len(new.objects) == 1):
             return Relation.UNSURE
         return Relation.REPEATS if set(new.rejected) <= set(old.rejected) or not old.rejected else Relation.UNRELATED
     return _replacement(new, old)
@@ -117,7 +117,9 @@ def _replacement(new: _Claim, old: _Claim) -> Relation:
             Relation.UNSURE if alike or (near and added & new.objects and dropped & old.objects) else Relation.UNRELATED
         )
     if swap and len(new.favoured) >= 2 and all(re.search(r"\d", term) for term in added | dropped):
-        return Relation.CONTRADICTS if new.favoured[-1] in added or _CHANGE.search(new.text) else Relation.UNSURE
+        value = _VALUE.search(new.text)
+        changed = _CHANGE.search(new.text) or (value and value[1].lower() in "".join(added))
+        return Relation.CONTRADICTS if changed else Relation.UNSURE
     same_purpose = new.scope and new.scope == old.scope and added <= new.objects
     new_ending = swap and new.favoured[-1] in added and old.favoured[-1] in dropped
     if same_purpose or (new_ending and (len(new.favoured) >= 3 or (len(new.favoured) == 2 and not new.objects))):

@@ -1,0 +1,117 @@
+"""Tidying many memories at once: proposed as a report, and made as one commit."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from gitmem.files import write_atomically
+from gitmem.memory.model import PERSONAL, Memory
+from gitmem.store import Store, drafts, writing
+from gitmem.text import count, one_line
+from gitmem.upkeep.pairs import Pair, pairs
+from gitmem.upkeep.review import knowledge
+
+IDLE_DAYS = 90
+_HEADINGS = {"merge": "Merges", "supersede": "Supersessions", "expire": "Expiries"}
+
+
+class Proposal(NamedTuple):
+    kind: Literal["merge", "supersede", "expire"]
+    memory: Memory  # the one that goes
+    reason: str
+    into: Memory | None = None  # the one that stays in its place
+
+    def as_json(self) -> dict[str, Any]:
+        into = self.into and self.into.as_json()
+        return {"kind": self.kind, "reason": self.reason, "memory": self.memory.as_json(), "into": into}
+
+
+def propose(store: Store) -> list[Proposal]:
+    """For this project's personal memories and `_global`. Pinned and disputed ones never go."""
+    memories = [m for m in knowledge(store) if m.store == PERSONAL and not m.extra.get("disputed")]
+    found = [*_expiries(store, memories), *filter(None, map(_resolution, pairs(memories)))]
+    going: dict[str, Proposal] = {}
+    staying: set[str] = set()
+    for proposal in found:
+        key, into = proposal.memory.key, proposal.into.key if proposal.into else ""
+        if not proposal.memory.pinned and key not in going and key not in staying and into not in going:
+            going[key] = proposal
+            staying.add(into)
+    return list(going.values())
+
+
+def report(proposals: Sequence[Proposal], repo: str) -> str:
+    lines = [f"# Consolidating {repo}"]
+    for kind, heading in _HEADINGS.items():
+        if entries := [_entry(proposal) for proposal in proposals if proposal.kind == kind]:
+            lines += [f"## {heading}", "\n".join(entries)]
+    going = count(len(proposals), "memory", "memories")
+    ending = f"`gitmem consolidate --apply` removes {going} in one commit, which `gitmem undo` reverses."
+    return "\n\n".join([*lines, ending if proposals else "There is nothing to consolidate."]) + "\n"
+
+
+def apply(store: Store, proposals: Sequence[Proposal]) -> None:
+    """All of them, or none if a gate refuses one or a file has changed since."""
+    store.require_user("consolidate memories")
+    absorbed: defaultdict[str, list[Proposal]] = defaultdict(list)
+    for proposal in proposals:
+        absorbed[proposal.into.key if proposal.into else ""].append(proposal)
+    with store.one_look():
+        heirs = [_heir(store, into, group) for group in absorbed.values() if (into := group[0].into)]
+        subject = f"Consolidate {count(len(proposals), 'memory', 'memories')}"
+        reason = "\n".join(f"{proposal.memory.id} ({proposal.reason})" for proposal in proposals)
+        writing.change(store, heirs, [proposal.memory for proposal in proposals], subject=subject, reason=reason)
+
+
+def write_report(store: Store) -> Path:
+    path = store.home.local / "reports" / f"{store.repo}.md"
+    write_atomically(path, report(propose(store), store.repo).encode())
+    return path
+
+
+def _resolution(pair: Pair) -> Proposal | None:
+    stays = pair.newer if pair.contradicts else pair.fuller
+    if not stays or (pair.contradicts and pair.newer.created == pair.older.created):
+        return None
+    goes = pair.older if stays is pair.newer else pair.newer
+    if _authority(stays) < _authority(goes):
+        return None  # That is for the user to settle in `review`.
+    if pair.contradicts:
+        return Proposal("supersede", goes, f"contradicted by the newer {stays.id}", stays)
+    return Proposal("merge", goes, f"says nothing that {stays.id} does not", stays)
+
+
+def _authority(memory: Memory) -> int:
+    return (memory.type != "belief" and not memory.extra.get("by")) + (not memory.expires)
+
+
+def _expiries(store: Store, memories: Sequence[Memory]) -> Iterator[Proposal]:
+    now = time.time()
+    for memory in memories:
+        idle = now - max(memory.created.timestamp(), store.runtime.last_used.get(memory.id, 0)) > IDLE_DAYS * 86400
+        if memory.expires and memory.expires.timestamp() < now:
+            yield Proposal("expire", memory, f"expired on {memory.expires:%Y-%m-%d}")
+        elif idle and (memory.type == "belief" or memory.extra.get("unfixed")):
+            yield Proposal("expire", memory, f"never confirmed, and not recalled for {IDLE_DAYS} days")
+        elif idle and store.freshness(memory) == "gone":
+            yield Proposal("expire", memory, f"its files are gone, and it was not recalled for {IDLE_DAYS} days")
+
+
+def _heir(store: Store, memory: Memory, proposals: Sequence[Proposal]) -> drafts.Draft:
+    merged = [memory, *(proposal.memory for proposal in proposals if proposal.kind == "merge")]
+    fields: dict[str, Any] = {"supersedes": [*memory.supersedes, *(proposal.memory.id for proposal in proposals)]}
+    if (importance := max(twin.importance for twin in merged)) > memory.importance:
+        fields["importance"] = importance
+    for key in ("tags", "files"):
+        if (union := tuple(dict.fromkeys(item for twin in merged for item in getattr(twin, key)))) != getattr(
+            memory, key
+        ):
+            fields[key] = union
+    return drafts.revised(store, memory, **fields)
+
+
+def _entry(proposal: Proposal) -> str:
+    lines = [f"- `{proposal.memory.id}`: {proposal.reason}", f"  - Goes: {one_line(proposal.memory.content, 200)}"]
+    return "\n".join(lines + ([f"  - Stays: {one_line(proposal.into.content, 200)}"] if proposal.into else []))

@@ -1,0 +1,90 @@
+import time
+
+import pytest
+
+from gitmem.errors import Refused
+from gitmem.memory.model import moment
+from gitmem.store import drafts, writing
+from gitmem.upkeep import consolidate, review
+
+
+def note(store, content, days_ago=0, **fields):
+    draft = drafts.new(store, content, created=moment(time.time() - days_ago * 86400), **fields)
+    return writing.change(store, [draft])[0]
+
+
+@pytest.fixture
+def doubtful(mine, shop):
+    (shop / "pool.py").write_text("LIMIT = 20")
+    (shop / "old.py").write_text("")
+    note(mine, "Nothing is wrong with this one")
+    note(mine, "Invoices are immutable", disputed="true")
+    note(mine, "Always use npm", 2)
+    note(mine, "Always use pnpm", 1)
+    mine.acting(agent=True).remember("Answers should be short", everywhere=True)
+    note(mine, "The user likes dark themes", type="belief", believed="preference")
+    note(mine, "LIMIT in pool.py is 20, as in old.py")
+    note(mine, "The nightly export job writes parquet files to the archive bucket", 2)
+    note(mine, "The nightly export job writes its parquet files into the cold archive bucket", 1)
+    (shop / "pool.py").write_text("LIMIT = 50")
+    (shop / "old.py").unlink()
+    return {item.kind: item for item in review.queue(mine)}
+
+
+def test_each_kind_of_doubt_is_queued_and_keeping_settles_it(mine, doubtful):
+    assert list(doubtful) == ["disputed", "conflict", "proposal", "belief", "stale", "duplicate"]
+    assert doubtful["stale"].reason == "old.py is gone; pool.py no longer has 20"
+
+    kept = {kind: review.keep(mine, item) for kind, item in doubtful.items()}
+
+    assert review.queue(mine) == []
+    assert len(mine.cards()) == 9
+    assert (kept["belief"].type, kept["proposal"].repo) == ("preference", "acme--shop")
+    assert kept["stale"].files == ("pool.py",)
+
+
+def test_replacing_forgetting_and_granting_a_proposal(mine, doubtful):
+    assert review.replace(mine, doubtful["conflict"]).supersedes == (doubtful["conflict"].other.id,)
+    review.forget(mine, doubtful["belief"])
+    assert review.share(mine, doubtful["proposal"]).repo == "_global"
+    assert {memory.content for memory in mine.forgotten()} == {"Always use npm", "The user likes dark themes"}
+
+
+@pytest.mark.parametrize("action", [review.keep, review.forget, review.replace, review.share])
+def test_an_agent_cannot_approve_its_own_proposal(mine, doubtful, action):
+    with pytest.raises(Refused):
+        action(mine.acting(agent=True), doubtful["proposal"])
+
+
+def test_consolidating_is_one_commit_that_loses_no_claim(mine, run_git):
+    note(mine, "Prices are kept in cents", 3, tags=["money"], importance=0.9)
+    fuller = note(mine, "Prices are kept in cents.", 4, tags=["db"])
+    note(mine, "Staging listens on port 8080", 3)
+    note(mine, "Staging listens on port 9090", 1)
+    note(mine, "The freeze lasts until spring", expires="2020-01-01")
+    note(mine, "The user likes dark themes", 200, type="belief")
+    untouched = [
+        note(mine, "An old rule that is pinned", expires="2020-01-01", pinned=True),
+        note(mine, "Always use npm", 5),
+        note(mine.acting(agent=True), "Always use yarn"),
+        note(mine, "The billing service calls the ledger service", 2),
+        note(mine, "The ledger service calls the billing service", 1),
+        *(note(mine, f"The lucky number is {n}", n) for n in range(5)),
+    ]
+    commits = int(run_git(mine.personal.root, "rev-list", "--count", "HEAD"))
+
+    proposals = consolidate.propose(mine)
+    report = consolidate.write_report(mine).read_text()
+    consolidate.apply(mine, proposals)
+
+    assert sorted((proposal.kind, proposal.memory.content) for proposal in proposals) == [
+        ("expire", "The freeze lasts until spring"),
+        ("expire", "The user likes dark themes"),
+        ("merge", "Prices are kept in cents"),
+        ("supersede", "Staging listens on port 8080"),
+    ]
+    assert "  - Stays: Staging listens on port 9090" in report
+    assert int(run_git(mine.personal.root, "rev-list", "--count", "HEAD")) == commits + 1
+    assert (mine.get(fuller.id).tags, mine.get(fuller.id).importance) == (("db", "money"), 0.9)
+    assert all(mine.get(memory.id).revision == memory.revision for memory in untouched)
+    assert consolidate.propose(mine) == []
