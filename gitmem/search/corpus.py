@@ -11,7 +11,7 @@ from gitmem.memory.model import Card
 from gitmem.search import links
 from gitmem.search.model import Model, Vector
 from gitmem.search.shelf import Shelf
-from gitmem.search.view import Postings, Rows, Scores
+from gitmem.search.view import Postings, Rows, Scores, View
 
 # The share of a section's match that passes to those after it (an answer follows its question) and before it.
 CONTEXT = {1: 0.35, 2: 0.2, -1: 0.2, -2: 0.12}
@@ -22,7 +22,7 @@ class Corpus:
         self._shelves = shelves
         self.views = [shelf.view() for shelf in shelves]
         self._starts = np.cumsum([0, *map(len, self.views)])
-        self._placed = list(zip(self._starts.tolist(), self.views, strict=False))
+        self._placed: list[tuple[int, View]] = list(zip(self._starts.tolist(), self.views, strict=False))
         self._columns: dict[str, NDArray[Any]] = {}
 
     def __len__(self) -> int:

@@ -15,7 +15,8 @@ _MONTH = "|".join(f"{name}|{name[:3]}" for name in _MONTHS) + "|sept"
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
 _ISO = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)\b(?![ t]\d\d:)")  # with a time, it is a line from a log
 _CALENDAR = re.compile(
-    rf"\b(?:(in|during|of|last|since|from|early|late) )?(?:{_DAY} (?:of )?)?({_MONTH})\b\.?(?: {_DAY}\b)?(?:,? (\d{{4}})\b)?"
+    rf"\b(?:(in|during|of|last|since|from|early|late) )?"
+    rf"(?:{_DAY} (?:of )?)?({_MONTH})\b\.?(?: {_DAY}\b)?(?:,? (\d{{4}})\b)?"
 )
 _YEAR = re.compile(r"\b(?:in|during) ((?:19|20)\d\d)\b(?!-)")
 _NEAR = re.compile(r"\b(today|this morning|yesterday|last night)\b")

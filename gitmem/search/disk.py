@@ -5,6 +5,7 @@ shows up as a changed stamp at the next scan. Files carry a checksum, and nothin
 """
 
 import marshal
+import struct
 import sys
 import zlib
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from gitmem.search.table import TermTable
 
 FORMAT = 2  # Raise it when tokens, sections or rows change: older files then fail their checksum and are rebuilt.
 _SEED = zlib.crc32(f"{FORMAT} {Card._fields} {sys.byteorder} {marshal.version}".encode())
+_HEADER = struct.Struct("<QI")  # the size and checksum of what follows
 _MANIFEST = "manifest"
 
 
@@ -46,7 +48,7 @@ def write_parts(folder: Path, parts: Sequence[Part]) -> None:
     with lock(folder).held():
         files = {folder / f"{part.segment.name}.segment": part for part in parts}
         for path, (segment, _) in files.items():
-            if not path.exists():
+            if not _is_whole(path):
                 _write(path, _flatten(segment))
         manifest = [(segment.name, np.flatnonzero(~alive).tolist()) for segment, alive in parts]
         _write(folder / _MANIFEST, manifest)
@@ -71,7 +73,16 @@ def _read_part(path: Path, dead: list[int]) -> Part:
 
 def _write(path: Path, value: Any) -> None:
     data = marshal.dumps(value)
-    write_atomically(path, zlib.crc32(data, _SEED).to_bytes(4) + data)
+    write_atomically(path, _HEADER.pack(len(data), zlib.crc32(data, _SEED)) + data)
+
+
+def _is_whole(path: Path) -> bool:
+    """By its size alone, which is cheap enough to ask at every save."""
+    try:
+        with path.open("rb") as file:
+            return bool(_HEADER.unpack(file.read(_HEADER.size))[0] + _HEADER.size == path.stat().st_size)
+    except (OSError, struct.error):
+        return False
 
 
 def _read(path: Path) -> Any:
@@ -79,6 +90,7 @@ def _read(path: Path) -> Any:
         data = memoryview(path.read_bytes())
     except OSError as error:
         raise Damaged from error
-    if data[:4] != zlib.crc32(data[4:], _SEED).to_bytes(4):
+    body = data[_HEADER.size :]
+    if data[: _HEADER.size] != _HEADER.pack(len(body), zlib.crc32(body, _SEED)):
         raise Damaged
-    return marshal.loads(data[4:])
+    return marshal.loads(body)

@@ -58,7 +58,8 @@ class Keywords:
         reached = np.concatenate([row, *(self._corpus.neighbours[step][row] for step in CONTEXT)])
         shares = np.outer([1, *CONTEXT.values()], density).ravel()[reached >= 0]
         cells, which = np.unique((np.tile(term, len(CONTEXT) + 1) * size + reached)[reached >= 0], return_inverse=True)
-        together = self._by_row(cells % size, self._weights[cells // size] * _saturated(np.bincount(which, shares)))
+        pooled = _saturated(np.bincount(which, shares).astype(float))
+        together = self._by_row(cells % size, self._weights[cells // size] * pooled)
         return np.maximum(together - self._by_row(row, self._weights[term] * self._saturation[chosen]), 0)
 
     def matched(self, row: int) -> frozenset[str]:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitmem.errors import GitmemError
+from gitmem.search import heap, vocabulary
 from gitmem.text import one_line
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -18,10 +19,6 @@ MAX_TOKENS = 128
 TOKENIZER = "tokenizer.json"
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")  # best first
 _EXTRA = ("huggingface_hub", "onnxruntime", "tokenizers")
-_UNRELATED = (
-    ("The server restarts every night.", "How do I bake bread?", "Sort the table by name."),
-    ("Her sister plays the violin.", "The compiler rejects this pointer.", "Rain is expected in Lisbon."),
-)
 
 Vector = NDArray[np.float32]
 
@@ -46,9 +43,9 @@ class Model:
         self._inputs = [item.name for item in self._session.get_inputs()]
         stat = weights.stat()
         self.id = hashlib.sha256(f"{weights.resolve()} {stat.st_size} {stat.st_mtime_ns}".encode()).hexdigest()[:16]
-        first, second = (np.array([self.embed(text) for text in texts]) for texts in _UNRELATED)
-        self.dimensions: int = first.shape[1]
-        self._baseline = max(float(np.vecdot(first, second).mean()), 0)
+        self.routine, self.foreign = self._embed_each(vocabulary.ROUTINE), self._embed_each(vocabulary.FOREIGN)
+        self.dimensions: int = self.routine.shape[1]
+        self._baseline = max(float(np.mean([self.embed(a) @ self.embed(b) for a, b in vocabulary.UNRELATED])), 0)
 
     @classmethod
     def load(cls, name_or_folder: str) -> "Model | None":
@@ -60,6 +57,8 @@ class Model:
             return cls(folder, weights)
         except Exception:  # onnxruntime's errors have no narrower base, and keywords must work with a damaged model.
             return None
+        finally:
+            heap.trim()
 
     def embed(self, text: str, max_tokens: int = MAX_TOKENS) -> Vector:
         """A unit vector for the start of `text`. One text a run: in a batch, int8 rounding depends on the others."""
@@ -70,12 +69,15 @@ class Model:
         return vector / np.linalg.norm(vector)
 
     def embed_together(self, texts: Iterable[str]) -> Vector:
-        vector: Vector = np.sum([self.embed(text) for text in texts], axis=0)
+        vector: Vector = self._embed_each(texts).sum(axis=0)
         return vector / np.linalg.norm(vector)
 
     def calibrated(self, cosines: NDArray[Any]) -> NDArray[Any]:
         """Stretched so that unrelated texts score about 0. Some models give them 0.7."""
-        return (cosines - self._baseline) / (1 - self._baseline)
+        return np.asarray((cosines - self._baseline) / (1 - self._baseline))
+
+    def _embed_each(self, texts: Iterable[str]) -> Vector:
+        return np.array([self.embed(text) for text in texts])
 
 
 def state(name: str) -> Literal["ready", "no-extra", "no-model"]:

@@ -10,10 +10,12 @@ from gitmem.memory.model import Card, Memory
 from gitmem.search import dates, silence, typos
 from gitmem.search.corpus import Corpus
 from gitmem.search.keywords import Keywords, query_terms
+from gitmem.search.meaning import Meaning
 from gitmem.search.model import Model
+from gitmem.search.postings import Mask
 from gitmem.search.query import Match, Query
 from gitmem.search.sections import Document, sections
-from gitmem.search.segment import Mask, hash_of, links_of
+from gitmem.search.segment import hash_of, links_of
 from gitmem.search.shelf import Shelf
 from gitmem.search.tokens import tokens
 from gitmem.search.view import Scores
@@ -23,7 +25,6 @@ MEANING = 1.0
 SESSION = 0.3
 LINKS, LINK_SEEDS = 0.3, 3
 DATE = 1.0
-QUERY_TOKENS = 64  # the model's time grows with length, and a request's start says what it is about
 NEAR_ENOUGH = 0.8  # of the bar for injection: what a hit needs when it shares no word with the query
 POOL = 50  # runners-up that importance and age may still lift into the results
 DAY = 86400
@@ -38,13 +39,14 @@ def search(shelves: Sequence[Shelf], query: Query, model: Model | None) -> list[
     if not len(corpus) or not query.text.strip():
         return []
     keywords = _keywords(corpus, query)
-    cosines, routine = _cosines(corpus, query, model)
+    meaning = Meaning.of(query.text, corpus, model)
     if query.strict:
-        wanted = silence.deserving(corpus, keywords, cosines, routine)
+        wanted = silence.deserving(corpus, keywords, meaning)
         if not wanted.any():
             return []
-    signals = _text_signals(corpus, keywords, cosines)
-    found = (signals["keywords"] + signals["neighbours"] > 0) | (cosines >= NEAR_ENOUGH * silence.bars(corpus)[1])
+    signals = _text_signals(keywords, meaning.cosines)
+    found = signals["keywords"] + signals["neighbours"] > 0
+    found |= meaning.trusted >= NEAR_ENOUGH * silence.bars(corpus)[1]
     _add_dates(corpus, query.text, signals, found)
     signals["session"] = SESSION * corpus.best_in_session(_sum(signals))
     _add_links(corpus, signals, found)
@@ -58,13 +60,13 @@ def related(shelves: Sequence[Shelf], memory: Memory, model: Model | None, limit
         return []
     query = _query_for(memory, limit)
     keywords = Keywords(corpus, query_terms(query.text))
-    cosines, routine = _cosines(corpus, query, model)
-    signals = _text_signals(corpus, keywords, cosines)
+    meaning = Meaning.of(query.text, corpus, model)
+    signals = _text_signals(keywords, meaning.cosines)
     strength, _ = corpus.linked({link for section in sections(Document(memory)) for link in links_of(memory, section)})
     together = corpus["session"] == (hash_of(memory.session) if memory.session else -1)
     best = max(_sum(signals).max(), 1)
     signals |= {"links": LINKS * best * strength, "session": SESSION * together}
-    wanted = silence.deserving(corpus, keywords, cosines, routine) | (strength > 0) | together
+    wanted = silence.deserving(corpus, keywords, meaning) | (strength > 0) | together
     return _matches(corpus, query, keywords, signals, wanted)
 
 
@@ -78,7 +80,7 @@ def similar(shelves: Sequence[Shelf], memory: Memory, model: Model | None, limit
         if shelf and (document := shelf.load(match.card.key)):
             other = set(tokens(document.memory.content))
             reasons = {"keywords": len(own & other) / max(len(own | other), 1)}
-            if model:  # Texts on one subject already reach a cosine of a half.
+            if model and vector is not None:  # Texts on one subject already reach a cosine of a half.
                 reasons["meaning"] = float(2 * model.calibrated(model.embed(document.memory.content) @ vector) - 1)
             matches.append(match._replace(score=min(max(reasons.values()), 1), reasons=reasons))
     return sorted((match for match in matches if match.score > 0), key=lambda match: -match.score)[:limit]
@@ -105,15 +107,7 @@ def _keywords(corpus: Corpus, query: Query) -> Keywords:
     return Keywords(corpus, dict.fromkeys(guesses, 1) | counts) if guesses else keywords
 
 
-def _cosines(corpus: Corpus, query: Query, model: Model | None) -> tuple[Scores, float]:
-    """Each row's closeness to the query, and the query's to a routine request."""
-    if not model:
-        return np.full(len(corpus), np.nan), 0
-    vector = model.embed(query.text, QUERY_TOKENS)
-    return corpus.cosines(model, vector), silence.routineness(model, vector) if query.strict else 0
-
-
-def _text_signals(corpus: Corpus, keywords: Keywords, cosines: Scores) -> Signals:
+def _text_signals(keywords: Keywords, cosines: Scores) -> Signals:
     context = keywords.context()
     spread = max((keywords.scores + context).std(), keywords.scores.max() / 100, keywords.scores.mean() / 2, 1e-9)
     signals = {"keywords": keywords.scores / spread, "neighbours": context / spread}

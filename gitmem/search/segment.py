@@ -2,11 +2,9 @@
 
 import hashlib
 import os
-from array import array
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import compress, takewhile
 from sys import intern
 from typing import Any, NamedTuple
@@ -16,6 +14,7 @@ from numpy.typing import NDArray
 
 from gitmem.memory.model import Card, Memory
 from gitmem.search import links
+from gitmem.search.postings import Index, Inverter, Mask
 from gitmem.search.sections import Document, Section, sections
 from gitmem.search.table import TermTable
 from gitmem.search.tokens import tokens
@@ -33,11 +32,9 @@ ROW = np.dtype(
     ]
 )
 LINK = np.dtype([("row", "i4"), ("kind", "i1"), ("name", "i8")])
-# A posting is 32 bits: the row, then how often the term occurs in it.
-COUNT_BITS, MAX_COUNT = 8, 255
+BULK = 100  # memories from which postings go straight into a table, which is smaller than a dict but slower to make
 
 Stamp = tuple[int, ...]
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +44,7 @@ class Segment:
     cards: list[Card]
     rows: NDArray[Any]
     links: NDArray[Any]
-    postings: dict[bytes, bytes] | TermTable  # a dict until it is first merged
+    postings: Index
     name: str = field(default_factory=lambda: os.urandom(8).hex())
 
     @cached_property
@@ -78,39 +75,33 @@ class Part(NamedTuple):
 
 def build(entries: Iterable[tuple[str, Stamp, Document]]) -> Segment:
     keys: list[str] = []
-    stamps, cards, ties = [], [], []
-    rows: list[tuple[float, ...]] = []
-    postings: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
+    stamps, cards = [], []
+    rows, ties, inverter = bytearray(), bytearray(), Inverter()
     for key, stamp, document in entries:
         memory = document.memory
         owner = len(keys), hash_of(f"{memory.store}/{key}"), hash_of(memory.session) if memory.session else 0
         for number, section in enumerate(sections(document)):
-            terms = _terms(memory, section)
-            row = len(rows) << COUNT_BITS
-            for term, count in Counter(terms).items():
-                postings[term].append(row | (count if count < MAX_COUNT else MAX_COUNT))
-            ties += [(len(rows), *link) for link in links_of(memory, section)]
-            rows.append((*owner, number, len(terms), section.time, bool(section.turn), passage_of(section)))
+            row, terms = len(rows) // ROW.itemsize, _terms(memory, section)
+            inverter.add_row(row, terms)
+            ties += np.array([(row, *link) for link in links_of(memory, section)], LINK).tobytes()
+            facts = (*owner, number, len(terms), section.time, bool(section.turn), passage_of(section))
+            rows += np.array(facts, ROW).tobytes()
         keys.append(key)
         stamps.append(stamp)
         cards.append(_shared(memory.card()))
-    packed = {term.encode(): found.tobytes() for term, found in postings.items()}
-    return Segment(keys, stamps, cards, np.array(rows, ROW), np.array(ties, LINK), packed)
+    postings = dict(inverter.items()) if len(keys) < BULK else TermTable.of(inverter.items())
+    return Segment(keys, stamps, cards, np.frombuffer(rows, ROW), np.frombuffer(ties, LINK), postings)
 
 
 def merge(parts: Sequence[Part]) -> Segment:
     """One segment with what is alive in `parts`."""
-    rows, ties = [], []
-    postings: defaultdict[bytes, bytes] = defaultdict(bytes)
+    rows, ties, inverter = [], [], Inverter()
     memories = row_count = 0
     for segment, alive in parts:
         kept = alive[segment.rows["memory"]]
-        for term, packed in _renumbered(segment, kept, row_count):
-            postings[term] += packed
-        rows.append(segment.rows[kept])
-        rows[-1]["memory"] = (np.cumsum(alive) - 1 + memories)[rows[-1]["memory"]]
-        ties.append(segment.links[kept[segment.links["row"]]])
-        ties[-1]["row"] = (np.cumsum(kept) - 1 + row_count)[ties[-1]["row"]]
+        inverter.add_index(segment.postings, kept, row_count)
+        rows.append(_renumbered(segment.rows, "memory", alive, memories))
+        ties.append(_renumbered(segment.links, "row", kept, row_count))
         memories += int(alive.sum())
         row_count += len(rows[-1])
     return Segment(
@@ -119,7 +110,7 @@ def merge(parts: Sequence[Part]) -> Segment:
         [card for segment, alive in parts for card in compress(segment.cards, alive)],
         np.concatenate(rows),
         np.concatenate(ties),
-        TermTable.of((term, postings.pop(term)) for term in sorted(postings)),
+        TermTable.of(inverter.items()),
     )
 
 
@@ -145,16 +136,8 @@ def _shared(card: Card) -> Card:
     return card._replace(repo=intern(card.repo), type=intern(card.type), source=intern(card.source))
 
 
-def _renumbered(segment: Segment, kept: Mask, first_row: int) -> Iterator[tuple[bytes, bytes]]:
-    """The postings of the kept rows, which are numbered from `first_row`."""
-    items = list(segment.postings.items())
-    packed = np.frombuffer(b"".join(found for _, found in items), np.uint32)
-    numbers = (np.cumsum(kept) - 1 + first_row).astype(np.uint32)
-    keep = kept[packed >> COUNT_BITS]
-    data = (numbers[packed[keep] >> COUNT_BITS] << COUNT_BITS | packed[keep] & MAX_COUNT).tobytes()
-    ends = np.cumsum(keep, dtype=np.uint32)[np.cumsum([len(found) // 4 for _, found in items], dtype=int) - 1] * 4
-    start = 0
-    for (term, _), end in zip(items, ends.tolist(), strict=True):
-        if end > start:
-            yield term, data[start:end]
-        start = end
+def _renumbered(records: NDArray[Any], column: str, kept: Mask, first: int) -> NDArray[Any]:
+    """The records whose `column` points at something kept, when what is kept is numbered from `first`."""
+    records = records.compress(kept[records[column]])
+    records[column] = (np.cumsum(kept) - 1 + first)[records[column]]
+    return records

@@ -8,16 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from gitmem.memory.model import Card
-from gitmem.search import disk
+from gitmem.search import disk, heap
 from gitmem.search.model import Model, Vector
 from gitmem.search.sections import Document, sections
-from gitmem.search.segment import Part, Segment, Stamp, build, merge, passage_of
+from gitmem.search.segment import BULK, Part, Segment, Stamp, build, merge, passage_of
 from gitmem.search.vectors import Vectors
 from gitmem.search.view import View
 
 __all__ = ["Document", "Shelf"]
 
-_BATCH = 1000  # memories indexed, or embedded, before the result is packed
+_INDEX_BATCH = 10_000  # memories
+_EMBED_BATCH = 500  # sections between saves
 _GROWTH = 8  # a saved segment is left alone while it is this many times the size of everything newer
 
 
@@ -39,14 +40,19 @@ class Shelf:
         self._embedding = threading.Lock()
         for part in disk.read_parts(folder) if folder else ():
             self._add(part)
+        if len(self.cards) >= BULK:
+            heap.trim()
 
     def update(self, changed: Mapping[str, Stamp], removed: Iterable[str]) -> None:
         """Load each changed key again. It can be searched on return, and is on disk after `save`."""
-        self._replace([key for key in removed if key in self.cards], build(()))
+        if gone := [key for key in removed if key in self.cards]:
+            self._replace(gone, build(()))
         keys = iter(changed)
-        while batch := list(islice(keys, _BATCH)):
+        while batch := list(islice(keys, _INDEX_BATCH)):
             loaded = ((key, changed[key], document) for key in batch if (document := self.load(key)))
             self._replace(batch, build(loaded))
+            if len(batch) >= BULK:
+                heap.trim()
 
     def save(self) -> None:
         """Merge recent changes into a Whoosh table and write it. Searches and updates carry on meanwhile."""
@@ -62,20 +68,23 @@ class Shelf:
                 disk.write_parts(self._folder, kept)
             with self._changing:
                 self.unsaved -= changes
+            if changes + sum(len(part.alive) for part in recent) >= BULK:
+                heap.trim()
 
     def embed(self, model: Model, should_stop: Callable[[], bool]) -> int:
-        """Compute and save the vectors that are missing, newest first. Returns how many sections still lack one."""
+        """Compute and save the vectors that are missing, newest first. Returns how many are left to do."""
         with self._embedding:
             if not self.vectors(model).is_saved():  # Another process has added some, or the file was lost.
-                stored = Vectors.open(self._folder, model)
-                if len(stored.records) > len(self.vectors(model).records):
-                    self._vectors = {model.id: stored}
-            computed = self._embed_missing(model, should_stop)
-            while (new := dict(islice(computed, _BATCH))) or not self.vectors(model).is_saved():
-                self._vectors = {model.id: self.vectors(model).plus(new, self.view().columns["passage"])}
-                if not new:
-                    break
-            return int((self.view().places(self.vectors(model)) < 0).sum())
+                self._vectors = {model.id: self.vectors(model).reconciled()}
+            outdated: set[int] = set()
+            computed = self._embed_missing(model, should_stop, outdated)
+            while new := dict(islice(computed, _EMBED_BATCH)):
+                vectors = self.vectors(model).plus(new, self.view().columns["passage"])
+                self._vectors = {model.id: vectors}
+                vectors.save()
+                heap.trim()
+            view = self.view()
+            return len(set(view.columns["passage"][view.places(self.vectors(model)) < 0].tolist()) - outdated)
 
     def view(self) -> View:
         with self._changing:
@@ -87,12 +96,15 @@ class Shelf:
         known = self._vectors
         return known.get(model.id) or known.setdefault(model.id, Vectors.open(self._folder, model))
 
-    def _embed_missing(self, model: Model, should_stop: Callable[[], bool]) -> Iterator[tuple[int, Vector]]:
+    def _embed_missing(
+        self, model: Model, should_stop: Callable[[], bool], outdated: set[int]
+    ) -> Iterator[tuple[int, Vector]]:
+        """Leaves in `outdated` the passages whose files have changed since: only an `update` can help those."""
         view = self.view()
         rows = np.flatnonzero(view.places(self.vectors(model)) < 0)
         wanted = set(view.columns["passage"][rows].tolist())
-        rows = rows[np.argsort(-view.columns["time"][rows])]
-        for key in dict.fromkeys(view.card(row).key for row in rows.tolist()):
+        newest = rows[np.argsort(-view.columns["time"][rows])]
+        for key in dict.fromkeys(view.card(row).key for row in newest.tolist()):
             document = self.load(key)
             for section in sections(document) if document else ():
                 if should_stop():
@@ -100,6 +112,7 @@ class Shelf:
                 if (name := passage_of(section)) in wanted:
                     wanted.remove(name)
                     yield name, model.embed_together(section.gist())
+        outdated |= wanted
 
     def _replace(self, keys: list[str], segment: Segment) -> None:
         if not segment.keys and not any(key in self.cards for key in keys):

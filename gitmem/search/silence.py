@@ -5,66 +5,59 @@ chance match will be, so the bars rise with its size. Session records are counte
 them must not drown the ten rules that a user wrote.
 """
 
-from functools import lru_cache
 
 import numpy as np
 
 from gitmem.search.corpus import Corpus
 from gitmem.search.keywords import Keywords
-from gitmem.search.model import Model, Vector
-from gitmem.search.segment import Mask
-from gitmem.search.view import Scores
-from gitmem.search.vocabulary import FILLER, ROUTINE, SUBJECTS
+from gitmem.search.meaning import Meaning
+from gitmem.search.postings import Mask
+from gitmem.search.view import Rows, Scores
+from gitmem.search.vocabulary import FILLER, SUBJECTS
 
 FILLER_WEIGHT = 0.25
-ENOUGH_WORDS = 5  # beyond this many rare words, only the share of the prompt that matched adds evidence
 SUBJECT_TERMS = 24  # a longer prompt touches every subject in passing
-SUBJECT_WEIGHT = 0.6
-KB, KP = 0.07, 0.26
-CB, CS = 0.11, 0.03
-ALPHA, CAP, LAMBDA, R0, LONG, VAGUE = 0.25, 4, 0.4, 0.3, 0.03, 0.9
+VAGUE = 0.55  # of the word bar: "run the tests" picks out one rule of ten, but no report of thousands
+WORD_CREDIT, MAX_CREDIT = 0.08, 0.16  # the cosine that a word bar's worth of evidence stands in for
+ROUTINE_COST, USUAL_ROUTINENESS, LEAST_ROUTINENESS = 0.7, 0.3, 0.25
+LENGTH_COST, USUAL_WORDS = 0.05, 4  # a long prompt is somewhat close to everything
 
 
-def deserving(corpus: Corpus, keywords: Keywords, cosines: Scores, routine: float) -> Mask:
-    """`cosines` is NaN where there is no vector, and keywords then decide alone."""
+def deserving(corpus: Corpus, keywords: Keywords, meaning: Meaning) -> Mask:
+    """Which rows to inject. Where there is no cosine to trust, keywords decide alone."""
     if FILLER.issuperset(keywords.terms):
         return np.zeros(len(corpus), bool)
-    weights = _rarity(keywords.holders, len(corpus)) * [
-        FILLER_WEIGHT if term in FILLER else 1 for term in keywords.terms
-    ]
-    subject = _same_subject(corpus, keywords)
-    words = np.maximum(keywords.total(weights), subject)
-    share = np.maximum(keywords.total(weights * keywords.emphasis), subject) / (weights @ keywords.emphasis)
-    evidence = words.clip(max=ENOUGH_WORDS) * share.clip(max=1)
+    weights = _rarity(keywords.holders, len(corpus))
+    weights[[term in FILLER for term in keywords.terms]] *= FILLER_WEIGHT
     word_bar, cosine_bar = bars(corpus)
-    cosine_bar = cosine_bar + LAMBDA * (routine - R0) + LONG * np.log(max(weights.sum() / 4, 1))
-    by_both = cosines / cosine_bar + ALPHA * (evidence / word_bar).clip(max=CAP) >= 1
-    specific = (
-        weights.sum() >= VAGUE * word_bar
-    )  # "run the tests" picks out one rule of ten, but no report of thousands
-    return specific & np.where(np.isnan(cosines), evidence >= word_bar, by_both)
+    evidence = _evidence(corpus, keywords, weights) / word_bar
+    cosine_bar += ROUTINE_COST * (max(meaning.routineness, LEAST_ROUTINENESS) - USUAL_ROUTINENESS)
+    cosine_bar += LENGTH_COST * np.log(max(weights.sum() / USUAL_WORDS, 1))
+    close = meaning.trusted + (WORD_CREDIT * evidence).clip(max=MAX_CREDIT) >= cosine_bar
+    wanted: Mask = np.where(np.isnan(meaning.trusted), evidence >= 1, close) & (weights.sum() >= VAGUE * word_bar)
+    return wanted
 
 
 def bars(corpus: Corpus) -> tuple[Scores, Scores]:
-    """For each row, the keyword evidence and the cosine that chance alone seldom reaches."""
+    """For each row, the evidence and the cosine that chance seldom reaches: 0.14 and 0.26 at ten sentences."""
     kind = corpus["is_turn"].astype(np.intp)
-    size = np.bincount(kind, corpus["length"]).clip(min=30)
-    return (KB * size**KP)[kind], (CB + CS * np.log(size))[kind]
+    terms = np.bincount(kind, corpus["length"]).clip(min=30)
+    return (0.032 * np.cbrt(terms))[kind], (0.11 + 0.033 * np.log(terms))[kind]
 
 
-def routineness(model: Model, vector: Vector) -> float:
-    return float(model.calibrated(np.vecdot(_routine_vectors(model), vector)).max())
+def _evidence(corpus: Corpus, keywords: Keywords, weights: Scores) -> Scores:
+    """How many rare words' worth each row matches, times the share of the prompt that this is."""
+    subject = _same_subject(corpus, keywords)
+    share = np.maximum(keywords.total(weights * keywords.emphasis), subject) / (weights @ keywords.emphasis)
+    evidence: Scores = np.maximum(keywords.total(weights), subject) * share.clip(max=1)
+    return evidence
 
 
-@lru_cache(maxsize=1)
-def _routine_vectors(model: Model) -> Vector:
-    return np.array([model.embed(text) for text in ROUTINE])
-
-
-def _rarity(holders: Scores, rows: int) -> Scores:
+def _rarity(holders: Rows, rows: int) -> Scores:
     """Inverse document frequency, scaled so that a word which one section holds, or none, weighs 1."""
     rows += 10  # In a store of five, a word that two memories hold is still rare.
-    return np.log((rows + 1) / (holders.clip(min=1) + 0.5)) / np.log((rows + 1) / 1.5)
+    rarity: Scores = np.log((rows + 1) / (holders.clip(min=1) + 0.5)) / np.log((rows + 1) / 1.5)
+    return rarity
 
 
 def _same_subject(corpus: Corpus, keywords: Keywords) -> Scores:
@@ -73,5 +66,5 @@ def _same_subject(corpus: Corpus, keywords: Keywords) -> Scores:
     for subject in SUBJECTS if len(keywords.terms) <= SUBJECT_TERMS else ():
         if not subject.isdisjoint(keywords.terms):
             rows = np.unique(corpus.postings(sorted(subject)).row)
-            weights[rows] += SUBJECT_WEIGHT * _rarity(np.array(len(rows)), len(corpus))
+            weights[rows] += _rarity(np.array(len(rows)), len(corpus))
     return weights

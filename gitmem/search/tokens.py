@@ -18,8 +18,8 @@ is_unspaced = re.compile(f"[{_UNSPACED}]").match
 _ACCENT = re.compile("[\u0300-\u036f]")
 _CONTRACTION = re.compile(r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))$", re.IGNORECASE)
 _HUMP = re.compile(r"_+|(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
-_HASH = re.compile(r"(?=.*\d)[0-9a-f]{7,}")
-_VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")
+_HASH = re.compile(r"(?![a-f]+\d+$)[0-9a-f]{7,}")
+_VERSION = re.compile(r"(?<!\d)\d++(?:\.\d+)+")
 stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord  # without its cache, which threads cannot share
 
 STOP_WORDS = frozenset(
@@ -47,23 +47,25 @@ def terms_of(word: str) -> tuple[str, ...]:
         if is_unspaced(word):
             word = unicodedata.normalize("NFKC", word)
             return (*word, *map("".join, pairwise(word)))
-        word = _ACCENT.sub("", unicodedata.normalize("NFKD", word))
-    elif word.isalpha() and word[1:].islower():
-        return _stems([word])
-    word = _CONTRACTION.sub("", word)
-    pieces = re.split("[.'’-]", word)
-    parts = [part for piece in pieces for part in _parts(piece)]
-    if len(pieces) == 2 and not _VERSION.match(word):  # `pre-commit`, `package.json`
-        parts.append("".join(pieces).replace("_", ""))
-    return _stems(parts + _VERSION.findall(word))
+        word = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", word)))
+    if "'" in word or "’" in word:
+        word = _CONTRACTION.sub("", word).replace("’", ".").replace("'", ".")
+    pieces = word.replace("-", ".").split(".")
+    if len(pieces) == 1:
+        return _identifier_terms(word)
+    terms = tuple(chain.from_iterable(map(terms_of, pieces)))
+    if versions := _VERSION.findall(word):
+        return (*terms, *(version[:MAX_TERM_CHARS] for version in versions))
+    return terms + _stems(["".join(pieces).replace("_", "")]) if len(pieces) == 2 else terms  # `pre-commit`, `go.mod`
 
 
-def _parts(identifier: str) -> list[str]:
+def _identifier_terms(word: str) -> tuple[str, ...]:
     """`getUserById` and `get_user_by_id` give the same parts and the same whole."""
-    parts = [identifier] if _HASH.fullmatch(identifier) else list(filter(None, _HUMP.split(identifier)))
-    return [*parts, "".join(parts)] if len(parts) > 1 else parts
+    if word.isdigit() or (word.isalpha() and word[1:].islower()) or _HASH.fullmatch(word):
+        return _stems([word])
+    parts = list(filter(None, _HUMP.split(word)))
+    return _stems([*parts, "".join(parts)] if len(parts) > 1 else parts)
 
 
 def _stems(parts: list[str]) -> tuple[str, ...]:
-    folded = (part[:MAX_TERM_CHARS].casefold() for part in parts)
-    return tuple(stem(part) for part in folded if part not in STOP_WORDS)
+    return tuple([stem(folded) for part in parts if (folded := part[:MAX_TERM_CHARS].casefold()) not in STOP_WORDS])

@@ -18,10 +18,11 @@ Hashes = NDArray[np.int64]
 
 
 class Vectors:
-    """An immutable set of records. The file is those records end to end, so any whole number of them is valid."""
+    """Its records never change. The file is those records end to end, so any whole number of them is valid."""
 
-    def __init__(self, records: NDArray[Any], path: Path | None) -> None:
+    def __init__(self, records: NDArray[Any], path: Path | None, saved: int) -> None:
         self.records = records
+        self._saved = saved  # how many of the first records the file holds
         self._path = path
         self._order = np.argsort(records["passage"])
         self._sorted = records["passage"][self._order]
@@ -30,11 +31,8 @@ class Vectors:
     def open(cls, folder: Path | None, model: Model) -> "Vectors":
         layout = np.dtype([("values", "i1", model.dimensions), ("scale", "f4"), ("passage", "i8")])
         path = folder and folder / f"{model.id}.vectors"
-        try:
-            data = path.read_bytes() if path else b""
-        except OSError:
-            data = b""
-        return cls(np.frombuffer(data, layout, len(data) // layout.itemsize), path)
+        records = _read(path, layout)
+        return cls(records, path, len(records))
 
     def places(self, passages: Hashes) -> NDArray[np.intp]:
         """Each passage's record, or -1."""
@@ -52,28 +50,43 @@ class Vectors:
         return cosines
 
     def plus(self, new: dict[int, Vector], needed: Hashes) -> "Vectors":
-        """With `new` added and saved, and without old records once they outnumber the `needed` ones."""
+        """With `new` added, and without the records of old texts once they outnumber the `needed` ones."""
         added = np.array([(*_quantized(vector), passage) for passage, vector in new.items()], self.records.dtype)
         crowded = len(self.records) > 2 * len(needed) + _SPARE
         kept = self.records[np.isin(self.records["passage"], needed)] if crowded else self.records
-        result = Vectors(np.concatenate((kept, added)), self._path)
-        result._save(0 if crowded else len(kept))
-        return result
+        return Vectors(np.concatenate((kept, added)), self._path, 0 if crowded else self._saved)
+
+    def reconciled(self) -> "Vectors":
+        """What the file holds now, then whatever it lacks of these; saved."""
+        stored = _read(self._path, self.records.dtype)
+        lacking = self.records[~np.isin(self.records["passage"], stored["passage"])]
+        vectors = Vectors(np.concatenate((stored, lacking)), self._path, len(stored))
+        vectors.save()
+        return vectors
 
     def is_saved(self) -> bool:
         return self._path is None or _size(self._path) == self.records.nbytes
 
-    def _save(self, saved: int) -> None:
+    def save(self) -> None:
         if self._path is None:
             return
         with disk.lock(self._path.parent).held():
-            if saved and _size(self._path) == saved * self.records.itemsize:
+            if self._saved and _size(self._path) == self._saved * self.records.itemsize:
                 with self._path.open("ab") as file:
-                    file.write(self.records[saved:].tobytes())
+                    file.write(self.records[self._saved :].tobytes())
             else:
                 write_atomically(self._path, self.records.tobytes())
                 for other in set(self._path.parent.glob("*.vectors")) - {self._path}:
                     other.unlink(missing_ok=True)
+        self._saved = len(self.records)
+
+
+def _read(path: Path | None, layout: np.dtype[Any]) -> NDArray[Any]:
+    try:
+        data = path.read_bytes() if path else b""
+    except OSError:
+        data = b""
+    return np.frombuffer(data, layout, len(data) // layout.itemsize)
 
 
 def _quantized(vector: Vector) -> tuple[Vector, np.float32]:

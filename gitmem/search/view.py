@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from gitmem.memory.model import Card
 from gitmem.search.model import Vector
-from gitmem.search.segment import COUNT_BITS, LINK, MAX_COUNT, ROW, Part
+from gitmem.search.postings import COUNT_BITS, MAX_COUNT
+from gitmem.search.segment import LINK, ROW, Part
 from gitmem.search.vectors import Vectors
 
 Rows = NDArray[np.intp]

@@ -1,0 +1,287 @@
+# Stores as they are in a user's first week. Invented and model-labelled.
+# `memories` pairs each memory with a prompt that needs it; no memory bears on any `idle` prompt.
+# Settings may be chosen on the `tuning` projects only.
+tuning:
+  web-shop:
+    memories:
+      "Use pnpm, never npm, to add packages": install lodash as a dependency
+      "Staging listens on port 8443 behind the VPN": why can't I reach staging from my laptop?
+      "Prices are stored as integer cents, never floats": add a discount amount to the order total
+      "Commit messages follow Conventional Commits": commit what we have so far
+      "Never edit a migration that has been merged; add a new one": change the orders table so that the note column can be null
+      "The Stripe webhook must be idempotent because events arrive twice": customers are getting charged twice after the payment callback
+      "We chose Zustand over Redux for client state": add a global store for the wishlist
+      "End-to-end tests use Playwright and need the dev server running": write an e2e test for the checkout flow
+      "Style with Tailwind classes; no CSS modules or inline styles": make the sign-up button blue with rounded corners
+      "All dates are stored in UTC and formatted with date-fns": show the delivery time in the customer's timezone
+      "Deploys go out through Vercel when main is pushed": how do I ship this to production?
+      "Use the logger from lib/log.ts instead of console.log": add some debug logging to the cart reducer
+      "Product images are served from Cloudinary, not from the repo": add a photo for the new hoodie product
+      "I prefer named exports to default exports": export the helper so the other module can import it
+      "Feature flags live in LaunchDarkly and default to off": roll the new search page out to ten percent of users
+      "Validate request bodies with zod at the route boundary": the signup endpoint accepts garbage input, fix that
+      "Node 20 is required; the build fails on Node 22": the build is failing on my new machine
+      "Every user-facing string goes through next-intl": add a French translation of the banner
+      "Sessions are kept in Redis and expire after 30 days": users complain they get logged out after a month
+      "Transactional email is sent with Postmark templates": send the buyer a confirmation mail when the order ships
+      "Maria reviews anything that touches the payments folder": who should review this refund PR?
+      "The search index is rebuilt nightly by the reindex cron job": new products don't show up in search until tomorrow
+      "Never force-push to a shared branch": rebase onto main and push
+      "Use Prisma for queries; raw SQL needs a comment saying why": fetch the ten latest orders from the database
+      "The admin panel is only for users with the staff role": who is allowed to open the admin dashboard?
+      "Secrets come from Doppler, so never create a .env file": where do I put the new API key?
+      "Avoid the any type; use unknown and narrow it": fix the TypeScript errors in the parser
+      "The carrier API allows 5 requests a second": the shipping quote call keeps returning 429
+      "Icons come from lucide-react": put a trash icon next to each row
+      "Seed the local database with pnpm db:seed": I need some sample data to develop against
+      "Errors are reported to Sentry with the order id as a tag": where can I see crashes from production?
+      "Forms use react-hook-form": build an address form with validation messages
+      "We still support Safari 15, so no container queries": is it ok to use the new CSS features in every browser?
+      "Branch names start with the Linear ticket id": create a branch for this work
+      "VAT is calculated by the tax service, never in the frontend": show the sales tax on the basket page
+      "Unit tests use Vitest and sit next to the source file": add tests for the currency formatter
+      "The CDN caches product pages for ten minutes": I updated the product but the page still shows the old text
+      "Deleting a customer is a soft delete through deleted_at": implement account removal
+      "Public API routes are versioned under /api/v2": add an endpoint that lists categories
+      "Keep pull requests under 400 lines": open a PR with all these changes
+      "Analytics events need cookie consent first": track clicks on the promo banner
+      "Background jobs run on BullMQ": generate the invoices asynchronously in a queue
+      "Biome does the formatting and linting, not Prettier or ESLint": fix the lint warnings
+      "Stock is reserved for 15 minutes when checkout starts": two people bought the last item in the inventory
+      "Modals must trap focus and close on Escape": add a confirmation dialog before deleting
+      "Uploads go straight to S3 with presigned URLs": let sellers attach a PDF file
+      "Passwords are hashed with argon2id": implement the password reset flow
+      "Lists are paginated by cursor, not by offset": load the next page of reviews on scroll
+      "Record user-visible changes in CHANGELOG.md": write the release notes
+      "Docker Compose starts Postgres on port 5433 locally": connection refused when I connect to the db
+    idle:
+      - rename this variable
+      - explain what this function does
+      - can you make it shorter?
+      - undo that last change
+      - what does this regex match?
+      - extract this into a helper
+      - thanks, that looks good
+      - why is this loop so slow?
+      - sort these lines alphabetically
+      - fix the typo in the heading
+      - show me the diff
+      - what's the difference between map and forEach?
+      - remove the unused parameter
+      - try again
+      - add a comment explaining the algorithm
+      - convert this to a switch statement
+      - is there a simpler way to do it?
+      - where is this method called from?
+      - summarise what you did
+      - split this file in two
+      - handle the empty array case
+      - write a haiku about autumn
+      - how does binary search work?
+      - go ahead with option two
+      - move the constants to the top
+      - invert the condition and return early
+      - there's an off-by-one error somewhere in here
+      - list the files in this folder
+      - I don't understand, say it differently
+      - make the function recursive
+      - what is a closure?
+      - stop and wait for me
+      - use a set instead of a list here
+      - open the README
+      - count the lines of code in the project
+      - inline this function
+      - yes please do that
+      - draw a diagram of the class hierarchy
+      - find all the TODO comments
+      - swap the order of the arguments
+  data-pipeline:
+    memories:
+      "Manage dependencies with uv, not pip or poetry": add requests to the project
+      "Use polars rather than pandas for new code": load this csv into a dataframe and group by country
+      "Airflow DAGs must be idempotent so that backfills are safe": rerun last week's failed pipeline runs
+      "The warehouse is BigQuery; always filter on the partition column": write a query for yesterday's signups
+      "Docstrings follow the Google style": document this class
+      "Never log email addresses or other personal data": print each user record so that I can debug it
+      "Tests that hit the network are marked slow and skipped by default": why wasn't my integration test run?
+      "Model artefacts are versioned in MLflow": save the trained classifier
+      "The vendor's SFTP drop arrives at 03:00 UTC": what time should the ingest job be scheduled?
+      "I like pathlib better than os.path": join the directory and the file name
+      "Set the random seed to 42 in every experiment": my training results differ on each run
+      "Terraform changes are applied only by CI": create a new storage bucket in the infrastructure
+      "Output files are Parquet with zstd compression": write the results to disk
+      "Alerts go to the data-oncall Slack channel": notify someone when the job fails
+      "The GPU box runs out of memory above batch size 64": CUDA OOM during training
+      "Clear notebook outputs before committing": check in my jupyter analysis
+      "Configuration is read with pydantic-settings": make the timeout configurable
+      "Revenue excludes refunds and test accounts": calculate monthly sales for the finance report
+      "dbt models are named stg_, int_ or mart_ by layer": create a dbt model for active subscriptions
+      "Retry HTTP calls with tenacity and exponential backoff": the API request fails now and then
+      "Charts are drawn with Altair": plot the distribution of order values
+      "The legacy export is encoded in Latin-1": UnicodeDecodeError when reading the old file
+      "Command-line tools are built with Typer": add a --dry-run flag to the script
+      "Production credentials are read-only for developers": permission denied when I update the prod table
+      "Run mypy in strict mode before pushing": add type hints to this module
+    idle:
+      - rename foo to something meaningful
+      - what does yield do here?
+      - simplify this comprehension
+      - delete the commented-out code
+      - ok now do the other one
+      - why did you choose that approach?
+      - reverse the string
+      - wrap these long lines
+      - explain big O notation
+      - that's wrong, look again
+      - merge these two functions
+      - what is the capital of Australia?
+      - replace the magic number with a constant
+      - keep going
+      - give me three alternatives
+      - make this a dataclass
+      - where were we?
+      - flatten the nested list
+      - is this thread safe?
+      - put it back the way it was
+held-out:
+  go-service:
+    memories:
+      "Wrap errors with fmt.Errorf and %w; never panic in handlers": handle the error from the decoder properly
+      "Regenerate protobuf code with make proto, never by hand": add a field to the gRPC request message
+      "Use slog for logging, not logrus or zap": log how long each request takes
+      "Database queries are generated by sqlc from queries.sql": look up a driver by phone number in the db
+      "Releases are cut by pushing a tag that starts with v": publish version 1.4
+      "Tests are table-driven and use testify": write unit tests for the fare calculator
+      "The service runs on Kubernetes and is deployed with Helm": bump the replica count to five
+      "Kafka consumers commit offsets only after processing": we lose messages when the consumer restarts
+      "Every outbound call needs a context with a timeout": the request to the maps provider hangs for ever
+      "Distances are in metres everywhere": convert the trip length to miles for the receipt
+      "Dependencies are vendored, so run go mod vendor after go get": pull in the uuid library
+      "Metrics are exported to Prometheus on port 9102": add a counter for cancelled rides
+      "JWTs are signed with RS256 and last 15 minutes": my auth token keeps expiring
+      "Squash commits when merging to main": merge this branch
+      "Docker images are built from distroless and have no shell": I can't exec bash in the container
+      "Schema changes use goose and must be reversible": add an index on trips.started_at
+      "Mocks are generated with mockery": stub out the billing client in this test
+      "No deploys on Fridays after noon": let's push this to prod before the weekend
+      "The geocoder's results are cached in Memcached for a day": the address lookup returns stale coordinates
+      "I prefer the standard library router to gin or echo": set up the HTTP routes for the new service
+      "Run tests with -race because the dispatcher is concurrent": there seems to be a data race between goroutines
+      "JSON fields use snake_case": add struct tags to the response type
+      "Tomasz owns the pricing module": who do I ask about surge fares?
+      "The OpenAPI spec in api/openapi.yaml must match the handlers": update the API documentation
+      "CI runs on Buildkite, not GitHub Actions": add a pipeline step that checks licences
+      "Phone numbers are stored in E.164 format": validate the rider's mobile number
+      "Secrets are mounted from Vault at /run/secrets": how does the app get the database password?
+      "The connection pool is capped at 20 because of PgBouncer": postgres says too many clients already
+      "golangci-lint must pass with no nolint comments": silence this linter complaint
+      "Ids are ULIDs, not auto-increment integers": what should the primary key of the new table be?
+      "Traces go to Jaeger through OpenTelemetry": find out which downstream service adds the latency
+      "SMS is sent through Twilio and is stubbed in development": text the passenger when the car arrives
+      "Location history is deleted after 90 days for GDPR": how long do we keep GPS data?
+      "Avoid global variables and init functions; pass dependencies in": make the client a singleton
+      "The public API is limited to 100 requests a minute per key": a partner says they are being throttled
+      "Use the clock interface instead of time.Now so that tests can freeze time": check whether the coupon has expired yet
+      "Load tests are written in k6 under perf/": see if it can handle 5000 concurrent users
+      "Architecture decisions are written up in docs/adr": document why we picked NATS
+      "The server drains connections for 30 seconds on SIGTERM": implement graceful shutdown
+      "Payments go through Adyen; the Braintree code is dead": charge the rider's card at the end of the trip
+      "The sandbox environment is reset every Sunday": my test accounts have disappeared from sandbox
+      "Push notifications use Firebase": alert the driver's app about a new ride
+      "Commits must be signed off with git commit -s": commit this
+      "Cross-compile for arm64 because production runs on Graviton": exec format error when the binary starts
+      "Readiness checks must not touch the database": add a health endpoint
+      "Old mobile clients still call v1, so never remove a field": drop the deprecated eta property from the response
+      "Use air for live reload in development": restart the server automatically when I save
+      "Currency amounts use shopspring/decimal": the fare is off by a cent from rounding
+      "CORS origins are listed in config/cors.yaml": the browser blocks the dashboard's cross-origin request
+      "Incident reviews are blameless and due within five days": draft the postmortem for yesterday's outage
+    idle:
+      - rename this variable
+      - what does this line do?
+      - make it more readable
+      - revert what you just did
+      - tidy up the imports
+      - break this long function into smaller ones
+      - great, thank you
+      - how do slices grow?
+      - alphabetise these cases
+      - correct the spelling in this comment
+      - show me that file again
+      - when should I use a pointer receiver?
+      - get rid of the duplicate code
+      - have another go
+      - explain the algorithm step by step
+      - turn the if chain into a map
+      - could this be done in one pass?
+      - who calls this?
+      - give me a recap
+      - move this struct to its own file
+      - what happens when the list is empty?
+      - tell me a joke
+      - how does quicksort work?
+      - the first option sounds better
+      - group the related constants
+      - reduce the nesting
+      - the result is one too high
+      - print the directory tree
+      - be more concise
+      - make the function generic
+      - what is a monad?
+      - hold on a second
+      - use a string builder here
+      - read main.go
+      - which file is the largest?
+      - make this method private
+      - sure, go for it
+      - translate this snippet to Rust
+      - search for FIXME
+      - return the count as well
+  mobile-app:
+    memories:
+      "Add libraries with expo install so that versions match the SDK": we need a package for the camera
+      "Navigation uses Expo Router with file-based routes": add a settings screen and link to it from home
+      "Tokens are kept in SecureStore, never AsyncStorage": keep the user logged in between launches
+      "Colours come from theme.ts and must work in dark mode": change the header background to light grey
+      "iOS builds go to TestFlight through EAS": get a beta to the testers' iPhones
+      "Use FlashList for long lists because FlatList stutters": scrolling the feed is janky
+      "The app must work offline and sync later": what happens if there's no network when they save a workout?
+      "Server data is fetched with TanStack Query": load the profile from the API
+      "The Android emulator reaches the host at 10.0.2.2": the app can't connect to localhost on android
+      "Weights are stored in kilograms and converted for display": let people enter pounds
+      "Subscriptions are handled by RevenueCat": add a paywall for the premium plan
+      "Every touchable needs an accessibilityLabel": make this work with VoiceOver
+      "Animations use Reanimated, not the Animated API": fade the card in when it appears
+      "Clear the Metro cache when a module cannot be resolved": "Unable to resolve module ./utils after switching branches"
+      "I want answers in British English": write the onboarding copy
+      "Crash reports are in Crashlytics": the app closes on startup for some users
+      "Ask for location permission only when a run starts": request GPS access
+      "Bump the build number in app.json for every store submission": Apple rejected the upload as a duplicate version
+      "No snapshot tests; assert on what the user sees": test the timer component
+      "Figma is the source of truth for spacing": how much padding should the card have?
+      "Heart rate comes from HealthKit on iOS and Health Connect on Android": read the pulse from the watch
+      "Over-the-air updates cannot include native changes": can we hotfix this without a store review?
+      "The minimum supported version is iOS 16": will this run on an old iPhone 7?
+      "Write function components only, no classes": create a component for the streak badge
+      "Deep links use the fitlog:// scheme": open the workout from a URL in an email
+    idle:
+      - give this a better name
+      - what does the spread operator do?
+      - shorten this expression
+      - remove the dead code
+      - now the same for the next one
+      - why is that better?
+      - capitalise the first letter
+      - fix the indentation
+      - explain recursion to me
+      - no, that's not what I meant
+      - combine these two conditions
+      - who wrote Hamlet?
+      - pull that number out into a constant
+      - carry on
+      - list the pros and cons
+      - use destructuring here
+      - remind me what we were doing
+      - remove duplicates from the array
+      - can this ever be undefined?
+      - leave it as it is
