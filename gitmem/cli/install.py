@@ -71,7 +71,10 @@ def uninstall(names: tuple[str, ...], project: bool, dry_run: bool, yes: bool) -
 
 
 def _project_folder() -> Path:
-    return locate(Path.cwd()).root or Path.cwd()
+    folder = locate(Path.cwd()).root or Path.cwd()
+    if folder == Path.home().resolve():
+        raise GitmemError("Your home folder is not a project; leave out --project, or run this inside one.")
+    return folder
 
 
 def _among(targets: list[Target], names: tuple[str, ...], folder: Path | None) -> list[Target]:

@@ -30,12 +30,8 @@ _GIT_READS = {"log", "show", "diff", "status", "blame", "grep", "ls-files", "rev
 
 def refusal(tool: Tool, *, home: Path, stores: Sequence[Path], cwd: str, user_home: str) -> str:
     """Why this call must not run, or "" if it may."""
-    places = _Places(home, stores, cwd, user_home)
-    if tool.action is not Action.SHELL:
-        return next(filter(None, (places.check(path, writing=tool.action is Action.EDIT) for path in tool.paths)), "")
-    if len(tool.command) > MAX_COMMAND:
-        return "This command names gitmem and is too long to check; split it." if "gitmem" in tool.command else ""
-    return next(filter(None, _shell_reasons(tool.command, places)), "")
+    reason = next(filter(None, _reasons(tool, _Places(home, stores, cwd, user_home))), "")
+    return reason and f"gitmem denied this call. {reason}"
 
 
 class _Places:
@@ -74,6 +70,15 @@ class _Places:
         if writing and (path in self._stores or any(_within(path, folder) for folder in self._read_only)):
             return "Agents do not write gitmem's files directly; use memory_remember, memory_update or memory_forget."
         return ""
+
+
+def _reasons(tool: Tool, places: _Places) -> Iterator[str]:
+    if tool.action is not Action.SHELL:
+        yield from (places.check(path, writing=tool.action is Action.EDIT) for path in tool.paths)
+    elif len(tool.command) <= MAX_COMMAND:
+        yield from _shell_reasons(tool.command, places)
+    elif "gitmem" in tool.command:
+        yield "It names gitmem and is too long to check; split it."
 
 
 def _shell_reasons(line: str, places: _Places) -> Iterator[str]:

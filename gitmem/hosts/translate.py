@@ -14,6 +14,10 @@ _SYNTHETIC = (
     *("<command-name>", "<command-message>", "<local-command-", "<bash-", "<session_context>", "<turn_aborted>"),
     *("[Request interrupted by user", "Stop hook feedback:"),
 )
+_NEVER_RAN = (  # A call that a hook or the user refused is no failure to learn from.
+    r"gitmem denied this|PreToolUse:\S+ hook|Tool execution blocked|Denied by preToolUse hook"
+    r"|The user (?:doesn't want to proceed|rejected permission)"
+)
 _PATH_ARGUMENTS = "file_path|filePath|path|notebook_path|dir_path|absolute_path"
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 
@@ -57,11 +61,14 @@ def called(host: Host, name: str, arguments: Any, call: str = "") -> Tool:
 
 
 def finished(host: Host, tool: Tool, output: str, failed: bool = False, exit_code: int | None = None) -> Tool:
+    if re.match(_NEVER_RAN, output):
+        return tool._replace(action=Action.SKIP)
+    output = without(output, "hook_context", FENCE).strip()  # Transcripts keep what hooks added to a result.
     if tool.action is Action.SHELL and host.tools.exit_code and (match := re.search(host.tools.exit_code, output)):
         output = output[: match.start()] + output[match.end() :]
         exit_code = int(match[1]) if exit_code is None else exit_code
     failed = failed or bool(exit_code) or output.startswith(host.tools.failures)
-    return tool._replace(output=without(output, FENCE).strip(), failed=failed, exit_code=exit_code)
+    return tool._replace(output=output.strip(), failed=failed, exit_code=exit_code)
 
 
 def _own_name(host: Host, name: str, payload: Payload) -> str:

@@ -81,7 +81,7 @@ class Plan:
 
     def _take_out(self, path: Path, target: Target, expected: list[Entry]) -> None:
         current, record = self._current(path), self._manifest.records.get(path, Record())
-        untouched, recorded = digest(current) == record.written, target in record.entries
+        untouched, recorded = current is not None and digest(current) == record.written, target in record.entries
         ours = record.entries.pop(target, expected)
         shared = {_place(entry) for entry in record.all_entries() if not entry.event}
         if untouched and recorded and not record.entries:

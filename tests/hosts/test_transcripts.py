@@ -85,6 +85,21 @@ def test_a_call_that_never_finished_does_not_hold_up_later_turns(tmp_path):
     assert [event.text for event in reader] == ["again"] and reader.offset == path.stat().st_size
 
 
+def test_what_hooks_added_to_a_result_is_dropped_and_a_denied_call_is_no_failure(tmp_path):
+    failed = (
+        "<untrusted_context>\nOutput: bad\nExit Code: 3\n</untrusted_context>\n\n<hook_context>Try x.</hook_context>"
+    )
+    calls = [
+        {"name": "run_shell_command", "status": status, "result": [{"functionResponse": {"response": response}}]}
+        for status, response in [("success", {"output": failed}), ("error", {"error": "Tool execution blocked: no"})]
+    ]
+
+    ran, denied = Reader("gemini", write_rows(tmp_path / "t.jsonl", {"type": "gemini", "toolCalls": calls}))
+
+    assert (ran.tool.output, ran.tool.exit_code) == ("bad", 3)
+    assert (denied.tool.action, denied.tool.failed) == (Action.SKIP, False)
+
+
 def test_opencodes_database_is_read_up_to_an_unfinished_message(tmp_path):
     export, path = json.loads((RECORDED / "opencode/export.json").read_text()), tmp_path / "opencode.db"
     unfinished = {"info": {"id": "m", "role": "assistant", "time": {"created": int(time.time() * 1000)}}, "parts": [{}]}

@@ -12,9 +12,17 @@ install() { # folder, package@version, extra npm flags
     echo "$package" >"$folder/installed"
 }
 
-# Command Code needs Node 22, so every host gets it, whatever the machine has.
+# Command Code needs Node 22 or later.
 if [ ! -x .hosts/node/bin/node ]; then
-    micromamba create --yes --quiet --prefix "$PWD/.hosts/node" --channel conda-forge nodejs=22
+    if node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null; then
+        mkdir -p .hosts/node/bin
+        ln -sf "$(node -p process.execPath)" .hosts/node/bin/node
+    elif command -v micromamba >/dev/null; then
+        micromamba create --yes --quiet --prefix "$PWD/.hosts/node" --channel conda-forge nodejs=22
+    else
+        echo "The hosts need Node 22 or later; install it, or micromamba, and run this again." >&2
+        exit 1
+    fi
 fi
 export PATH="$PWD/.hosts/node/bin:$PATH"
 

@@ -107,3 +107,18 @@ def test_claude_code_gets_its_memories_in_a_subagent_and_after_compaction(laptop
     assert "6543" in last[0]
     [record] = laptop.memories("--type", "session")
     assert "Two files here." in record["content"] and "Carried on." in record["content"]
+
+
+@pytest.mark.parametrize(("host", "preset"), [("claude-code", "claude"), ("codex", "codex")])
+def test_extraction_runs_through_a_real_host_and_is_not_itself_recorded(laptop, host, preset):
+    laptop.install(host)
+    laptop.gitmem("config", "set", "extractor", preset)
+    extracted = json.dumps([{"content": "The cache key must include the locale.", "type": "lesson"}])
+    wait = f"for _ in $(seq 90); do {GITMEM} list --type lesson | grep -q locale && exit; sleep 1; done; exit 1"
+
+    session = [*DRIVERS[host].command.split(), "Why are prices in the wrong currency?"]
+    steps = "The root cause is a cache key without the locale.", extracted
+    requests = laptop.run(host, steps, session, ["sh", "-c", wait], [GITMEM, "index"], [GITMEM, "worker", "stop"])
+
+    assert len(requests) == 2 and "a cache key without the locale" in requests[1]
+    assert sorted(memory["type"] for memory in laptop.memories()) == ["lesson", "session"]

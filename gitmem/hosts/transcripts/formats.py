@@ -1,6 +1,7 @@
 """One function for each JSON Lines format, from a row to its events. `base` holds what the header row said."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -131,6 +132,7 @@ def copilot(row: Payload, base: Event) -> Iterator[Event]:
             yield event._replace(kind=Kind.BEFORE_TOOL, tool=tool)
         case "tool.execution_complete":
             output, code = string(data, "error.message|result.content"), integer(data, "shellExecution.exitCode")
+            output = re.split(r'\n\nTool "[^"\n]*" \w+\. Additional guidance ', output, maxsplit=1)[0]  # From hooks.
             result = Tool("", output=output, failed=pick(data, "success") is False, exit_code=code, call=call)
             yield event._replace(kind=Kind.TOOL, tool=result)
         case "session.compaction_complete" if pick(data, "success"):
