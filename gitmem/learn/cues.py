@@ -14,7 +14,8 @@ def _cue(pattern: str) -> re.Pattern[str]:
 
 # Before the statement.
 FILLER = _cue(r"""(?:(?:ok(?:ay)?|also|and|but|so|oh|hey|btw|by the way|please|pls|actually|well|thanks|great|yes|yeah
-    |no+(?=[,.!:]| -| use| we| don)|nope|wrong|ugh|argh|again|seriously|fyi|just|note(?=:)|important|reminder|correction
+    |no+(?=[,.!:]| -| no| use| we| don)|nope|(?:that's |that is )?wrong|damn(?: it)?|dammit|ffs|come on
+    |ugh|argh|again|seriously|fyi|just|note(?=:)|important|reminder|correction
     |one more thing|p\.?s|for the (?:last|\w+th) time|(?:i want|i need|i'd like) you to
     |(?:can|could|would) you(?= (?:please )?(?:remember|always|never|stop))
     |(?:make sure(?: to| you)?|you (?:should|must))(?= always| never)
@@ -28,7 +29,7 @@ CLAUSE = _cue(r"(?:,| -| —|;)(?: and| but)? (?=(?:please )?(?:remember that|fr
 REQUEST = _cue(r"""(?P<verb>(?:always )?remember|memori[sz]e|(?:don't|do not|never) forget|(?:keep|bear) in mind
     |make a note|(?:note )?for (?:future reference|next time|the future|the record)|note to self)
     (?P<joint>(?: this| that| the following| for (?:later|next time|the future))? ?[:,—]| -| that\b| to\b
-    | (?=(?:we|i|our|my|the|always|never|in|all|not to)\b))\s*(?:that )?""")
+    | (?=(?:we|i|our|my|the|always|never|in|all|not to|(?!me )\S+ (?:is|are))\b))\s*(?:that )?""")
 DICTATION = _cue(r"\s*(?:please )?(?:remember|memori[sz]e)(?: this| that| the following)?:[ \t]*\n")
 REMINISCENCE = _cue(r"(?:the )?(?:\w+ ){1,2}(?:we|i|you|where|from (?:yesterday|earlier|last))\b")
 HAS_VERB = _cue(r"""\S (?:is|are|was|has|have|must|should|can(?:not|'t)?|only|do(?:es)?n't|need|use|live|run|go|always
@@ -44,7 +45,7 @@ PASSING = _cue(r"""\b(?:for now|right now|today|tonight|tomorrow|yesterday|this 
     |(?:at|for) the moment|temporarily|in \w+ minutes|(?<!or )later|before you (?:finish|stop)|when you're done|maybe
     |might|perhaps|not sure
     |(?:for|in|on) (?:this|that|these) (?:pr|fix|task|one|change|case|session|bug|commit|function|file))\b""")
-POINTING = _cue(r"""\b(?:(?:this|these|those)\b(?! (?:project|repo|repository|codebase|monorepo|team|library|app))
+POINTING = _cue(r"""\b(?:(?:this|these|those)\b(?! (?:project|repo\w*|codebase|monorepo|team|library|app|service))
     |that(?: one|\W*$)|the (?:first|second|third|last|other|former|latter|previous)\b|option \w\b|line \d|above\W*$)
     |^(?:[\w']+ ){1,3}(?:it(?! when)|them)\b""")
 _CRAFT = _cue(r"""\b(?:commit|push|branch|tests?\b|lint|comment|docstring|import|dependenc|type (?:hint|annot)|emoji
@@ -66,13 +67,13 @@ _PERSONAL = r"""(?:(?:full |first |preferred )?name|time ?zone|editor|ide|shell|
     |(?:favou?rite|preferred) \w+(?: \w+)?)"""
 _SETTING = r"""(?:\w+ ){0,2}(?:url|host|domain|server|port|region|cluster|bucket|registry|database|db|ci|stack|framework
     |orm|package manager|linter|formatter|runner|(?:default|main|release) branch|version|licen[cs]e|convention|policy
-    |tracker|provider|username|namespace|directory|folder|target|language)"""
+    |tracker|provider|username|namespace|directory|folder|target|language|profile|command|team|company|role)"""
 _NO_COMPLAINT = r"""(?!(?:\w+ly |still |now |so |too |very )?(?:not|broken|down|up|slow|red|green|wrong|full|empty|dead
     |stuck|out|off|fine|ok|old|flaky|un\w+|a mess|behind|gone|\w+ing|\w+ed)\b(?![./-]\w))"""
 
 ABOUT_ME = _cue(rf"my {_PERSONAL} (?:is|are) ")
-ORDER = _cue(rf"we (?!will|can|could)|you (?:should|must) |i want |all |don't |{_VERB}")
-CORRECTION = _cue(r"(?:don't|do not|not to|use) ")
+ORDER = _cue(rf"let's |we (?!will|can|could)|you (?:should|must) |i want |all |don't |{_VERB}")
+CORRECTION = _cue(r"(?:don't|do not|not to|use|no) ")
 
 
 def sounds_lasting(text: str) -> bool:
@@ -107,6 +108,7 @@ FORMS = (
         |standardi[sz]ed) (?!to (?:look|wait|try|skip|leave|talk|meet|revisit|check|take|ask|give|do)\b)\S+ \S"""),
     _implied("decision", r"""we(?:'ve| have|'re| are)? (?:chose|chosen|picked|(?:going|went|sticking) with|adopted
         |(?:switched|moved|migrated) (?:from \S+ (?:\S+ )?)?to) (?!the |an? )"""),
+    _implied("decision", r"let's (?:go with|use|switch to) \S+ for ", names_a_tool),
     _implied("fact", rf"(?:we|i) (?:only |now |don't |do not |no longer )?use {_NAME}"),
     _implied("fact", rf"(?:this|our) (?:project|repo|codebase|team) (?:now )?uses {_NAME}"),
     _implied("fact", rf"(?:my|our) (?:{_PERSONAL}|{_SETTING}) (?:is|are) {_NO_COMPLAINT}\S"),
@@ -117,6 +119,7 @@ FORMS = (
     _implied("preference", rf"use {_NAME}(?: (?:for|in) [\w ]+)?,? (?:not|instead of|rather than|never) {_NAME}",
              lambda text: sounds_lasting(text) or len(text.split()) == 4),
     _implied("preference", r"use \S+(?: (?:for|to) \w+(?: \w+)?| instead)?\W*$|(?:don't|do not) use ", names_a_tool),
+    _implied("preference", rf"stop using {_NAME}|(?:don't|do not) use \S+(?: for \w+)?, use "),
     _implied("preference", r"(?:stop|quit) (?!running|doing|working|trying)\w+ing\b", sounds_lasting),
     _implied("preference", r"(?:don't|do not|use|avoid|prefer) ", PROJECT.search),
     _implied("preference", r"(?:don't|do not) .*(?:ever again|any ?more)\W*$"),

@@ -24,7 +24,7 @@ _LABEL = re.compile(r":(?:\s|$)")
 # What people put before a colon when their own words follow it.
 _OWN_LABEL = re.compile(
     r"""(?ix) \b(?:remember|forget|mind|reference|next\ time|now\ on|going\ forward|future|rules?|conventions?|prefer\w*
-    |decided|decision|agreed|always|never|reminder|things?|fyi|btw|also|again|told\ you|tell\ you|correction|no|ps
+    |decided|decision|agreed|always|never|reminder|things?|fyi|btw|also|again|time|told\ you|tell\ you|correction|no|ps
     |important|general)\b | ^note$"""
 )
 _HANDOVER = re.compile(
@@ -34,6 +34,7 @@ _HANDOVER = re.compile(
     | \b(?:this|the|that|an?)\ (?:\w+\ )?(?:issue|ticket|log|e-?mail|message|thread|report|text|article|output)\W*$"""
 )
 _PERSON = re.compile(r"(?i)\b(?:I|you|we) (?:\w+ )?(?:said|say|wrote)\b")
+_ASKING = re.compile(r"(?i)(?:(?:also|and|please|ok),? )*remember\b.*")
 _AFTERTHOUGHT = re.compile(r"(?i)(?:also|and|btw|by the way|oh,? and|p\.?s)\W+(?:please )?(?:remember|from now on)\b")
 
 
@@ -65,7 +66,8 @@ def unquoted(text: str) -> str:
 def _before_paste(text: str) -> Iterator[str]:
     """Nothing marks where a bare paste ends, so it takes the rest."""
     text = _BULLET.sub("", text[: MAX_TYPED_CHARS * 2])
-    if machine := _MACHINE_LINE.search(unquoted(text)):
+    asked = _ASKING.match(text)  # That line is the user's, whatever code or time of day it goes on to name.
+    if machine := _MACHINE_LINE.search(unquoted(text), asked.end() if asked else 0):
         text = text[: text.rfind("\n", 0, machine.start()) + 1]
     for sentence in sentences(text):
         label, *labelled = _LABEL.split(unquoted(sentence), maxsplit=1)

@@ -11,7 +11,7 @@ MAX_SENTENCE_CHARS = 300  # unless the user asks us to remember it
 MAX_DICTATED_CHARS = 4000
 
 _COMMON_OPENING = re.compile(r"(?i)^(?:i|we|my|our|the|this|all|in|always|never|use|do|don't|stop|from|run)(?=[ ',])")
-_EMPTIED = re.compile(r"(?:^|\b(?:is|are)|[:=])\W*\[(?:redacted|private)\]\W*$")
+_EMPTIED = re.compile(r"\[(?:redacted|private)\]")
 
 
 class Statement(NamedTuple):
@@ -44,7 +44,7 @@ def _clauses(sentence: str) -> list[str]:
 def _statement(sentence: str, before: str, tasked: bool) -> Statement | None:
     lead, text = _take(cues.FILLER, sentence)
     text = cues.AND_THEN.split(text)[0]
-    if "?" in unquoted(text) and not cues.POLITE_QUESTION.search(lead):
+    if re.search(r"\?(?!\w)", unquoted(text)) and not cues.POLITE_QUESTION.search(lead):
         return None
     text = text.rstrip("?!: ")
     everywhere = bool(cues.EVERYWHERE.search(unquoted(text)))
@@ -56,7 +56,7 @@ def _statement(sentence: str, before: str, tasked: bool) -> Statement | None:
     else:
         rebuked = cues.REBUKE.search(lead) or (cues.FILLER.fullmatch(before) and cues.REBUKE.search(before))
         found = _stated(text, unquoted(rest), scoped=bool(scope), rebuked=bool(rebuked))
-    if not found or _EMPTIED.search(found.text):
+    if not found or (_EMPTIED.search(found.text) and not request):
         return None
     return found._replace(text=_tidy(found.text), everywhere=everywhere or bool(cues.ABOUT_ME.match(found.text)))
 
@@ -79,7 +79,9 @@ def _is_reminiscence(words: str, joint: str) -> bool:
     """ "Remember that bug we fixed", "remember the scroll position"."""
     if re.match(r"(?i)(?:we|i|all|in|for|on|when|if|not to)\b", words):
         return False
-    return bool(cues.REMINISCENCE.match(words) or not (joint or cues.HAS_VERB.search(words.split(" when ")[0])))
+    recalled = cues.REMINISCENCE.match(words)
+    rest = words[recalled.end() :] if recalled else words.split(" when ")[0]
+    return bool(recalled or not joint) and not cues.HAS_VERB.search(rest)
 
 
 def _stated(text: str, words: str, *, scoped: bool, rebuked: bool) -> Statement | None:

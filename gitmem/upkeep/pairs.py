@@ -67,6 +67,6 @@ def _judged(newer: Memory, older: Memory, likeness: float) -> Pair | None:
 
 
 def _opens(longer: str, shorter: str) -> bool:
-    """The same text, with more after it."""
-    start, whole = (" ".join(text.casefold().split()).rstrip(".") for text in (shorter, longer))
-    return whole.startswith((f"{start}. ", f"{start}, ", f"{start} "))
+    """The same text, with more sentences after it."""
+    start = shorter.casefold().rstrip(".")
+    return longer.casefold().startswith((f"{start}. ", f"{start}.\n", f"{start}\n"))

@@ -14,6 +14,7 @@ from gitmem.learn.statements import Statement, statements
         ("Could you please remember that we decided on gRPC?", "We decided on gRPC", "decision", True),
         ("Remember: pg_dump needs -O. It fails otherwise.", "pg_dump needs -O. It fails otherwise.", "fact", True),
         ("Fix the typo, and remember that docs build with mkdocs", "docs build with mkdocs", "fact", True),
+        ("Remember that the job we run at 02:30:00 is slow", "The job we run at 02:30:00 is slow", "fact", True),
         ("Remember this:\nmake db\nmake seed", "make db\nmake seed", "fact", True),
         ("remember to squash before merging", "squash before merging", "preference", True),
         ("I prefer tabs over spaces. What does this regex do?", "I prefer tabs over spaces.", "preference", True),
@@ -66,7 +67,7 @@ def test_only_facts_about_the_user_and_rules_said_to_be_general_hold_everywhere(
         "12:00:01 start\nAlways restart the pool\nRemember that locks expire",
         "## Steps\nNever open two tabs.",
         "Fix the crash.\n" + "It happens on the settings page. " * 30 + "Always use the cache.",
-        "Remember that the password is [redacted]",
+        "my db host is [private]",
         "Remember that [private]",
     ],
 )
