@@ -78,7 +78,8 @@ def apply(git_dir: Path, kind: str, merge_driver: Sequence[str]) -> None:
     put(git_dir, _SETTINGS | driver | _stand_in(git_dir) | ({"core.symlinks": "false"} if kind == "team" else {}))
     # These attributes outrank a .gitattributes that arrived by a pull.
     _install(git_dir / "info/attributes", "store/gitattributes", 0o600)
-    _install(git_dir / "hooks/pre-push", "store/pre-push", 0o700)
+    for hook in ("pre-push", "pre-merge-commit"):
+        _install(git_dir / "hooks" / hook, f"store/{hook}", 0o700)
 
 
 def user(git_dir: Path) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 DELETIONS_CACHE = "gitmem-deletions"
 
 _MEMORY = re.compile(r"memories/[^/]+/[^/]+/[^/]+\.md")
-_RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--no-color", "--no-ext-diff")
+RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--no-color", "--no-ext-diff")
 # Spelled out, so that the user's log.* settings cannot change what we parse.
-_LOG = ("log", *_RAW, "--format=%H%x00%ct%x00%an%x00%B", "--encoding=UTF-8", "--no-show-signature", "--no-notes")
+_LOG = ("log", *RAW, "--format=%H%x00%ct%x00%an%x00%B", "--encoding=UTF-8", "--no-show-signature", "--no-notes")
 
 
 class File(NamedTuple):
@@ -80,9 +80,9 @@ def changes(
         asked *= 4
 
 
-def between(repository: "Repository", old: str, new: str) -> list[File]:
+def between(repository: "Repository", old: str, new: str, paths: Sequence[str] = ()) -> list[File]:
     """Every regular file that differs between two commits."""
-    fields = git(repository.root, "diff-tree", "-r", *_RAW, old, new).split(b"\0")
+    fields = git(repository.root, "diff-tree", "-r", *RAW, old, new, "--", *paths).split(b"\0")
     files = (_file(status, path) for status, path in zip(fields[::2], fields[1::2], strict=False))
     return [file for file in files if file.old != file.new]
 
@@ -113,6 +113,20 @@ def identity(path: str) -> str:
     return name if re.search(r"-[a-z\d]{6}\.md\Z", name) else f"{path.split('/')[1]}/{name}"
 
 
+def by_origin(files: Sequence[File]) -> dict[str, File]:
+    """Each change under the path that the file had before, so that a move, edited or not, is one change."""
+    gone = [file for file in files if not file.new and is_memory(file.path)]
+    arrived = [file for file in files if not file.old and is_memory(file.path)]
+    found = {file.path: file for file in files}
+    tests: list[Callable[[File], str | None]] = [lambda file: identity(file.path), lambda file: file.old or file.new]
+    for likeness in tests if gone else ():
+        sources = {likeness(file): file for file in gone if not found[file.path].new}
+        for file in arrived:
+            if file.path in found and (source := sources.pop(likeness(file), None)):
+                found[source.path] = File(file.path, source.old, found.pop(file.path).new)
+    return found
+
+
 def deletions(repository: "Repository") -> list[Removed]:
     """Finding them means comparing the trees of every commit, so each commit is looked at once and the result kept."""
     cache, head = repository.git_dir / DELETIONS_CACHE, repository.head()
@@ -137,9 +151,8 @@ def _cached(cache: Path) -> tuple[str, list[Removed]]:
 
 
 def _removals(change: Change) -> Iterator[Removed]:
-    arrived = {os.path.basename(file.path) for file in change.files if file.new}
-    for path, old, new in change.files:
-        if old and not new and os.path.basename(path) not in arrived:
+    for path, old, new in by_origin(change.files).values():
+        if old and not new:
             yield Removed(path, old, change.commit, change.time, change.message)
 
 

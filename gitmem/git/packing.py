@@ -1,6 +1,7 @@
 """Keeping `.git` small and history quick to read. Real git does it: dulwich's gc ignores reflogs and the index."""
 
 import os
+import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -32,6 +33,22 @@ def repack(root: Path) -> None:
         with suppress(FileNotFoundError):
             if leftover.stat().st_mtime < time.time() - 3600:
                 leftover.unlink()
+
+
+def drop_unreachable(root: Path) -> None:
+    """Leave no copy of what no ref leads to. The user's stashes stay; every other reflog goes."""
+    git_dir = root / ".git"
+    for name in ("ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG", "MERGE_MSG", "objects/info/commit-graph"):
+        (git_dir / name).unlink(missing_ok=True)
+    for reflog in (git_dir / "logs").rglob("*"):
+        if reflog.is_file() and reflog != git_dir / "logs/refs/stash":
+            reflog.unlink()
+    for folder in ("objects/info/commit-graphs", "rr-cache"):
+        shutil.rmtree(git_dir / folder, ignore_errors=True)
+    git(root, "update-index", "--clear-resolve-undo")
+    git(root, "repack", "-a", "-d", "-n", "--quiet", timeout=1800)
+    git(root, "prune", "--expire=now", timeout=1800)
+    write_graph(root)
 
 
 def write_graph(root: Path) -> None:

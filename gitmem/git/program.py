@@ -1,5 +1,6 @@
 """Running the real git program in a store, unaffected by the repository the caller happens to be in."""
 
+import io
 import os
 import re
 import signal
@@ -7,15 +8,16 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from gitmem.errors import GitmemError
 from gitmem.text import one_line
 
 # Every other GIT_ variable describes the caller's repository or command, as inside a git hook.
-_KEPT = re.compile(r"GIT_(SSH|SSL|HTTP|PROXY|ASKPASS|EXEC_PATH|ALLOW_PROTOCOL|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))")
+_KEPT = re.compile(r"GIT_(SSH|SSL|HTTP|PROXY|ASKPASS|EXEC_PATH|ALLOW_PROTOCOL|CONFIG_(?!PARAMETERS))")
 _NO_PROMPTS = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ASKPASS": "",
@@ -55,6 +57,15 @@ def ask(root: Path, *arguments: str) -> str:
 
 def is_ancestor(root: Path, older: str, newer: str) -> bool:
     return run(root, "merge-base", "--is-ancestor", older, newer).returncode == 0
+
+
+def read_objects(root: Path, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """Many objects, far more quickly than one by one."""
+    remaining = iter(ids)
+    while chunk := list(islice(remaining, 2000)):
+        stream = io.BytesIO(git(root, "cat-file", "--batch", stdin="\n".join(chunk).encode()))
+        for id in chunk:
+            yield id, stream.read(int(stream.readline().split()[2]) + 1)[:-1]
 
 
 def run(

@@ -42,7 +42,7 @@ class Repository:
                 raise GitmemError(f"gitmem cannot write {root}, which uses {found}; clone it again using {plain}.")
         self.objects = Objects(self.git_dir)
         self.trees = Trees(self.objects)
-        self.packing_lock = Lock(self.git_dir / "gitmem-packing")
+        self.slow_lock = Lock(self.git_dir / "gitmem-slow")  # Repacking, sync and purge take turns.
         self._landing = Landing(self.git_dir)
         self._known_index: Index | None = None
         self._known_tree = "", ""
@@ -148,7 +148,7 @@ class Repository:
 
     def maintain(self) -> None:
         """Repack when that is due. Slow then, but it needs no lock that a commit needs."""
-        with suppress(Busy), self.packing_lock.held(timeout=0):
+        with suppress(Busy), self.slow_lock.held(timeout=0):
             if packing.due(self.root):
                 packing.repack(self.root)
                 log.deletions(self)

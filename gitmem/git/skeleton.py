@@ -21,6 +21,7 @@ Kind = Literal["personal", "team"]
 
 FORMAT = 1
 MANIFEST = "store.json"
+PROJECTS = "projects/"  # in a team store: the folder for each project, by its first commit
 BRANCH = "refs/heads/main"
 UPSTREAM = "refs/remotes/origin/main"
 

@@ -4,9 +4,6 @@
 first copies uncommitted edits, which no gate has seen, into git's objects.
 """
 
-import os
-from collections.abc import Callable, Hashable, Mapping, Sequence
-
 from gitmem.git import log, skeleton, trees
 from gitmem.git.log import File
 from gitmem.git.message import Message
@@ -15,16 +12,11 @@ from gitmem.git.program import ask
 from gitmem.git.repository import Repository
 from gitmem.sync import driver
 
-_SAME_MEMORY: Sequence[Callable[[File], Hashable]] = (
-    lambda file: log.identity(file.path),
-    lambda file: (os.path.basename(file.path), file.old or file.new),
-)
-
 
 def merge_commit(repository: Repository, ours: str, theirs: str, message: Message) -> str:
     """Our changes since the common ancestor, applied to their tree."""
     base = ask(repository.root, "merge-base", ours, theirs) or trees.EMPTY
-    mine, other = (by_origin(log.between(repository, base, side)) for side in (ours, theirs))
+    mine, other = (log.by_origin(log.between(repository, base, side)) for side in (ours, theirs))
     batch = Batch(repository.objects)
     removals: dict[str, str | None] = {}
     results: dict[str, str | None] = {}
@@ -44,23 +36,12 @@ def merge_commit(repository: Repository, ours: str, theirs: str, message: Messag
     return commit
 
 
-def by_origin(files: Sequence[File]) -> Mapping[str, File]:
-    """Each change under the path that the file had before. A move, whether edited or not, is one change."""
-    gone = [file for file in files if not file.new and log.is_memory(file.path)]
-    arrived = [file for file in files if not file.old and log.is_memory(file.path)]
-    changes = {file.path: file for file in files}
-    for likeness in _SAME_MEMORY:
-        sources = {likeness(file): file for file in gone if not changes[file.path].new}
-        for file in arrived:
-            if file.path in changes and (source := sources.pop(likeness(file), None)):
-                changes[source.path] = File(file.path, source.old, changes.pop(file.path).new)
-    return changes
-
-
 def _merged_blob(repository: Repository, batch: Batch, mine: File, other: File) -> str | None:
     if mine.old in (mine.new, other.new) or mine.new == other.new:
         return other.new if mine.old == mine.new else mine.new
-    if not mine.new or not other.new or mine.path == skeleton.MANIFEST:
+    if not mine.new or not other.new:
         return other.new or mine.new  # An edit beats a forget.
+    if mine.path.startswith((skeleton.MANIFEST, skeleton.PROJECTS)):
+        return other.new  # The first to reach the remote decides.
     merge = driver.merge_memory if log.is_memory(mine.path) else driver.merge_lines
     return batch.add("blob", merge(*(repository.read(id) if id else b"" for id in (mine.old, mine.new, other.new))))

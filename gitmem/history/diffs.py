@@ -1,0 +1,48 @@
+"""What changed in the text of memories, as unified diffs that are safe to print."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitmem.errors import NotFound
+from gitmem.git import log
+from gitmem.history import revisions
+from gitmem.redact import redact
+from gitmem.store import Store
+from gitmem.store.tree import Tree
+from gitmem.text import clean
+
+
+class Difference(NamedTuple):
+    store: str
+    old_path: str | None
+    new_path: str | None
+    patch: str
+
+
+def latest(store: Store, ref: str = "", *, session: str = "", everywhere: bool = False) -> Iterator[Difference]:
+    """The last change, or the net effect of a session."""
+    found = revisions.entries(store, ref, session=session, everywhere=everywhere, limit=None if session else 1)
+    for tree in dict.fromkeys(entry.tree for entry in found):
+        yield from of_files(tree, [file for file, _ in revisions.net([e.change for e in found if e.tree is tree])])
+
+
+def between(store: Store, ref: str, old: str, new: str, *, everywhere: bool = False) -> Iterator[Difference]:
+    for tree, paths in revisions.places(store, ref, everywhere):
+        if (first := revisions.commit_named(tree, old)) and (last := revisions.commit_named(tree, new)):
+            files = log.between(tree.git, first, last, paths)
+            return of_files(tree, [file for file in files if log.is_memory(file.path)])
+    raise NotFound(f"There is no revision range {old[:80]}..{new[:80]}; take revisions from `gitmem log`.")
+
+
+def of_files(tree: Tree, files: Sequence[log.File]) -> Iterator[Difference]:
+    for origin, file in log.by_origin(files).items():
+        old, new = clean(origin) if file.old else None, clean(file.path) if file.new else None
+        hunks = list(difflib.unified_diff(_lines(tree, file.old), _lines(tree, file.new), lineterm=""))[2:]
+        patch = "\n".join([f"--- {old or '/dev/null'}", f"+++ {new or '/dev/null'}", *hunks])
+        yield Difference(tree.name, old, new, patch)
+
+
+def _lines(tree: Tree, blob: str | None) -> list[str]:
+    # Plain git can commit anything, and this may be read by an agent.
+    return redact(clean(tree.git.read(blob).decode(errors="replace"))).splitlines() if blob else []

@@ -1,0 +1,130 @@
+"""Removing a memory's text from files, history and local state, for good."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitmem.git import log, skeleton, tombstones
+from gitmem.git.message import Message
+from gitmem.git.program import ask, read_objects
+from gitmem.git.tombstones import Tombstones, line, name_of
+from gitmem.history import burial, revisions, rewrite, traces
+from gitmem.history.quotes import Phrases
+from gitmem.memory import record
+from gitmem.memory.model import SECRET, Memory
+from gitmem.store import Store, gates, hand
+from gitmem.store.tree import Tree
+
+REASON = "purged"
+
+
+class Target(NamedTuple):
+    tree: Tree
+    paths: list[str]  # where it is, then where it has been
+    versions: list[tuple[str, bytes]]  # newest first
+    holders: list[str]  # the commits that put it at one of the paths
+    memory: Memory
+
+
+class Purged(NamedTuple):
+    commits: int  # how many were rewritten
+    turns: int
+    on_remote: bool  # as far as the last fetch knew
+    unreached: list[str]  # sentences about what may still hold the text
+
+
+def find(store: Store, ref: str) -> Target:
+    """The memory, present or forgotten, and every version of it."""
+    store.require_user("purge memories")
+    tree, key = revisions.trace(store, ref)
+    paths, changes = [key], []
+    if tree.name != SECRET:
+        burial.require_committed(store, tree)
+        paths = revisions.former_paths(tree, key)
+        changes = log.changes(tree.git, paths=paths, revisions=["--all"])
+    copies = (place.read(key) for place in (tree, Tree(SECRET, store.home.archive / tree.name)))
+    versions = [(key, data) for data in copies if data is not None]
+    versions += [(file.path, tree.git.read(file.new)) for change in changes for file in change.files if file.new]
+    holders = [change.commit for change in changes if any(not file.old for file in change.files)]
+    return Target(tree, paths, versions, holders, hand.placeholder(tree, key, versions[0][1] if versions else b""))
+
+
+def purge(store: Store, target: Target) -> Purged:
+    """Passes the `preForget` gates. What the purge of a secret memory finds is in the personal store's history."""
+    memory, phrases = target.memory, Phrases(target.versions)
+    gates.check(store, "preForget", memory.repo, gates.forget_data(memory, REASON))
+    tree = store.personal if target.tree.name == SECRET else target.tree
+    with tree.git.slow_lock.held(timeout=120):
+        burial.require_committed(store, tree)
+        quoting = list(phrases.versions_in(tree.root))
+        turns = set(_quoting_turns(store, tree, phrases, quoting))
+        stone = Tombstones(frozenset(_tombstone(tree, target, phrases, turns)))
+        upstream = revisions.commit_named(tree, skeleton.UPSTREAM)
+        with store.runtime.lock.held():
+            if tree is target.tree or turns:
+                _set(store, tree, stone)
+            traces.erase(store, target.tree, stone, phrases)
+            target.tree.write(memory.key, None)
+            rewritten = burial.enforce(store, tree, Tombstones.at(tree.root, "HEAD"))
+    gates.announce(store, "postForget", [(memory.repo, gates.forget_data(memory, REASON))])
+    return Purged(
+        len(rewritten), len(turns), upstream in rewritten, list(_unreached(store, tree, target, phrases, quoting))
+    )
+
+
+def _quoting_turns(
+    store: Store, tree: Tree, phrases: Phrases, quoting: list[tuple[str, str]]
+) -> Iterator[tuple[str, str]]:
+    """The record and id of each turn that holds the text, in any version or in the prompt that stays local."""
+    records = {blob: path for path, blob in quoting if "/session/" in path}
+    for blob, data in read_objects(tree.root, records):
+        text = data.decode(errors="replace")
+        turns = record.turns(text)
+        # The front matter's title is the first turn's.
+        starts = [0, *(turn.start for turn in turns[1:])]
+        for start, turn in zip(starts, turns, strict=False):
+            if phrases.occur_in(text[start : turn.end]):
+                yield name_of(records[blob]), turn.id
+    for session, turn_id, prompt in store.database.run("SELECT session, turn, text FROM prompts"):
+        if not tree.is_team and phrases.occur_in(prompt):
+            cards = (
+                card for folder in store.folders(everywhere=True) for card in folder.cards_with("session", session)
+            )
+            yield from ((card.id, turn_id) for card in cards if card.type == "session")
+
+
+def _tombstone(tree: Tree, target: Target, phrases: Phrases, turns: set[tuple[str, str]]) -> Iterator[str]:
+    history = list(rewrite.commits(tree.root, ["--all"]))
+    others = {name_of(path) for commit in history for path, _, _ in commit.files if path not in target.paths}
+    for path in target.paths:
+        yield line("file", path)
+        # A generated id is followed to wherever a stale clone has moved it; a name such as `notes` is not.
+        if log.identity(path) == os.path.basename(path) and name_of(path) not in others:
+            yield line("name", name_of(path))
+    for name, turn in turns:
+        yield from (line("record", name), line("turn", name, turn))
+    yield from (line("message", commit.name) for commit in history if phrases.occur_in(commit.message))
+    yield from (f"replaces {commit}" for commit in target.holders)
+
+
+def _set(store: Store, tree: Tree, stone: Tombstones) -> None:
+    path = f"{tombstones.FOLDER}/{os.urandom(8).hex()}"
+    data = "".join(f"{line}\n" for line in sorted(stone.lines)).encode()
+    tree.git.commit({path: data}, Message("Purge a memory", "", store.caller.source, "", store.machine))
+    tree.write(path, data)
+
+
+def _unreached(
+    store: Store, tree: Tree, target: Target, phrases: Phrases, quoting: list[tuple[str, str]]
+) -> Iterator[str]:
+    others = {path: blob for path, blob in quoting if path not in target.paths and blob in tree.git.objects}
+    for path in sorted(others):
+        yield f"{path} quotes it, now or in an earlier version; purge that too if it should go."
+    for other in store.git_trees():
+        for path in sorted({path for path, _ in phrases.versions_in(other.root)}) if other is not tree else ():
+            yield f"{other.root / path} has or had the same words; purge that too if it should go."
+    if any(commit in tree.git.objects for commit in target.holders):
+        yield f"A stash, tag or worktree of {tree.root} still holds it; drop that and run `git gc --prune=now`."
+    if ask(tree.root, "remote"):
+        yield "Other clones keep it until they sync, and a remote keeps its objects until it collects garbage."
+    yield "Backups, exports and the agents' own transcripts are out of reach; if it was a credential, replace it."

@@ -1,0 +1,69 @@
+"""Finding where else a memory's words stand: in session records, in commit messages and in other memories."""
+
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from gitmem.git.program import git
+from gitmem.git.tombstones import name_of
+from gitmem.memory import record
+
+_SHORTEST = 12  # characters; shorter lines, such as `## Why`, turn up by chance
+_OPENING = 40  # Titles and subjects cut a sentence short, so its opening counts as well.
+_BOOKKEEPING = re.compile(r"\A\s*---\n(.*?)\n---\n", re.DOTALL)
+_TITLE = re.compile(r"^title *:(.*)$", re.MULTILINE | re.IGNORECASE)
+
+
+class Phrases:
+    """The id and sentences of every version of a memory, compared by their words alone."""
+
+    def __init__(self, versions: Iterable[tuple[str, bytes]]) -> None:
+        self._phrases = {phrase for path, data in versions for phrase in _phrases(path, data.decode(errors="replace"))}
+
+    def __bool__(self) -> bool:
+        return bool(self._phrases)
+
+    def occur_in(self, text: str | bytes) -> bool:
+        if isinstance(text, bytes):
+            text = text.decode(errors="replace")
+        words = f" {_words(text)} "
+        return any(phrase in words for phrase in self._phrases)
+
+    def versions_in(self, root: Path) -> Iterator[tuple[str, str]]:
+        """The path and blob of each file version in history that added a line with one of the phrases."""
+        options = ("--patch", "--unified=0", "--full-index", "--no-renames", "--no-prefix", "--text", "--no-textconv")
+        plain = ("--no-color", "--no-ext-diff", "--no-show-signature", "--format=", "--output-indicator-new=>")
+        path = blob = ""
+        for line in io.BytesIO(git(root, "log", "--all", *options, *plain, timeout=1800)):
+            if line.startswith(b"index "):
+                blob = line[48:88].decode()
+            elif line.startswith(b"+++ "):
+                path = os.fsdecode(line[4:].rstrip(b"\t\n"))
+            elif path and line.startswith(b">") and self.occur_in(line):
+                yield path, blob
+                path = ""
+
+
+def _phrases(path: str, text: str) -> Iterator[str]:
+    text = text.replace("\r\n", "\n").lstrip("\ufeff")
+    # Not the front matter parser: a file that it rejects may be just the one to purge.
+    header = _BOOKKEEPING.match(text)
+    body = text[header.end() :] if header else text
+    if turns := record.turns(body):  # One session's answers repeat another's without quoting them.
+        body = "\n".join(turn.title for turn in turns)
+    sentences = [*_TITLE.findall(header[1] if header else ""), *body.split("\n"), *re.split(r"[.!?]\s|[\n。]", body)]
+    for words in map(_words, sentences):
+        if len(words) >= _SHORTEST:
+            yield words[:_OPENING]
+            yield words[-_OPENING:]
+    if len(name := _words(name_of(path))) >= _SHORTEST or re.search(r"\d", name):
+        yield f" {name} "
+    if 4 <= len(whole := _words(body)) < _SHORTEST:
+        yield f" {whole} "
+
+
+def _words(text: str) -> str:
+    """Punctuation goes, and with it the differences between Markdown, YAML and JSON spellings."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"\\[nt]", " ", text).casefold()))

@@ -1,0 +1,114 @@
+"""The log of a project, a session or one memory, and going back to an earlier version."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitmem.errors import GitmemError, NotFound, Unreadable
+from gitmem.git import log
+from gitmem.git.program import ask
+from gitmem.memory.model import GLOBAL, SECRET, Memory
+from gitmem.store import Store, drafts, forgetting, hand, journal, lookup, writing
+from gitmem.store.tree import Tree
+
+
+class Entry(NamedTuple):
+    tree: Tree
+    change: log.Change
+
+
+def entries(
+    store: Store, ref: str = "", *, session: str = "", everywhere: bool = False, limit: int | None = None
+) -> list[Entry]:
+    """Changes to one memory, or to all that this project sees, newest first."""
+    found = [
+        Entry(tree, change)
+        for tree, paths in places(store, ref, everywhere or bool(session and not store.caller.agent))
+        for change in log.changes(tree.git, paths=paths, session=session, limit=limit)
+    ]
+    # Within one store git's order stands, whatever the clocks said.
+    several = len({entry.tree for entry in found}) > 1
+    return (sorted(found, key=lambda entry: -entry.change.time) if several else found)[:limit]
+
+
+def places(store: Store, ref: str, everywhere: bool) -> list[tuple[Tree, list[str]]]:
+    """The paths to ask each store about (none means all), with everything on disk committed first."""
+    if everywhere:
+        store.require_user("read the history of other projects")
+    if ref:
+        tree, key = trace(store, ref)
+        if tree.name == SECRET:
+            raise GitmemError("Secret memories are kept outside git, so they have no history; see `gitmem show`.")
+        hand.settle(store, tree, [key])
+        return [(tree, former_paths(tree, key))]
+    found = [(store.personal, [store.repo, GLOBAL]), *((tree, [repo]) for tree, repo in store.team_places())]
+    if everywhere:
+        found = [(tree, []) for tree in store.git_trees()]
+    for tree, _ in found:
+        journal.commit(store.runtime, tree)
+    return [(tree, [f"memories/{repo}" for repo in repos]) for tree, repos in found]
+
+
+def trace(store: Store, ref: str) -> tuple[Tree, str]:
+    """Where a memory is, or was when it was forgotten."""
+    try:
+        return lookup.locate(store, ref)
+    except NotFound:
+        if store.caller.agent:
+            raise
+    gone = [(item.tree, item.key, (item.tree, item.key)) for item in forgetting.archived(store, everywhere=True)]
+    if found := lookup.pick(store, ref, gone, True) or lookup.pick(store, ref, gone, False):
+        return found[0]
+    raise lookup.not_found(ref)
+
+
+def former_paths(tree: Tree, key: str) -> list[str]:
+    """`key`, then every path that the memory was moved from."""
+    paths = [key]
+    for path in paths:
+        arrivals = [change.commit for change in log.changes(tree.git, paths=[path]) if not change.files[0].old]
+        for change in log.changes(tree.git, revisions=["--no-walk", *arrivals]) if arrivals else ():
+            moves = log.by_origin(change.files)
+            paths += [origin for origin, file in moves.items() if file.path == path and origin not in paths]
+    return paths
+
+
+def commit_named(tree: Tree, revision: str) -> str:
+    """Empty if this store has no such commit."""
+    return ask(tree.root, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+
+def net(changes: Sequence[log.Change]) -> Iterator[tuple[log.File, bool]]:
+    """What a list of changes did to each file in all, and whether no other change came between them."""
+    files: dict[str, tuple[log.File, bool]] = {}
+    for file in (file for change in reversed(changes) for file in change.files):
+        before, unbroken = files.get(file.path, (file._replace(new=file.old), True))
+        files[file.path] = file._replace(old=before.old), unbroken and before.new == file.old
+    return (item for item in files.values() if item[0].old != item[0].new)
+
+
+def restore_to(store: Store, ref: str, revision: str) -> Memory:
+    """Give a memory, present or forgotten, the bytes that it had at a revision, as a new commit."""
+    store.require_user("restore an earlier version")
+    [(tree, paths)] = places(store, ref, everywhere=False)
+    if not (commit := commit_named(tree, revision)):
+        raise NotFound(f"There is no revision {revision[:80]!r}; take one from `gitmem log {ref}`.")
+    if not (blob := next(filter(None, (tree.git.blob_id(path, commit) for path in paths)), None)):
+        raise NotFound(f"{ref} did not exist at {revision}; if that commit forgot it, use {revision}~1.")
+    current = present(tree, paths[0])
+    if current and current.revision == blob:
+        return current
+    draft = earlier(store, tree, paths[0], blob, current)
+    subject, reason = f"Restore: {draft.memory.title}", f"As it was at {commit[:12]}."
+    return writing.change(store, [draft], subject=subject, reason=reason)[0]
+
+
+def present(tree: Tree, key: str) -> Memory | None:
+    data = tree.read(key)
+    return None if data is None else hand.placeholder(tree, key, data)
+
+
+def earlier(store: Store, tree: Tree, key: str, blob: str, replaces: Memory | None) -> drafts.Draft:
+    try:
+        return drafts.exact(store, tree.name, key, tree.git.read(blob), replaces)
+    except Unreadable as error:
+        raise GitmemError(f"That version of {tree.root / key} cannot come back: {error}.") from None

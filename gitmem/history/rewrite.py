@@ -1,0 +1,124 @@
+"""History as it would be had the purged memories never been written.
+
+The result depends on nothing but the commits and the tombstones. So every clone arrives at the same commit ids, and a
+stale one can rewrite its own history and then merge as usual.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.git import log
+from gitmem.git.message import Message
+from gitmem.git.program import git, read_objects
+from gitmem.git.tombstones import Tombstones, name_of
+from gitmem.memory import record
+
+PURGED = "[purged]"
+_SCRATCH = b"refs/gitmem/rewrite"
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: list[str]
+    people: bytes  # the author and committer lines
+    message: bytes
+    files: list[tuple[str, str, str]]  # path, mode and object id, where they differ from the first parent
+
+    @property
+    def name(self) -> str:
+        """What stays the same when an ancestor is rewritten."""
+        return os.fsdecode(self.people + self.message)
+
+
+@dataclass
+class Rewrite:
+    commits: dict[str, str] = field(default_factory=dict)  # old id to new, for those that changed
+    dropped: dict[str, str] = field(default_factory=dict)  # blob to path, for each version of a purged memory
+
+
+def commits(root: Path, revisions: Sequence[str]) -> Iterator[Commit]:
+    """Parents first."""
+    options = ("--reverse", "--topo-order", "--root", "--diff-merges=first-parent", "--no-show-signature")
+    listing = git(root, "log", *log.RAW, *options, "--format=%H", "--ignore-missing", *revisions, "--", timeout=1800)
+    files: dict[str, list[tuple[str, str, str]]] = {}
+    fields = (os.fsdecode(field) for field in listing.split(b"\0")[:-1])
+    for text in fields:
+        if not text.lstrip().startswith(":"):
+            changed = files[text] = []
+        else:
+            _, mode, _, id, _ = text.split()
+            changed.append((next(fields), mode, id))
+    for id, data in read_objects(root, files):
+        head, _, message = data.partition(b"\n\n")
+        parents = [parent.decode() for parent in re.findall(rb"^parent (\w+)$", head, re.MULTILINE)]
+        people = b"".join(re.findall(rb"^(?:author|committer) .*\n", head + b"\n", re.MULTILINE))
+        yield Commit(id, parents, people, message, files[id])
+
+
+def rewrite(root: Path, tombstones: Tombstones, revisions: Sequence[str]) -> Rewrite:
+    """Write the new commits. No ref moves."""
+    history = list(commits(root, revisions))
+    result, cut, marks, stream = Rewrite(), _cut_records(root, tombstones, history), dict[str, str](), []
+    for commit in history:
+        buried = [file for file in commit.files if tombstones.buries(file[0])]
+        result.dropped |= {id: path for path, mode, id in buried if mode.startswith("100")}
+        quoted = tombstones.holds("message", commit.name) or (bool(buried) and len(commit.parents) < 2)
+        if buried or quoted or any(file[2] in cut for file in commit.files) or marks.keys() & commit.parents:
+            marks[commit.id] = f":{len(marks) + 1}"
+            kept = [file for file in commit.files if file not in buried]
+            new = commit._replace(files=kept, message=_without_text(commit.message) if quoted else commit.message)
+            stream.append(b"".join(_import_commands(new, marks, cut)))
+    if stream:
+        stream.append(b"reset %b\nfrom %b\n" % (_SCRATCH, b"0" * 40))
+        options = ("--quiet", "--force", "--date-format=raw-permissive")
+        ids = git(root, "fast-import", *options, stdin=b"".join(stream), timeout=3600).decode().split()
+        result.commits = dict(zip(marks, ids, strict=True))
+    return result
+
+
+def without_turns(tombstones: Tombstones, path: str, data: bytes) -> bytes:
+    """A session record with its purged turns emptied, and its title too if that came from one of them."""
+    text = data.decode(errors="surrogateescape")
+    turns = record.turns(text)
+    for turn in reversed(turns):
+        if tombstones.holds("turn", name_of(path), turn.id):
+            gap = "\n" if turn is turns[-1] else "\n\n"
+            text = (
+                f"{text[: turn.start]}<!-- turn {turn.id} {turn.time} purged@0 -->\n## {PURGED}{gap}{text[turn.end :]}"
+            )
+            if turn is turns[0]:
+                text = re.sub(r"(?m)^title:.*$", f'title: "{PURGED}"', text[: turn.start], count=1) + text[turn.start :]
+    return text.encode(errors="surrogateescape")
+
+
+def _cut_records(root: Path, tombstones: Tombstones, history: Sequence[Commit]) -> dict[str, bytes]:
+    files = (file for commit in history for file in commit.files)
+    paths = {id: path for path, mode, id in files if mode.startswith("100") and tombstones.cuts(path)}
+    versions = ((id, data, without_turns(tombstones, paths[id], data)) for id, data in read_objects(root, paths))
+    return {id: new for id, old, new in versions if new != old}
+
+
+def _without_text(message: bytes) -> bytes:
+    return Message.parse(message.decode(errors="replace"))._replace(subject=PURGED, body="").text().encode()
+
+
+def _import_commands(commit: Commit, marks: dict[str, str], cut: dict[str, bytes]) -> Iterator[bytes]:
+    """See git-fast-import(1)."""
+    mark = marks[commit.id].encode()
+    yield b"" if commit.parents else b"reset %b\n" % _SCRATCH
+    yield b"commit %b\nmark %b\n%bdata %d\n%b\n" % (_SCRATCH, mark, commit.people, len(commit.message), commit.message)
+    for number, parent in enumerate(commit.parents):
+        yield f"{'merge' if number else 'from'} {marks.get(parent, parent)}\n".encode()
+    for path, mode, id in sorted(commit.files, key=lambda file: file[1]):  # Deletions first.
+        quoted = b'"%b"' % re.sub(rb'["\\\n]', lambda char: b"\\%03o" % ord(char[0]), os.fsencode(path))
+        if mode == "000000":
+            yield b"D %b\n" % quoted
+        elif id in cut:
+            yield b"M %b inline %b\ndata %d\n%b\n" % (mode.encode(), quoted, len(cut[id]), cut[id])
+        else:
+            yield b"M %b %b %b\n" % (mode.encode(), id.encode(), quoted)
+    yield b"\nget-mark %b\n" % mark

@@ -1,0 +1,63 @@
+"""Removing a purged memory from what this machine keeps outside git."""
+
+import sqlite3
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from gitmem.files import write_atomically
+from gitmem.git.tombstones import Tombstones
+from gitmem.history.quotes import Phrases
+from gitmem.store import Store
+from gitmem.store.tree import Tree
+
+_KEPT_STATE = ("project:", "renamed:", "host:", "sync:")  # A short memory may be no more than a project's name.
+# For each table, the columns that identify a row.
+_TABLES = {
+    "prompts": ("session", "turn"),
+    "episodes": ("id",),
+    "injections": ("session", "id"),
+    "used": ("id",),
+    "forgotten": ("id",),
+}
+
+
+def erase(store: Store, tree: Tree, tombstones: Tombstones, phrases: Phrases) -> None:
+    """The caller holds the lock. The journal goes first: it would put back whatever leaves history."""
+    database = store.database
+    for row in database.run("SELECT seq, store, key, committed, message, data FROM journal"):
+        ours = row["store"] == tree.name and (tombstones.buries(row["key"]) or tombstones.cuts(row["key"]))
+        if ours or (row["committed"] and _quotes(row, phrases)):
+            database.run("DELETE FROM journal WHERE seq = ?", row["seq"])
+    for table, key in _TABLES.items():
+        rows = [
+            [row[column] for column in key] for row in database.run(f"SELECT * FROM {table}") if _quotes(row, phrases)
+        ]
+        database.run_many(f"DELETE FROM {table} WHERE {' AND '.join(f'{column} = ?' for column in key)}", rows)
+    for key, value in database.run("SELECT * FROM state"):
+        if ":" in key and not key.startswith(_KEPT_STATE) and phrases.occur_in(f"{key} {value}"):
+            database.put(key, None)
+    _erase_files(store, tree, tombstones, phrases)
+    database.erase_deleted()
+
+
+def _quotes(row: sqlite3.Row, phrases: Phrases) -> bool:
+    return any(isinstance(value, str | bytes) and phrases.occur_in(value) for value in row)
+
+
+def _erase_files(store: Store, tree: Tree, tombstones: Tombstones, phrases: Phrases) -> None:
+    archive = store.home.archive / tree.name
+    for path in _files(archive):
+        if tombstones.buries(path.relative_to(archive).as_posix()):
+            path.unlink()
+    for path in _files(store.home.spool):
+        with suppress(FileNotFoundError):
+            if phrases.occur_in(path.read_bytes()):
+                path.unlink()
+    for path in store.home.local.glob(f"{store.home.log_file.name}*"):
+        lines = path.read_bytes().splitlines(keepends=True)
+        write_atomically(path, b"".join(line for line in lines if not phrases.occur_in(line)))
+
+
+def _files(folder: Path) -> Iterable[Path]:
+    return [path for path in folder.rglob("*") if path.is_file()]

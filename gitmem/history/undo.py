@@ -1,0 +1,95 @@
+"""Taking back this machine's last change, or all that a session wrote, as a new commit."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitmem.errors import GitmemError, NotFound
+from gitmem.git import log
+from gitmem.history import revisions
+from gitmem.history.revisions import Entry
+from gitmem.memory.model import Memory
+from gitmem.store import Store, hand, writing
+from gitmem.store.drafts import Draft
+from gitmem.store.tree import Tree
+
+_UNDOES = re.compile(r"^Undoes ([0-9a-f ]+)\.$", re.MULTILINE)
+
+
+class Undone(NamedTuple):
+    what: str
+    restored: list[Memory]
+    removed: list[Memory]
+    skipped: list[str]  # paths of files that have changed since
+
+
+def last_change(store: Store) -> Undone:
+    """Repeating it goes further back. Session records, which grow with every turn, are passed over."""
+    _prepare(store)
+    latest = [Entry(tree, change) for tree in store.git_trees() if (change := _last_of(tree, store.machine))]
+    if not latest:
+        raise NotFound("This machine has made no change that could be undone; see `gitmem log`.")
+    tree, change = max(latest, key=lambda entry: entry.change.time)
+    return _undo(store, tree, [change], change.message.subject)
+
+
+def session(store: Store, name: str) -> Undone:
+    """`name` is a session's id, or the start of one."""
+    _prepare(store)
+    found = revisions.entries(store, session=name) if name else []
+    names = sorted({entry.change.message.session for entry in found})
+    if not names:
+        raise NotFound(f"No change came from a session {name[:80]!r}; find its id with `gitmem log`.")
+    if len(names) > 1 and name not in names:
+        raise GitmemError(f"{name!r} starts {len(names)} sessions ({', '.join(names[:5])}); give more of the id.")
+    whole = Undone(f"session {names[0]}", [], [], [])
+    for tree in store.git_trees():
+        changes = [e.change for e in found if e.tree is tree and e.change.message.session == names[0]]
+        part = _undo(store, tree, changes, whole.what)
+        whole = Undone(
+            whole.what, whole.restored + part.restored, whole.removed + part.removed, whole.skipped + part.skipped
+        )
+    return whole
+
+
+def _prepare(store: Store) -> None:
+    store.require_user("undo changes")
+    for tree in store.git_trees():
+        hand.settle(store, tree)
+
+
+def _last_of(tree: Tree, machine: str) -> log.Change | None:
+    for limit in (20, 500, None):
+        undone: set[str] = set()
+        for change in (changes := log.changes(tree.git, machine=machine, limit=limit)):
+            if match := _UNDOES.search(change.message.body):
+                undone.update(match[1].split())
+            elif change.commit[:12] not in undone and not _is_record(change):
+                return change
+        if len(changes) != limit:
+            break
+    return None
+
+
+def _undo(store: Store, tree: Tree, changes: Sequence[log.Change], what: str) -> Undone:
+    effects = dict(revisions.net(changes))
+    entangled = {file.path for file, unbroken in effects.items() if not unbroken}
+    save: list[Draft] = []
+    remove, skipped = [], []
+    for origin, file in log.by_origin(list(effects)).items():
+        now = revisions.present(tree, file.path)
+        if (now and now.revision) == file.old and origin == file.path:
+            continue  # It is back already.
+        if (now and now.revision) != file.new or file.path in entangled or (origin != file.path and tree.stamp(origin)):
+            skipped.append(file.path)
+        elif file.old:
+            save.append(revisions.earlier(store, tree, origin, file.old, now))
+        elif now:
+            remove.append(now)
+    commits = " ".join(change.commit[:12] for change in changes if not _is_record(change))
+    restored = writing.change(store, save, remove, subject=f"Undo: {what}", reason=commits and f"Undoes {commits}.")
+    return Undone(what, restored, remove, skipped)
+
+
+def _is_record(change: log.Change) -> bool:
+    return all(file.path.split("/")[2] == "session" for file in change.files)

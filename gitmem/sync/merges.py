@@ -1,0 +1,95 @@
+"""Bringing a merge to the files: that of a sync, or one at which a plain `git pull` stopped."""
+
+import os
+from contextlib import suppress
+
+from gitmem.errors import Busy, GitmemError
+from gitmem.git import log
+from gitmem.git.message import Message
+from gitmem.git.program import GitFailed, ask, git, is_ancestor
+from gitmem.git.repository import Repository
+from gitmem.git.tombstones import Tombstones
+from gitmem.history import burial
+from gitmem.store import Store
+from gitmem.store.tree import Tree
+from gitmem.sync.combine import merge_commit
+
+_MESSAGE = Message("Merge memories from another clone", source="sync")
+
+
+def merge(repository: Repository, theirs: str) -> None:
+    """The caller holds gitmem's lock. git checks the result out, and refuses to overwrite an uncommitted edit."""
+    head = repository.head()
+    if is_ancestor(repository.root, theirs, head):
+        return
+    merged = theirs if is_ancestor(repository.root, head, theirs) else merge_commit(repository, head, theirs, _MESSAGE)
+    try:
+        git(repository.root, "merge", "--quiet", "--ff-only", merged)
+    except GitFailed as error:
+        if edited := [line.strip() for line in error.output.splitlines() if line.startswith("\t")]:
+            cure = "see why with `gitmem status`, then correct or remove it"
+            raise GitmemError(
+                f"{repository.root / edited[0]} changed on the remote and has an uncommitted edit here; {cure}."
+            ) from None
+        if repository.busy() or repository.head() != head or ".lock" in error.output:
+            raise Busy(f"git is at work in {repository.root}; try again when it has finished.") from None
+        raise
+
+
+def finish(store: Store) -> None:
+    """Complete each merge that stopped at a conflict, unless the user has begun to settle it by hand."""
+    for tree in store.git_trees():
+        if (tree.root / ".git/MERGE_HEAD").exists():
+            # The user's git may hold the index just now; the next call tries again.
+            with suppress(Busy, GitFailed, FileNotFoundError), store.runtime.lock.held(timeout=2):
+                _finish(store, tree)
+
+
+def _finish(store: Store, tree: Tree) -> None:
+    repository, root = tree.git, tree.root
+    theirs, *more = (repository.git_dir / "MERGE_HEAD").read_text().split() or [""]
+    if more or not theirs or repository.branch() == "HEAD" or (repository.git_dir / "index.lock").exists():
+        return
+    unmerged = {entry.partition("\t")[2] for entry in _names(repository, "ls-files", "--unmerged")}
+    # The branch moves first, so a run that was cut short is known by the merge being there already.
+    if ask(root, "rev-parse", "--quiet", "--verify", "HEAD^2") != theirs:
+        if _taken_over(repository, unmerged) or _merge_across_purge(store, tree, theirs) or not unmerged:
+            return
+        head = repository.head()
+        git(root, "update-ref", "-m", "merge: gitmem", "HEAD", merge_commit(repository, head, theirs, _MESSAGE), head)
+    involved = {file.path for side in ("HEAD^1", "HEAD^2") for file in log.between(repository, side, "HEAD")}
+    _check_out(
+        repository, unmerged | (involved & set(_names(repository, "diff-index", "--cached", "--name-only", "HEAD")))
+    )
+    git(root, "merge", "--quit")
+
+
+def _merge_across_purge(store: Store, tree: Tree, theirs: str) -> bool:
+    """If one side is from before a purge, start again from its rewritten history."""
+    tombstones = Tombstones.at(tree.root, "HEAD", theirs)
+    if not any(is_ancestor(tree.root, stale, side) for stale in tombstones.replaced() for side in ("HEAD", theirs)):
+        return False
+    with tree.git.slow_lock.held(timeout=0):
+        git(tree.root, "merge", "--abort")
+        merge(tree.git, burial.enforce(store, tree, tombstones).get(theirs, theirs))
+    return True
+
+
+def _taken_over(repository: Repository, unmerged: set[str]) -> bool:
+    """Whether a conflicted file was edited, or marked as resolved, after git stopped."""
+    stopped = (repository.git_dir / "MERGE_HEAD").stat().st_mtime_ns
+    files = [repository.root / path for path in unmerged]
+    edited = any(os.path.lexists(file) and file.lstat().st_mtime_ns > stopped for file in files)
+    return edited or bool(_names(repository, "ls-files", "--resolve-undo"))
+
+
+def _check_out(repository: Repository, paths: set[str]) -> None:
+    kept = {path for path in paths if repository.blob_id(path)}
+    listed = ("--quiet", "--force", "--pathspec-from-file=-", "--pathspec-file-nul")
+    for command, names in ((("rm", *listed), paths - kept), (("checkout", *listed, "HEAD"), kept)):
+        if names:
+            git(repository.root, *command, stdin=os.fsencode("\0".join(names)))
+
+
+def _names(repository: Repository, command: str, *arguments: str) -> list[str]:
+    return os.fsdecode(git(repository.root, command, "-z", *arguments)).split("\0")[:-1]

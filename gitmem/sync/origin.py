@@ -1,0 +1,121 @@
+"""Talking to a store's remote, with the user's own git credentials."""
+
+import json
+import re
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.errors import GitmemError
+from gitmem.git import config, skeleton
+from gitmem.git.program import GitFailed, ask, git, is_ancestor, without_credentials
+from gitmem.git.repository import Repository
+from gitmem.git.skeleton import BRANCH, UPSTREAM, Kind
+
+# What a hosting site offers to put in a new repository.
+_STARTER_FILE = re.compile(r"(?i:readme|licen[cs]e)(\.\w+)?|\.git(ignore|attributes)")
+_LOST_RACE = re.compile(r"\[rejected\]|cannot lock ref|failed to (lock|update ref)|incorrect old value|already exists")
+
+
+class Origin(NamedTuple):
+    repository: Repository
+    kind: Kind
+    interactive: bool = False
+
+    @property
+    def url(self) -> str:
+        """May hold a token. Show `name`."""
+        return config.get(config.local(self.repository.git_dir), "remote.origin.url")
+
+    @property
+    def name(self) -> str:
+        return without_credentials(self.url)
+
+    def point_at(self, url: str) -> None:
+        if url != self.url:
+            git(self.repository.root, "update-ref", "-d", UPSTREAM)
+        fetch = "+refs/heads/*:refs/remotes/origin/*"
+        config.put(self.repository.git_dir, {"remote.origin.url": url, "remote.origin.fetch": fetch})
+
+    def fetch(self) -> str:
+        """The remote's main, or nothing if it is yet to get one. Refuses a remote that is no store of our kind."""
+        root = self.repository.root
+        try:
+            self._git("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "origin", f"+{BRANCH}:{UPSTREAM}")
+        except GitFailed as error:
+            if "couldn't find remote ref" not in error.output:
+                raise _unreachable(self.url, error) from None
+            git(root, "update-ref", "-d", UPSTREAM)
+            inspect(self.url, self.kind, self.interactive, root)
+            return ""
+        theirs = ask(root, "rev-parse", UPSTREAM)
+        try:
+            _check(root, theirs, self.kind, self.name)
+            if self.repository.blob_id(skeleton.MANIFEST, theirs) and not is_ancestor(
+                root, skeleton.FIRST_COMMITS[self.kind], theirs
+            ):
+                raise skeleton.wrong_kind(self.name, self.kind, None)
+        except GitmemError:
+            git(root, "update-ref", "-d", UPSTREAM)
+            raise
+        return theirs
+
+    def push(self, commit: str, replacing: str = "") -> bool:
+        """False if another clone pushed first. `replacing` is the tip of a history that is to give way."""
+        lease = [f"--force-with-lease={BRANCH}:{replacing}"] if replacing else []
+        try:
+            self._git("push", "--quiet", "--no-follow-tags", *lease, "origin", f"{commit}:{BRANCH}")
+        except GitFailed as error:
+            if _LOST_RACE.search(error.output):
+                return False
+            cure = "allow forced pushes to main" if replacing else "check that you may push to main"
+            raise GitmemError(f"{self.name} did not take the push ({error.reason}); {cure}.") from None
+        return True
+
+    def _git(self, *arguments: str) -> None:
+        git(self.repository.root, *arguments, interactive=self.interactive, timeout=_timeout(self.interactive))
+
+
+def absolute(url: str, folder: Path | None) -> str:
+    """A remote as the user typed it, in a form that means the same from inside the store."""
+    url = url.strip()
+    if not url or url.startswith("-") or not url.isprintable():
+        raise GitmemError("That is no git URL; give one such as git@github.com:you/memories.git.")
+    is_path = not re.match(r"[^/]{2,}:", url)
+    return str(((folder or Path()) / Path(url).expanduser()).resolve()) if is_path else url
+
+
+def inspect(url: str, kind: Kind, interactive: bool, root: Path) -> None:
+    """Refuse a wrong URL by its latest commit alone, before anything of it reaches a store."""
+    with tempfile.TemporaryDirectory() as folder:
+        scratch, timeout = Path(folder), _timeout(interactive)
+        try:
+            heads = git(root, "ls-remote", "--heads", "--", url, interactive=interactive, timeout=timeout).split()[1::2]
+            if not heads:
+                return
+            git(scratch, "init", "--quiet", "--template=")
+            branch = BRANCH if BRANCH.encode() in heads else heads[0].decode(errors="replace")
+            git(scratch, "fetch", "--quiet", "--depth=1", "--", url, branch, interactive=interactive, timeout=timeout)
+        except GitFailed as error:
+            raise _unreachable(url, error) from None
+        _check(scratch, "FETCH_HEAD", kind, without_credentials(url))
+
+
+def _check(root: Path, commit: str, kind: Kind, name: str) -> None:
+    names = ask(root, "ls-tree", "--name-only", commit).splitlines()
+    if all(map(_STARTER_FILE.fullmatch, names)):
+        return
+    manifest = ask(root, "cat-file", "blob", f"{commit}:{skeleton.MANIFEST}")
+    found = next((other for other in skeleton.FIRST_COMMITS if f'"kind": {json.dumps(other)}' in manifest), None)
+    if found != kind:
+        raise skeleton.wrong_kind(name, kind, found)
+    skeleton.check_manifest(manifest.encode(errors="replace"), name)
+
+
+def _unreachable(url: str, error: GitFailed) -> GitmemError:
+    cure = "check the address, the network and your git credentials"
+    return GitmemError(f"{without_credentials(url)} could not be reached ({error.reason}); {cure}.")
+
+
+def _timeout(interactive: bool) -> float:
+    return 1800 if interactive else 120

@@ -1,0 +1,112 @@
+import pytest
+
+from gitmem.errors import GitmemError, NotFound, Refused
+from gitmem.history import diffs, revisions, undo
+from tests.git.helpers import assert_clean
+
+
+@pytest.fixture
+def machine(world):
+    return world.machine(connected=False)
+
+
+@pytest.fixture
+def store(machine):
+    return machine.store
+
+
+def subjects(store, *arguments, **options):
+    return [entry.change.message.subject for entry in revisions.entries(store, *arguments, **options)]
+
+
+def test_the_log_of_a_memory_follows_moves_and_outlives_it(store):
+    id = store.remember("Port 80", title="Port").id
+    store.remember("Unrelated")
+    store.update(id, type="decision")
+    store.get(id).path.write_text("---\ntitle: Port\n---\nPort 8080\n")
+    store.forget(id, "moved house")
+
+    assert subjects(store, id[-6:]) == ["Forget: Port", "Edit: Port", "Update: Port", "Remember: Port"]
+    assert revisions.entries(store, id, limit=1)[0].change.message.body == "moved house"
+
+
+def test_the_log_shows_this_project_and_global_unless_asked(store):
+    store.remember("Here")
+    store.remember("Everywhere", everywhere=True)
+    store.acting(repo="other").remember("Elsewhere")
+
+    assert subjects(store) == ["Remember: Everywhere", "Remember: Here"]
+    assert len(subjects(store, everywhere=True)) == 3
+    with pytest.raises(Refused):
+        subjects(store.acting(agent=True), everywhere=True)
+
+
+def test_diff_shows_the_last_change_a_range_or_a_session(store):
+    id = store.remember("Port 80", title="Port").id
+    for text in ("Port 8080", "Port 9090"):
+        store.acting(session="s1").update(id, text)
+
+    def changed(differences):
+        return [line for found in differences for line in found.patch.split("\n") if line[1:5] == "Port"]
+
+    assert changed(diffs.latest(store)) == ["-Port 8080", "+Port 9090"]
+    assert changed(diffs.latest(store, session="s1")) == ["-Port 80", "+Port 9090"]
+    assert changed(diffs.between(store, id, "HEAD~2", "HEAD~1")) == ["-Port 80", "+Port 8080"]
+    with pytest.raises(NotFound):
+        diffs.between(store, id, "--output=x", "HEAD")
+
+
+def test_restoring_a_revision_gives_back_its_bytes(machine, store):
+    memory = store.remember("Port 80")
+    original, first = memory.path.read_bytes(), machine.git("rev-parse", "--short", "HEAD")
+    store.update(memory.id, "Port 8080", type="decision")
+    store.forget(memory.id)
+
+    with pytest.raises(NotFound, match="HEAD~1"):
+        revisions.restore_to(store, memory.id, "HEAD")
+    assert revisions.restore_to(store, memory.id, first).path.read_bytes() == original
+    assert_clean(machine.root)
+
+
+def test_each_undo_goes_one_change_further_back(machine, store):
+    id = store.remember("Port 80").id
+    store.update(id, "Port 8080", type="decision")
+    store.remember("Port 9090", supersedes=[id])
+    store.remember("A turn", type="session")
+
+    for expected in ([("decision", "Port 8080")], [("fact", "Port 80")], []):
+        undo.last_change(store)
+        assert [(m.type, m.content) for m in store.memories(types=["fact", "decision"])] == expected
+
+    with pytest.raises(NotFound):
+        undo.last_change(store)
+    assert_clean(machine.root)
+
+
+def test_undo_leaves_another_machines_change_alone(world):
+    one, two = world.machine(), world.machine()
+    one.store.remember("From one")
+    two.store.remember("From two")
+    two.sync()
+    one.sync()
+    undo.last_change(one.store)
+    assert one.texts() == ["From two"]
+
+
+def test_undoing_a_session_skips_what_changed_since(machine, store):
+    edited, forgotten = store.remember("Before"), store.remember("Forgotten by the session")
+    agent = store.acting(session="session-1")
+    agent.update(edited.id, "After")
+    agent.forget(forgotten.id)
+    agent.remember("Learned")
+    corrected = agent.remember("Half right")
+    corrected.path.write_text("Corrected by hand\n")
+    store.acting(session="session-2").remember("Another session's")
+
+    with pytest.raises(GitmemError, match="starts 2 sessions"):
+        undo.session(store, "session")
+    undone = undo.session(store, "session-1")
+
+    assert undone.skipped == [corrected.key]
+    assert machine.texts() == ["Another session's", "Before", "Corrected by hand", "Forgotten by the session"]
+    assert undo.session(store, "session-1")[1:3] == ([], [])

@@ -1,0 +1,209 @@
+import json
+import sys
+
+import pytest
+
+from gitmem.errors import GitmemError, Refused
+from gitmem.history import purge
+from gitmem.memory import record
+from gitmem.store import drafts, writing
+from gitmem.sync import merges, remote
+from tests.git.helpers import assert_clean, git
+from tests.sync.machines import all_objects
+
+TEXT = "The zanzibar vault opens with the blue key."
+
+
+def erase(machine, ref):
+    return purge.purge(machine.store, purge.find(machine.store, ref))
+
+
+def traces(machine, word=b"zanzibar"):
+    files = [path for path in machine.store.home.path.rglob("*") if path.is_file()]
+    found = [path for path in files if word in path.read_bytes().lower() + bytes(path.name, "utf-8")]
+    return found + ["git"] * (word in all_objects(machine.root).lower())
+
+
+def add_turn(store, id, title, answer):
+    store = store.acting(session="s1")
+    old = next(store.memories(types=["session"]), None)
+    content = record.with_turn(old.content if old else "", record.Turn(id, "2027-01-02T10:00:00Z", title, answer))
+    draft = (
+        drafts.revised(store, old, content) if old else drafts.new(store, content, type="session", id="s1", title=title)
+    )
+    store.database.run("INSERT INTO prompts VALUES ('s1', ?, 0, ?)", id, title)
+    return writing.change(store, [draft], subject=f"Session: {title}")[0]
+
+
+def test_every_version_and_quotation_goes_and_the_rest_stays(world):
+    machine = world.machine(connected=False)
+    store = machine.store
+    store.remember("An older memory")
+    untouched = machine.git("rev-parse", "HEAD")
+    add_turn(store, "t1", f"Remember that {TEXT}", "Noted.")
+    id = store.remember(TEXT).id
+    store.update(id, "The zanzibar vault has a new lock now.", type="decision")
+    add_turn(store, "t2", "Fix the build", "The build is fixed.")
+    store.home.log(f"something about {id}")
+    store.index()
+    store.forget(id, "zanzibar is private")
+    machine.git("gc", "--quiet")
+
+    result = erase(machine, id)
+
+    assert traces(machine) == []
+    assert (result.turns, result.on_remote) == (1, False)
+    assert [(turn.title, turn.text) for turn in record.turns(store.get("s1").content)] == [
+        ("[purged]", ""),
+        ("Fix the build", "The build is fixed."),
+    ]
+    assert untouched in machine.git("rev-list", "HEAD")
+    assert store.index() and store.forgotten() == [] and store.search("older")
+    assert_clean(machine.root)
+
+
+def test_a_namesake_in_another_project_stays(world):
+    machine = world.machine(connected=False)
+    for repo, text in (("one", TEXT), ("two", "Run the linter first.")):
+        (path := machine.root / f"memories/{repo}/fact/deploy-checks.md").parent.mkdir(parents=True)
+        path.write_text(text)
+    machine.store.index()
+
+    erase(machine, "one/fact/deploy-checks")
+
+    assert (traces(machine), path.read_text()) == ([], "Run the linter first.")
+
+
+def test_a_secret_memory_and_its_archived_copy_go(world):
+    machine = world.machine(connected=False)
+    head, id = machine.git("rev-parse", "HEAD"), machine.store.remember(TEXT, secret=True).id
+    machine.store.forget(id)
+    erase(machine, id)
+    assert (traces(machine), machine.git("rev-parse", "HEAD")) == ([], head)
+
+
+def test_what_is_out_of_reach_is_named(world):
+    machine = world.machine(connected=False)
+    memory, other = machine.store.remember(TEXT), machine.store.remember(f"See also: {TEXT}", title="Elsewhere")
+    machine.git("tag", "--annotate", "--message", "Kept", "kept")
+
+    unreached = " ".join(erase(machine, memory.id).unreached)
+
+    assert other.key in unreached and "tag" in unreached
+
+
+def test_gates_and_the_limits_on_agents_hold(world):
+    machine = world.machine(connected=False)
+    id = machine.store.remember(TEXT).id
+    machine.store.home.config.write_text(
+        json.dumps({"hooks": {"preForget": [{"command": f"{sys.executable} -c 1/0"}]}})
+    )
+    with pytest.raises(Refused, match="preForget"):
+        erase(machine, id)
+    with pytest.raises(Refused, match="agent"):
+        purge.find(machine.store.acting(agent=True), id)
+    assert machine.texts() == [TEXT]
+
+
+@pytest.fixture
+def spread(world):
+    """A memory that two machines and their remote have."""
+    one = world.machine()
+    add_turn(one.store, "t1", "Open the vault", f"Done. {TEXT}")
+    id = one.store.remember(TEXT).id
+    one.store.remember("Written after it")
+    one.sync()
+    return one, world.machine(), id
+
+
+def assert_gone_everywhere(world):
+    for machine in [*world.machines, *world.machines]:
+        machine.sync()
+        machine.store.index()
+        assert traces(machine) == []
+        assert_clean(machine.root)
+    git(world.remote, "gc", "--quiet", "--prune=now")
+    assert b"zanzibar" not in all_objects(world.remote)
+    assert git(world.remote, "log", "main", "--format=%s").count("Remember: Written after it") == 1
+
+
+def test_the_remote_is_rewritten_only_when_asked(world, spread):
+    one, _, id = spread
+    before = git(world.remote, "rev-parse", "main")
+    assert erase(one, id).on_remote
+
+    with pytest.raises(GitmemError, match="purge --remote"):
+        one.sync()
+
+    assert (traces(one), git(world.remote, "rev-parse", "main")) == ([], before)
+    remote.rewrite(one.store, one.store.personal)
+    assert_gone_everywhere(world)
+
+
+def test_a_stale_clone_keeps_its_own_work_but_not_its_edit_of_the_purged(world, spread):
+    one, stale, id = spread
+    stale.store.remember("Pushed just before")
+    stale.sync()
+    stale.store.update(id, "The zanzibar vault was moved.", type="lesson")
+    stale.store.remember("Not pushed yet")
+    add_turn(stale.store, "t2", "Carry on", "Carried on.")
+
+    erase(one, id)
+    remote.rewrite(one.store, one.store.personal)
+
+    assert_gone_everywhere(world)
+    assert {"Pushed just before", "Not pushed yet"} < set(one.texts())
+    assert "Carried on." in one.store.get("s1").content
+
+
+def test_a_plain_pull_in_a_stale_clone_is_finished_without_reviving_anything(world, spread):
+    one, stale, id = spread
+    one.store.forget("written-after")
+    erase(one, id)
+    remote.rewrite(one.store, one.store.personal)
+
+    stale.git("pull", check=False)
+    merges.finish(stale.store)
+
+    assert traces(stale) == []
+    assert stale.git("rev-parse", "HEAD") == one.git("rev-parse", "HEAD")
+
+
+def test_plain_git_cannot_push_it_back_and_a_clone_without_gitmem_is_mended(world, spread):
+    one, stale, id = spread
+    erase(one, id)
+    remote.rewrite(one.store, one.store.personal)
+    with pytest.raises(AssertionError, match="finishes this merge"):
+        stale.git("pull")
+    stale.git("commit", "--no-edit")
+
+    with pytest.raises(AssertionError, match="purged memory"):
+        stale.git("push")
+
+    stale.git("push", "--no-verify")
+    assert_gone_everywhere(world)
+
+
+def test_two_clones_may_purge_different_memories_at_once(world, spread):
+    one, two, id = spread
+    second = one.store.remember("Another zanzibar secret to lose").id
+    one.sync()
+    two.sync()
+    erase(one, second)
+    erase(two, id)
+    for machine in (one, two):
+        remote.rewrite(machine.store, machine.store.personal)
+    assert_gone_everywhere(world)
+
+
+def test_a_purged_memory_is_not_imported_again_but_may_be_said_again(world):
+    machine = world.machine()
+    id = machine.store.remember(TEXT).id
+    exported = [line.encode() for line in machine.store.export_lines()]
+    erase(machine, id)
+
+    machine.store.import_lines(exported)
+    assert machine.texts() == []
+    machine.store.remember(TEXT)
+    machine.sync()
+    assert machine.texts() == [TEXT]

@@ -1,0 +1,1 @@
+from tests.sync.machines import world  # noqa: F401
