@@ -20,7 +20,7 @@ from gitmem.memory.model import Card
 from gitmem.search.segment import LINK, ROW, Part, Segment
 from gitmem.search.table import TermTable
 
-FORMAT = 2  # Raise it when tokens, sections or rows change: older files then fail their checksum and are rebuilt.
+FORMAT = 3  # Raise it when tokens, sections or rows change: older files then fail their checksum and are rebuilt.
 _SEED = zlib.crc32(f"{FORMAT} {Card._fields} {sys.byteorder} {marshal.version}".encode())
 _HEADER = struct.Struct("<QI")  # the size and checksum of what follows
 _MANIFEST = "manifest"

@@ -43,12 +43,12 @@ def _hits(text: str, terms: Collection[str]) -> list[tuple[int, int, str]]:
 
 
 def _densest(hits: list[tuple[int, int, str]], width: int) -> int:
-    """Where the earliest window with the most different terms begins."""
+    """Where the first tight window with the most different terms begins."""
     inside: Counter[str] = Counter()
     best = most = left = 0
     for right, (_, end, term) in enumerate(hits):
         inside[term] += 1
-        while left < right and end - hits[left][0] > width:
+        while left < right and (end - hits[left][0] > width or inside[hits[left][2]] > 1):
             inside -= Counter([hits[left][2]])
             left += 1
         if len(inside) > most:

@@ -20,11 +20,11 @@ from gitmem.search.shelf import Shelf
 from gitmem.search.tokens import tokens
 from gitmem.search.view import Scores
 
-# Keywords and meaning are measured in standard deviations of the corpus; the rest are shares of such scores.
+# Keywords and meaning are measured in standard deviations of the corpus, so that they can be added.
 MEANING = 1.0
-SESSION = 0.3
-LINKS, LINK_SEEDS = 0.3, 3
-DATE = 1.0
+SESSION = 0.25  # how far a row is drawn up towards the best score in its session
+LINKS, LINK_SEEDS = 0.3, 3  # the share of a top hit's score that passes to what is tied to it
+DATE = 1.0  # a row from the days that the query names scores this much again
 NEAR_ENOUGH = 0.8  # of the bar for injection: what a hit needs when it shares no word with the query
 POOL = 50  # runners-up that importance and age may still lift into the results
 DAY = 86400
@@ -48,7 +48,8 @@ def search(shelves: Sequence[Shelf], query: Query, model: Model | None) -> list[
     found = signals["keywords"] + signals["neighbours"] > 0
     found |= meaning.trusted >= NEAR_ENOUGH * silence.bars(corpus)[1]
     _add_dates(corpus, query.text, signals, found)
-    signals["session"] = SESSION * corpus.best_in_session(_sum(signals))
+    scores = _sum(signals)
+    signals["session"] = SESSION * (corpus.best_in_session(scores) - scores)
     _add_links(corpus, signals, found)
     return _matches(corpus, query, keywords, signals, wanted if query.strict else found)
 
@@ -66,6 +67,7 @@ def related(shelves: Sequence[Shelf], memory: Memory, model: Model | None, limit
     together = corpus["session"] == (hash_of(memory.session) if memory.session else -1)
     best = max(_sum(signals).max(), 1)
     signals |= {"links": LINKS * best * strength, "session": SESSION * together}
+    signals["neighbours"] *= SESSION  # The memory's own words would put its neighbours first.
     wanted = silence.deserving(corpus, keywords, meaning) | (strength > 0) | together
     return _matches(corpus, query, keywords, signals, wanted)
 
@@ -128,15 +130,14 @@ def _add_dates(corpus: Corpus, text: str, signals: Signals, found: Mask) -> None
 
 
 def _add_links(corpus: Corpus, signals: Signals, found: Mask) -> None:
-    """Pass a share of the best hits' scores to what is tied to them. Only a citation makes a hit of a non-match."""
+    """Lift what is tied to the best hits, never past them. Only a citation makes a hit of a non-match."""
     scores = _sum(signals)
     gain = np.zeros(len(corpus))
     for row in list(islice(_in_order(corpus, scores, found), LINK_SEEDS)):
         strength, cited = corpus.linked(corpus.links_of(row))
-        strength[row] = 1  # Otherwise a hit could be overtaken on its own merits.
-        gain = np.maximum(gain, scores[row] * strength)
+        gain = np.maximum(gain, np.minimum(LINKS * scores[row] * strength, 0.9 * (scores[row] - scores)))
         found[cited] = True
-    signals["links"] = LINKS * gain
+    signals["links"] = gain
 
 
 def _matches(corpus: Corpus, query: Query, keywords: Keywords, signals: Signals, wanted: Mask) -> list[Match]:

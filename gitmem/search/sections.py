@@ -11,7 +11,7 @@ from gitmem.memory.model import Memory
 
 WHOLE_CHARS = 1200  # a memory this short is not cut
 MIN_CHARS, MAX_CHARS = 200, 4000
-GIST_CHARS = 1000  # more than the model reads
+READ_CHARS = 550  # about as much prose as the model reads of one text
 _FENCE_OR_HEADING = re.compile(r"^```.*?(?:^```|\Z)|^(#{1,6}) ", re.MULTILINE | re.DOTALL)  # `#` in code is a comment
 
 
@@ -38,8 +38,11 @@ class Section(NamedTuple):
         return self.text if repeats else f"{self.title}\n{self.text}", ""
 
     def gist(self) -> list[str]:
-        """The texts that stand for its meaning: the start of each part."""
-        return [part[:GIST_CHARS] for part in self.parts() if part] or [""]
+        """One or two texts that stand for its meaning, since the model reads only the start of each."""
+        first, second = self.parts()
+        if not second and len(first) > READ_CHARS * 1.5:
+            second = first[READ_CHARS:]
+        return [first[: 2 * READ_CHARS], second[: 2 * READ_CHARS]] if second else [first[: 2 * READ_CHARS]]
 
 
 def sections(document: Document) -> list[Section]:
@@ -60,7 +63,7 @@ def _turn_section(document: Document, turn: record.Turn) -> Section:
         time = parse_time(turn.time, "turn").timestamp()
     except BadValue:
         time = document.memory.created.timestamp()
-    files = tuple(file for file in document.memory.files if file in turn.text)
+    files = tuple(record.answer_and_files(turn.text)[1])
     return Section(turn.start, turn.end, turn.id, turn.title, turn.text, time, files, document.prompts.get(turn.id, ""))
 
 

@@ -128,7 +128,12 @@ def hash_of(text: str) -> int:
 
 def _terms(memory: Memory, section: Section) -> list[str]:
     """The title counts twice, as it is also in the parts. A turn's text already lists its files."""
-    return tokens("\n".join((section.title, *section.parts(), *memory.tags, *(() if section.turn else section.files))))
+    texts = [section.title, *section.parts(), *memory.tags[: links.MAX_LABELS]]
+    if not section.turn:
+        texts += section.files[: links.MAX_LABELS]
+    elif not section.start and memory.title != section.title:
+        texts.append(memory.title)
+    return tokens("\n".join(texts))
 
 
 def _shared(card: Card) -> Card:

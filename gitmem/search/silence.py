@@ -5,7 +5,6 @@ chance match will be, so the bars rise with its size. Session records are counte
 them must not drown the ten rules that a user wrote.
 """
 
-
 import numpy as np
 
 from gitmem.search.corpus import Corpus

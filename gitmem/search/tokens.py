@@ -68,4 +68,5 @@ def _identifier_terms(word: str) -> tuple[str, ...]:
 
 
 def _stems(parts: list[str]) -> tuple[str, ...]:
-    return tuple([stem(folded) for part in parts if (folded := part[:MAX_TERM_CHARS].casefold()) not in STOP_WORDS])
+    folded = [part[:MAX_TERM_CHARS].casefold() for part in parts if part]
+    return tuple([stem(part) for part in folded if part not in STOP_WORDS])
