@@ -1,7 +1,8 @@
 """What happens in an agent session, in words that belong to no host."""
 
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Kind(StrEnum):
@@ -36,6 +37,12 @@ class Tool(NamedTuple):
     failed: bool = False
     exit_code: int | None = None
     call: str = ""  # the host's id for the call, if hook and transcript agree on one
+
+    @classmethod
+    def from_list(cls, fields: Sequence[Any]) -> "Tool":
+        """The reverse of writing it as JSON."""
+        tool = cls(*fields)
+        return tool._replace(action=Action(tool.action), paths=tuple(tool.paths))
 
 
 class Event(NamedTuple):

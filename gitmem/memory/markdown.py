@@ -44,7 +44,8 @@ def parse(data: bytes, key: str, *, root: Path = Path(), store: str = PERSONAL, 
 
 def render(memory: Memory) -> bytes:
     fields = {
-        "title": memory.title,
+        # A title that only repeats the first line would go stale when someone corrects that line.
+        "title": "" if memory.title == title_of(memory.content) else memory.title,
         "tags": memory.tags,
         "importance": None if memory.importance == DEFAULT_IMPORTANCE else memory.importance,
         "pinned": memory.pinned,

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-_MARKER = re.compile(r"^<!-- turn (\w+) (\S+) -->\n## ?(.*)$", re.MULTILINE)
+_MARKER = re.compile(r"^<!-- turn (\w+) (\S+)((?: \S+@\w+)*) -->\n+## ?(.*)$", re.MULTILINE)
 _FILES = "Files edited: "
 
 
@@ -14,6 +14,7 @@ class Turn(NamedTuple):
     text: str  # the answer, then the files edited
     start: int = 0  # where it stands in the record's content
     end: int = 0
+    taught: tuple[str, ...] = ()  # `id@digest` of each memory that came from this turn or that it only repeats
 
 
 def turns(content: str) -> list[Turn]:
@@ -21,8 +22,8 @@ def turns(content: str) -> list[Turn]:
     markers = list(_MARKER.finditer(content))
     ends = [marker.start() for marker in markers[1:]] + [len(content)]
     return [
-        Turn(marker[1], marker[2], marker[3], content[marker.end() : end].strip(), marker.start(), end)
-        for marker, end in zip(markers, ends, strict=False)
+        Turn(mark[1], mark[2], mark[4], content[mark.end() : end].strip(), mark.start(), end, tuple(mark[3].split()))
+        for mark, end in zip(markers, ends, strict=False)
     ]
 
 
@@ -33,7 +34,13 @@ def turn_text(answer: str, files: list[str]) -> str:
 def with_turn(content: str, turn: Turn) -> str:
     """Add a turn, or replace the one with its id."""
     text = turn.text.replace("<!-- turn ", "<!--  turn ")
-    section = f"<!-- turn {turn.id} {turn.time} -->\n## {turn.title}\n\n{text}".rstrip()
+    section = f"<!-- turn {' '.join((turn.id, turn.time, *turn.taught))} -->\n## {turn.title}\n\n{text}".rstrip()
     old = next((old for old in turns(content) if old.id == turn.id), None)
     before, after = (content[: old.start], content[old.end :]) if old else (content, "")
     return "\n\n".join(filter(None, (before.strip(), section, after.strip())))
+
+
+def answer_and_files(text: str) -> tuple[str, list[str]]:
+    """The reverse of `turn_text`."""
+    answer, _, last = text.rpartition("\n")
+    return (answer.strip(), last.removeprefix(_FILES).split(", ")) if last.startswith(_FILES) else (text, [])

@@ -1,0 +1,150 @@
+"""The work that nobody waits for. A worker does it in the background; without one, the next command does.
+
+As a program it catches up once, for a hook that has no worker and no time.
+"""
+
+import os
+import sqlite3
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gitmem.errors import Busy, GitmemError
+from gitmem.events import Event, Kind
+from gitmem.files import TEMP_PREFIX
+from gitmem.home import Home
+from gitmem.session import intake, replay, spool
+from gitmem.store import Store, episodes, hand, injections, journal
+from gitmem.store.access import Caller
+from gitmem.store.runtime import Runtime
+from gitmem.store.tree import Tree
+
+_DAY = 86400
+
+
+@contextmanager
+def logged(runtime: Runtime) -> Iterator[None]:
+    """The edge of background work: a failure is noted, and the work is tried again later."""
+    try:
+        yield
+    except Busy:
+        pass
+    except (GitmemError, OSError, sqlite3.Error) as error:
+        runtime.failed(error)
+    except Exception as error:
+        runtime.home.log(traceback.format_exc())
+        runtime.failed(error)
+
+
+def catch_up(store: Store) -> None:
+    """Spooled captures, stopped merges and hand edits."""
+    with logged(store.runtime):
+        for lane in spool.lanes(store.home):
+            replay.drain(store.runtime, lane, store.caller.env)
+        for tree in store.git_trees():
+            settle(store, tree)
+        tidy(store)
+
+
+def record_briefly(store: Store, deadline: float) -> bool:
+    """Catch up, but wait for it only until `deadline`. Being cut short by the process's exit loses nothing."""
+
+    def work() -> None:
+        catch_up(store.acting(deadline=0))
+        with logged(store.runtime):
+            store.runtime.save_index()
+
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    thread.join(max(deadline - time.monotonic(), 0))
+    return not thread.is_alive() and not spool.waiting(store.home)
+
+
+def slow_work_is_due(store: Store, event: Event) -> bool:
+    """Without a worker, whether this event is reason enough to start a process for `slow_work`."""
+    from gitmem.git.packing import due
+
+    if event.kind not in (Kind.SESSION_START, Kind.STOP, Kind.AFTER_COMPACT, Kind.SESSION_END):
+        return False
+    return bool(store.settings.extractor or due(store.personal.root))
+
+
+def settle(store: Store, tree: Tree, keys: Iterable[str] | None = None) -> bool:
+    """False while the user's own git is busy."""
+    if (tree.root / ".git/MERGE_HEAD").exists():
+        from gitmem.sync.merges import finish
+
+        finish(store)
+    # Whoever happened to call last, a hand edit is the user's.
+    settled = hand.settle(store.acting(agent=False), tree, keys)
+    if settled and store.database.get("failure") and not spool.waiting(store.home):
+        store.database.put("failure", None)
+    return settled
+
+
+def slow_work(store: Store) -> None:
+    """Whatever may start other programs."""
+    from gitmem.sync import background
+    from gitmem.upkeep import extraction, renames
+
+    for tree in store.git_trees():
+        tree.git.maintain()
+    for work in (renames.follow, background.tick, extraction.run_pending):
+        with logged(store.runtime):
+            work(store)
+
+
+def before_exit(runtime: Runtime) -> None:
+    """For a command that ran without a worker."""
+    with logged(runtime):
+        if runtime.home.local.is_dir():
+            runtime.save_index()
+            for tree in runtime.trees():
+                if (tree.root / ".git").is_dir():
+                    journal.commit(runtime, tree)
+                    tree.git.maintain()
+
+
+def tidy(store: Store) -> None:
+    """Once a day, drop what has outlived its use."""
+    database, now = store.database, time.time()
+    if now - database.get("tidied", 0) < _DAY:
+        return
+    database.put("tidied", now)
+    episodes.prune(store)
+    injections.prune(store)
+    journal.prune(store.runtime)
+    database.run("DELETE FROM handled WHERE time < ?", now - 14 * _DAY)
+    for prefix in ("session:", "manifest:"):
+        for key, progress in database.under(prefix).items():
+            if progress["time"] < now - 90 * _DAY:
+                database.put(prefix + key, None)
+    _delete_old(store.home.local.glob("sessions/*"), now - 90 * _DAY)
+    _delete_old(store.home.spool.glob("*.failed"), now - 14 * _DAY)
+    _delete_old(store.home.spool.glob(f"{TEMP_PREFIX}*"), now - _DAY)
+    _delete_old(store.personal.root.glob(f"memories/*/*/{TEMP_PREFIX}*"), now - _DAY)
+
+
+def _delete_old(paths: Iterable[Path], before: float) -> None:
+    for path in paths:
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < before:
+                path.unlink()
+
+
+def once(env: Mapping[str, str], folder: Path | None) -> None:
+    with Store.on(Runtime(Home.of(env)), Caller(env, folder)) as store:
+        for lane in spool.lanes(store.home):
+            replay.drain(store.runtime, lane, env, patience=60)
+        catch_up(store)
+        with logged(store.runtime):
+            store.folders()
+            slow_work(store)
+
+
+if __name__ == "__main__":
+    once(os.environ, intake.folder_of(sys.argv[1]))

@@ -1,0 +1,84 @@
+"""What an agent is told in reply to an event."""
+
+import os
+from contextlib import suppress
+
+from gitmem import hosts
+from gitmem.errors import Refused
+from gitmem.events import Action, Event, Kind, Reply, Tool
+from gitmem.learn.anchors import relative
+from gitmem.learn.errors import signature
+from gitmem.session import trouble
+from gitmem.store import Store, fence, injections, manifest, recall
+from gitmem.store.fence import Block, Entry
+from gitmem.store.recall import Given
+
+_STARTS = (Kind.SESSION_START, Kind.SUBAGENT_START)
+
+
+def answer(store: Store, event: Event) -> Reply:
+    owed = _manifest_owed(store, event)
+    if not event.room or (event.tool and not (owed or event.tool.failed or event.tool.paths)):
+        return Reply()
+    notice = " ".join(trouble.urgent(store)) if event.kind is Kind.SESSION_START else ""
+    blocks: list[Block] = []
+    with suppress(Refused), store.one_look():
+        given, room = injections.given(store, event), event.room - len(notice.encode()) - 100
+        if owed:
+            blocks.append(manifest.build(store, room * 2 // 3, given, compacted=owed == "compact"))
+            given |= {(entry.id, entry.digest) for entry in blocks[0].entries}
+            room -= len(blocks[0].text.encode())
+        entries = _recall(store, event, given, compacted=owed == "compact")[: store.settings.recall_limit]
+        blocks.append(fence.block(entries, store.settings.recall_max_chars, room))
+    if blocks := [block for block in blocks if block.entries]:
+        injections.note(store, event, blocks)
+    warning = fence.fenced(f"Tell the user that gitmem needs attention: {fence.quote(notice)}") if notice else ""
+    return Reply(
+        "\n".join(filter(None, (*(block.text for block in blocks), warning))), notice=notice and f"gitmem: {notice}"
+    )
+
+
+def _manifest_owed(store: Store, event: Event) -> str:
+    """`start` or `compact` if the manifest is due. Where the due event can carry no context, a later one does."""
+    key = f"manifest:{event.session}:{event.agent}"
+    before = store.database.get(key, {})
+    owed, compacting = before.get("owed", ""), before.get("compacting", False)
+    if event.kind is Kind.BEFORE_COMPACT or (event.kind is Kind.AFTER_COMPACT and not compacting):
+        owed = "compact"
+    elif event.kind in _STARTS:
+        owed = "compact" if event.reason == "compact" else "start"
+    elif not before and event.session and not has_prompt_event(event.host):
+        owed = "start"  # A host with no prompt event may skip its start event too.
+    if owed and owed != before.get("owed") and (owed == "compact" or event.reason == "clear"):
+        injections.context_lost(store, event)
+    if event.kind in (Kind.BEFORE_COMPACT, Kind.AFTER_COMPACT) or event.reason == "compact":
+        compacting = event.kind is not Kind.AFTER_COMPACT
+    after = {"owed": "" if event.room else owed, "compacting": compacting}
+    if (owed or before) and after != {name: before.get(name) for name in after}:
+        store.database.put(key, after | {"time": event.time})
+    return str(owed)
+
+
+def has_prompt_event(host: str) -> bool:
+    return any(hook.kind is Kind.PROMPT for hook in hosts.get(host).hooks.values())
+
+
+def _recall(store: Store, event: Event, given: Given, *, compacted: bool) -> list[Entry]:
+    if event.kind is Kind.PROMPT:
+        return recall.for_prompt(store, event.text, given, event.session)
+    if compacted:
+        sql = "SELECT text FROM prompts WHERE session = ? ORDER BY time DESC LIMIT 2"
+        lately = "\n".join(text for (text,) in store.database.run(sql, event.session))
+        return recall.for_prompt(store, lately, given, event.session) if lately else []
+    return _for_tool(store, event, event.tool, given) if event.tool else []
+
+
+def _for_tool(store: Store, event: Event, tool: Tool, given: Given) -> list[Entry]:
+    if tool.failed:
+        lessons = store.cards_with("signature", mark) if (mark := signature(tool)) else []
+        return recall.for_cards(store, lessons, tool.command, "the same error happened before", given)
+    if tool.action not in (Action.READ, Action.EDIT) or not (root := store.project.root):
+        return []
+    files = [relative(os.path.join(event.cwd, path), root) for path in tool.paths]
+    cards = {card.key: card for file in files for card in store.cards_with("file", file)}
+    return recall.for_cards(store, list(cards.values()), " ".join(files), f"concerns {', '.join(files)}", given)

@@ -1,0 +1,126 @@
+"""From a hook's raw input to an event that is safe to write down. Light enough to run when the worker is stuck."""
+
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem import hosts, project, settings
+from gitmem.events import Action, Event, Kind, Reply
+from gitmem.files import write_atomically
+from gitmem.home import Home, expand
+from gitmem.memory.names import suffix
+from gitmem.redact import redact
+from gitmem.text import clean, one_line, shorten, tail
+
+MAX_PROMPT_CHARS = 8000
+MAX_ANSWER_CHARS = 4000
+MAX_OUTPUT_CHARS = 1500
+_WINDOW = 32_000  # redacted beyond what is kept, so that a secret across the cut is still seen whole
+
+
+class Arrival(NamedTuple):
+    event: Event
+    verdict: Reply | None  # set if there is nothing to do but say this
+
+    @property
+    def is_worth_waiting_for(self) -> bool:
+        return self.event.room > 0 and self.event.kind is not Kind.TOOL
+
+
+def receive(home: Home, env: Mapping[str, str], args: list[str], payload: bytes, now: float) -> Arrival | None:
+    """None if the call is to leave no trace."""
+    current = settings.load(home, env)
+    if current.hooks_disabled or not (event := parse(env, args, payload)):
+        return None
+    if event.kind is Kind.BEFORE_TOOL:
+        return Arrival(event, Reply(refusal=_guard(home, current, event, env)))
+    event = event._replace(session=one_line(event.session, 200), agent=one_line(event.agent, 200), time=now)
+    if not (event := _in_its_project(home, current, event, env)):
+        return None
+    if refusal := _compaction_refusal(current, event):
+        return Arrival(event, Reply(refusal=refusal))
+    return Arrival(scrubbed(event), None)
+
+
+def parse(env: Mapping[str, str], args: list[str], payload: bytes) -> Event | None:
+    """`args` are the host and perhaps the event's name."""
+    fields = json.loads(payload.decode("utf-8-sig", errors="replace").strip() or "null")
+    host, name, *_ = [arg for arg in args if not arg.startswith("-")] + ["", ""]
+    return hosts.parse(host, name, fields, env) if isinstance(fields, dict) else None
+
+
+def scrubbed(event: Event) -> Event:
+    """Redacted first and cut second."""
+    limit = MAX_PROMPT_CHARS if event.kind in (Kind.PROMPT, Kind.BEFORE_COMPACT) else MAX_ANSWER_CHARS
+    event = event._replace(text=_start(event.text, limit), reason=_start(event.reason, 100))
+    if not (tool := event.tool):
+        return event
+    # A file's text is in the project already, and is where secrets that no pattern knows tend to live.
+    output = "" if tool.action in (Action.READ, Action.EDIT, Action.SKIP) and not tool.failed else tool.output
+    return event._replace(
+        tool=tool._replace(
+            name=_start(tool.name, 100),
+            command=_start(tool.command, MAX_OUTPUT_CHARS),
+            paths=tuple(_start(path, 500) for path in tool.paths[:200]),
+            output=(_end if tool.failed or tool.action is Action.SHELL else _start)(output, MAX_OUTPUT_CHARS),
+            call=_start(tool.call, 200),
+        )
+    )
+
+
+def folder_of(folder: str) -> Path | None:
+    return Path(folder) if os.path.isabs(folder) else None
+
+
+def _start(text: str, limit: int) -> str:
+    kept = redact(clean(text[: limit + _WINDOW]))
+    if len(text) > limit + _WINDOW:
+        kept = kept[: max(kept.rfind(" "), kept.rfind("\n"), len(kept) - _WINDOW // 2, 0)]
+    return shorten(kept, limit)
+
+
+def _end(text: str, limit: int) -> str:
+    if len(text) <= limit + _WINDOW:
+        return tail(redact(clean(text)), limit)
+    skipped, window = text[: -limit - _WINDOW].lower(), text[-limit - _WINDOW :]
+    opened = "<private>" * min(max(skipped.count("<private>") - skipped.count("</private>"), 0), 100)
+    kept = redact(opened + clean(window))
+    return tail(kept if opened else kept[min(kept.find("\n") % (len(kept) + 1), _WINDOW // 2) :], limit)
+
+
+def _in_its_project(home: Home, current: settings.Settings, event: Event, env: Mapping[str, str]) -> Event | None:
+    """A session stays in the project that it started in, wherever its agent goes. None if either is excluded."""
+
+    def is_excluded(folder: str) -> bool:
+        return project.is_excluded(folder_of(folder), current.excluded_projects, env)
+
+    pin = home.local / "sessions" / suffix(event.session, 16)
+    here = event._replace(cwd=event.cwd or event.folder)
+    excluded = any(map(is_excluded, {here.folder, here.cwd}))
+    if event.session and event.kind is Kind.SESSION_START and event.reason != "compact":
+        with suppress(OSError):
+            home.create()
+            write_atomically(pin, b"" if excluded else os.fsencode(event.folder or "-"))
+    elif event.session and pin.exists():
+        here = here._replace(folder=os.fsdecode(pin.read_bytes()))
+        excluded |= not here.folder or is_excluded(here.folder)
+    return None if excluded else here
+
+
+def _guard(home: Home, current: settings.Settings, event: Event, env: Mapping[str, str]) -> str:
+    from gitmem.hosts.guard import refusal
+
+    stores = [home.path / expand(current.store or "store", env), *home.teams.glob("*")]
+    cwd, user_home = event.cwd or event.folder, expand("~", env)
+    return refusal(event.tool, home=home.path, stores=stores, cwd=cwd, user_home=user_home) if event.tool else ""
+
+
+def _compaction_refusal(current: settings.Settings, event: Event) -> str:
+    required = current.compact_requires_file
+    if required and (event.kind, event.reason, event.host) == (Kind.BEFORE_COMPACT, "auto", "claude-code"):
+        if not Path(event.folder, required).exists():
+            return f"Automatic compaction waits until {required} exists; write down the state of the work there."
+    return ""

@@ -1,0 +1,40 @@
+"""What has been failing out of sight, and must be told to the user."""
+
+import os
+import time
+from contextlib import suppress
+
+from gitmem.session import spool
+from gitmem.store import Store, hand, journal
+from gitmem.sync.background import trouble as sync_trouble
+from gitmem.text import age, count
+
+PATIENCE_SECONDS = 3600
+
+
+def urgent(store: Store) -> list[str]:
+    """Cheap enough for every session start."""
+    failure = store.database.get("failure")
+    commits, oldest_commit = journal.waiting(store.runtime)
+    captures, oldest_capture = _spooled(store)
+    deleted = sum(map(len, hand.unconfirmed_deletions(store).values()))
+    overdue = time.time() - PATIENCE_SECONDS
+    found = [store.settings.problem]
+    if failure and (commits or captures):
+        found.append(f"Saving fails: {failure} Run `gitmem doctor`.")
+    elif commits and oldest_commit < overdue:
+        found.append(f"{count(commits, 'change')} not committed since {age(oldest_commit)}; run `gitmem doctor`.")
+    elif captures and oldest_capture < overdue and not store.runtime.wake:
+        found.append(f"{count(captures, 'capture')} not stored since {age(oldest_capture)}; run `gitmem doctor`.")
+    if deleted:
+        cure = "confirm with `gitmem forget --deleted` or undo with `gitmem restore --deleted`"
+        found.append(f"{deleted:,} memory files were deleted by hand; {cure}.")
+    return list(filter(None, [*found, *sync_trouble(store)]))
+
+
+def _spooled(store: Store) -> tuple[int, float]:
+    names, oldest = spool.waiting(store.home), time.time()
+    for name in names[:20]:
+        with suppress(FileNotFoundError):
+            oldest = min(oldest, os.stat(store.home.spool / name).st_mtime)
+    return len(names), oldest

@@ -1,0 +1,170 @@
+"""`config.json` and the environment, read afresh for every request."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from gitmem.errors import GitmemError
+from gitmem.files import write_atomically
+from gitmem.home import Home
+
+LIFECYCLE_EVENTS = ("preStore", "postStore", "preRecall", "postRecall", "preForget", "postForget")
+_FLAGS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
+
+
+class LifecycleHook(NamedTuple):
+    event: str
+    command: str
+    timeout: float
+
+
+class Settings(NamedTuple):
+    store: str = ""
+    hooks_disabled: bool = False
+    hook_debug: bool = False
+    excluded_projects: tuple[str, ...] = ()
+    recall_limit: int = 5
+    recall_max_chars: int = 2000
+    semantic: bool = True
+    model: str = "Xenova/all-MiniLM-L6-v2"
+    learning: bool = True
+    episode_days: int = 14
+    worker: bool = True
+    worker_idle_seconds: int = 1800
+    auto_sync: bool = True
+    compact_requires_file: str = ""
+    consolidate_report: bool = False
+    extractor: str = ""
+    extractor_daily_limit: int = 20
+    hooks: tuple[LifecycleHook, ...] = ()
+    problem: str = ""  # what is wrong with config.json, if anything
+
+    def hooks_for(self, event: str) -> list[LifecycleHook]:
+        return [hook for hook in self.hooks if hook.event == event]
+
+
+NAMES = tuple(name for name in Settings._fields if name not in ("hooks", "problem"))
+
+
+def config_key(name: str) -> str:
+    return re.sub(r"_(.)", lambda letter: letter[1].upper(), name)
+
+
+def name_of(key: str) -> str | None:
+    """`recallLimit`, `recall_limit` and `recall-limit` are one setting."""
+    return next((name for name in NAMES if _bare(name) == _bare(key)), None)
+
+
+def load(home: Home, env: Mapping[str, str]) -> Settings:
+    settings = _from_file(home)
+    for name in NAMES:
+        if value := env.get(variable := f"GITMEM_{name.upper()}"):
+            settings = settings._replace(**{name: convert(name, value, variable)})
+    return settings
+
+
+def convert(name: str, value: Any, where: str) -> Any:
+    match Settings._field_defaults[name]:
+        case bool():
+            if (flag := _FLAGS.get(str(value).strip().lower())) is None:
+                raise GitmemError(f"{where} must be true or false.")
+            return flag
+        case int():
+            if not re.fullmatch(r"\d{1,9}(\.0+)?", str(value).strip()):
+                raise GitmemError(f"{where} must be a whole number.")
+            return int(float(value))
+        case tuple():
+            items = value.split(",") if isinstance(value, str) else value
+            if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+                raise GitmemError(f"{where} must be a list of names or paths.")
+            return tuple(item.strip() for item in items if item.strip())
+        case _:
+            if not isinstance(value, str):
+                raise GitmemError(f"{where} must be text.")
+            return value
+
+
+def store_value(home: Home, name: str, value: Any) -> None:
+    """Set one key of `config.json`, or remove it with None."""
+    try:
+        config = _decode(home.config.read_bytes(), str(home.config))
+    except FileNotFoundError:
+        config = {}
+    config = {key: old for key, old in config.items() if name_of(key) != name}
+    if value is not None:
+        config[config_key(name)] = value
+    home.create()
+    write_atomically(home.config.resolve(), (json.dumps(config, indent=2, ensure_ascii=False) + "\n").encode())
+    _from_file(home)
+
+
+def _from_file(home: Home) -> Settings:
+    last_valid = home.local / "config.last.json"
+    try:
+        data = home.config.read_bytes()
+    except FileNotFoundError:
+        return Settings()
+    try:
+        # An editor's save empties the file for an instant, which must not open the gates.
+        settings = _parse(data if data.strip() or last_valid.exists() else b"{}", str(home.config))
+    except GitmemError as error:
+        if not last_valid.exists():
+            raise
+        return _parse(last_valid.read_bytes(), str(last_valid))._replace(problem=f"{error} Its last valid form holds.")
+    with suppress(OSError):
+        if data.strip() and (not last_valid.exists() or last_valid.read_bytes() != data):
+            home.create()
+            write_atomically(last_valid, data)
+    return settings
+
+
+def _decode(data: bytes, path: str) -> dict[str, Any]:
+    try:
+        config = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise GitmemError(f"{path} is not valid JSON ({error}); repair it.") from None
+    if not isinstance(config, dict):
+        raise GitmemError(f"{path} must hold one JSON object; repair it.")
+    return config
+
+
+@lru_cache(maxsize=4)
+def _parse(data: bytes, path: str) -> Settings:
+    values: dict[str, Any] = {}
+    for key, value in _decode(data, path).items():
+        if value is None:
+            continue
+        if _bare(key) == "hooks":
+            values["hooks"] = _lifecycle_hooks(value, path)
+        elif name := name_of(key):
+            values[name] = convert(name, value, f"`{key}` in {path}")
+        else:
+            values["problem"] = f"`{key}` in {path} is not a setting; see `gitmem config list`."
+    return Settings(**values)
+
+
+def _lifecycle_hooks(block: Any, path: str) -> tuple[LifecycleHook, ...]:
+    if not isinstance(block, dict):
+        raise GitmemError(f"`hooks` in {path} must map events to lists of commands.")
+    hooks = []
+    for key, entries in block.items():
+        event = next((event for event in LIFECYCLE_EVENTS if _bare(event) == _bare(key)), None)
+        if not event:
+            raise GitmemError(f"`hooks.{key}` in {path} is no event; use one of {', '.join(LIFECYCLE_EVENTS)}.")
+        try:
+            for entry in entries or []:
+                fields = {_bare(name): value for name, value in entry.items() if value is not None}
+                hook = LifecycleHook(event, fields["command"].strip(), float(fields.get("timeoutseconds", 10)))
+                if _FLAGS[str(fields.get("enabled", True)).lower()]:
+                    hooks.append(hook)
+        except (AttributeError, KeyError, TypeError, ValueError):
+            example = '[{"command": "…", "timeoutSeconds": 10, "enabled": true}]'
+            raise GitmemError(f"`hooks.{key}` in {path} must look like {example}.") from None
+    return tuple(hooks)
+
+
+def _bare(key: str) -> str:
+    return key.strip().lower().replace("_", "").replace("-", "")

@@ -1,0 +1,140 @@
+"""One caller's view of a home: who asks, from which project, and what that lets them see."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from gitmem import settings
+from gitmem.errors import GitmemError, Refused
+from gitmem.home import expand
+from gitmem.memory.model import GLOBAL, PERSONAL, SECRET
+from gitmem.memory.names import folder_name, suffix
+from gitmem.project import Project, is_excluded, locate
+from gitmem.store import identity
+from gitmem.store.folder import Folder
+from gitmem.store.runtime import Runtime
+from gitmem.store.tree import Tree
+
+if TYPE_CHECKING:
+    from gitmem.search.model import Model
+
+# A hook stops waiting for the index or the model while it can still answer with what it has.
+_TIME_TO_ANSWER = 0.2
+
+
+class Caller(NamedTuple):
+    env: Mapping[str, str]
+    cwd: Path | None
+    repo: str = ""  # instead of the project's own
+    source: str = "library"
+    session: str = ""
+    agent: bool = False  # has an agent's lesser rights
+    deadline: float = 0  # on the monotonic clock; a host is waiting
+
+
+class Access:
+    def __init__(self, runtime: Runtime, caller: Caller) -> None:
+        self.runtime = runtime
+        self.caller = caller
+        self.home = runtime.home
+        self.database = runtime.database
+        self.in_batch = False
+
+    @property
+    def settings(self) -> settings.Settings:
+        return self._batch_settings if self.in_batch else settings.load(self.home, self.caller.env)
+
+    @cached_property
+    def project(self) -> Project:
+        return locate(self.caller.cwd)
+
+    @cached_property
+    def repo(self) -> str:
+        """The folder under `memories/` that this caller reads and writes."""
+        if self.caller.repo:
+            named = folder_name(self.caller.repo, "repo")
+            return next((repo for repo in self.personal.repos() if repo.lower() == named), named)
+        return self.project.name if self.excluded else identity.resolve(self.runtime, self.personal, self.project)
+
+    @property
+    def excluded(self) -> bool:
+        return is_excluded(self.caller.cwd, self.settings.excluded_projects, self.caller.env)
+
+    @cached_property
+    def personal(self) -> Tree:
+        tree = self.runtime.tree(PERSONAL, self.home.path / expand(self.settings.store or "store", self.caller.env))
+        if not (tree.root / ".git").exists():
+            with self.runtime.lock.held():
+                vars(tree).pop("git", None)
+                tree.git.head()
+        return tree
+
+    @cached_property
+    def machine(self) -> str:
+        """A random name for this home, by which `undo` knows its own commits."""
+        self.database.run("INSERT OR IGNORE INTO state VALUES ('machine', ?)", f'"{suffix(length=8)}"')
+        return str(self.database.get("machine"))
+
+    def tree(self, name: str) -> Tree:
+        if name == PERSONAL:
+            return self.personal
+        return self.runtime.tree(name, self.home.secrets if name == SECRET else self.home.teams / name)
+
+    def teams(self) -> dict[str, dict[str, str]]:
+        """For each joined team, its folder for each of my repos that it is attached to."""
+        return dict(self.database.get("teams", {}))
+
+    def team_places(self) -> list[tuple[Tree, str]]:
+        return [(self.tree(team), repos[self.repo]) for team, repos in self.teams().items() if self.repo in repos]
+
+    def team_place(self, name: str = "") -> tuple[Tree, str]:
+        """The named team's tree and folder for this repo; with no name, those of its only team."""
+        places = [(tree, repo) for tree, repo in self.team_places() if name in ("", tree.name)]
+        if not places:
+            raise GitmemError("This project has no such team; attach one with `gitmem team join URL`.")
+        if len(places) > 1:
+            raise GitmemError(f"This project has several teams; name one of {', '.join(t.name for t, _ in places)}.")
+        return places[0]
+
+    def git_trees(self) -> list[Tree]:
+        return [self.personal, *(self.tree(team) for team in self.teams() if (self.home.teams / team).is_dir())]
+
+    def folders(self, *, everywhere: bool = False, secret: bool = False) -> list[Folder]:
+        """What this caller sees: the current repo, `_global` and the repo's teams."""
+        tree = self.tree(SECRET if secret else PERSONAL)
+        places = [(tree, repo) for repo in (self.repo, GLOBAL, *(tree.repos() if everywhere else ()))]
+        if everywhere and not secret:
+            places += [(self.tree(team), repo) for team, repos in self.teams().items() for repo in repos.values()]
+        elif not secret:
+            places += self.team_places()
+        if not self.in_batch:
+            self.runtime.look()
+        deadline = self.caller.deadline and self.caller.deadline - _TIME_TO_ANSWER
+        return [self.runtime.folder(tree, repo, deadline) for tree, repo in dict.fromkeys(places)]
+
+    def model(self) -> "Model | None":
+        if not (current := self.settings).semantic:
+            return None
+        patience = max(self.caller.deadline - time.monotonic() - _TIME_TO_ANSWER, 0) if self.caller.deadline else -1
+        return self.runtime.model(current.model, patience)
+
+    def require_user(self, action: str) -> None:
+        if self.caller.agent:
+            raise Refused(f"An agent may not {action}; ask the user to do it in their own terminal.")
+
+    @contextmanager
+    def one_look(self) -> Iterator[None]:
+        """Read the settings and look for changed files once, for all the calls inside."""
+        if self.in_batch:
+            yield
+            return
+        self._batch_settings = self.settings
+        self.runtime.look()
+        self.in_batch = True
+        try:
+            yield
+        finally:
+            self.in_batch = False

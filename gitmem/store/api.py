@@ -1,0 +1,261 @@
+"""The verbs of the library."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from gitmem.errors import GitmemError
+from gitmem.home import Home
+from gitmem.memory.model import GLOBAL, PERSONAL, SECRET, Card, Memory, digest_of
+from gitmem.search import ranking
+from gitmem.search.query import Query
+from gitmem.store import (
+    drafts,
+    exchange,
+    fence,
+    forgetting,
+    hand,
+    journal,
+    lookup,
+    manifest,
+    recall,
+    searching,
+    writing,
+)
+from gitmem.store import episodes as episode_log
+from gitmem.store.access import Access, Caller
+from gitmem.store.folder import Field, Problem
+from gitmem.store.runtime import Runtime
+from gitmem.store.searching import Hit
+
+_ROOM = 9000
+
+
+class Store(Access):
+    """The memories of one project, as one caller may see and change them.
+
+    with Store(repo="acme--shop") as store:
+        store.remember("Prices are kept in cents", type="decision")
+        print(store.search("price")[0].memory.content)
+    """
+
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        cwd: str | os.PathLike[str] | None = None,
+        repo: str = "",
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        env = {**(os.environ if env is None else env), **({"GITMEM_HOME": os.fspath(home)} if home else {})}
+        super().__init__(Runtime(Home.of(env)), Caller(env, Path(os.path.abspath(cwd or ".")), repo))
+
+    @classmethod
+    def on(cls, runtime: Runtime, caller: Caller) -> Self:
+        """A store for another caller that shares what is already open."""
+        store = cls.__new__(cls)
+        Access.__init__(store, runtime, caller)
+        return store
+
+    def acting(self, **caller: Any) -> Self:
+        """This store with some of its `Caller` fields changed."""
+        return self.on(self.runtime, self.caller._replace(**caller))
+
+    def remember(
+        self,
+        content: str,
+        *,
+        type: str = "fact",
+        title: str | None = None,
+        tags: Sequence[str] = (),
+        importance: float | None = None,
+        files: Sequence[str] = (),
+        pin: bool = False,
+        expires: datetime | str | None = None,
+        secret: bool = False,
+        everywhere: bool = False,
+        team: bool | str = False,
+        supersedes: Sequence[str] = (),
+    ) -> Memory:
+        """Returns once it is searchable and committed. Saying the same thing again returns the first memory."""
+        with self.one_look():
+            old = [self.get(ref) for ref in ([supersedes] if isinstance(supersedes, str) else supersedes)]
+            fields: dict[str, Any] = {"title": title, "tags": tags, "importance": importance, "files": files}
+            fields |= {"pinned": pin, "expires": expires, "supersedes": [memory.id for memory in old]}
+            draft = drafts.new(self, content, type=type, **self._place(secret, everywhere, team, type), **fields)
+            if any(memory.store != draft.memory.store for memory in old):
+                raise GitmemError("A memory can only supersede one in the same store; forget the other one instead.")
+            if not old and (twin := self._twin(draft.memory)):
+                given = {
+                    key: value for key, value in fields.items() if value not in (None, (), []) and value is not False
+                }
+                given["tags"] = list(dict.fromkeys(twin.tags + draft.memory.tags))
+                return self.update(twin, **given)
+            reason = f"Supersedes {', '.join(memory.id for memory in old)}." if old else ""
+            return writing.change(self, [draft], old, reason=reason)[0]
+
+    def update(self, memory: str | Memory, content: str | None = None, *, type: str = "", **fields: Any) -> Memory:
+        """Change the text, the type or front matter keys. Given a `Memory`, raises `Conflict` if it is out of date."""
+        with self.one_look():
+            memory = self.get(memory) if isinstance(memory, str) else memory
+            draft = drafts.revised(self, memory, content, type=type, **fields)
+            return (
+                memory
+                if (draft.memory.key, draft.memory.revision) == (memory.key, memory.revision)
+                else writing.change(self, [draft])[0]
+            )
+
+    def forget(self, ref: str, reason: str = "") -> Memory:
+        with self.one_look():
+            return forgetting.forget(self, ref, reason)
+
+    def restore(self, ref: str) -> Memory:
+        with self.one_look():
+            return forgetting.restore(self, ref)
+
+    def get(self, ref: str) -> Memory:
+        """By id, its suffix, a unique prefix, or path."""
+        memory = lookup.get(self, ref)
+        if self.caller.agent and not searching.gated(
+            self, Query(ref, 1), lambda q: recall.within(q, [Hit(memory, 1, "")])
+        ):
+            raise lookup.not_found(ref)
+        return memory
+
+    def search(
+        self,
+        text: str,
+        *,
+        limit: int = 10,
+        types: Sequence[str] = (),
+        tags: Sequence[str] = (),
+        since: datetime | None = None,
+        session: str = "",
+        everywhere: bool = False,
+        episodes: bool = False,
+        secret: bool = False,
+        forgotten: bool = False,
+    ) -> list[Hit]:
+        if secret or forgotten:
+            self.require_user("search secret or forgotten memories")
+
+        def find(query: Query) -> list[Hit]:
+            if episodes:
+                return searching.in_memories(episode_log.candidates(self, query, everywhere), query)
+            if forgotten:
+                return searching.in_memories(self.forgotten(everywhere=everywhere, secret=secret), query)
+            return searching.in_folders(self, self.folders(everywhere=everywhere, secret=secret), query)
+
+        query = Query(text, limit, tuple(types), tuple(tags), since.timestamp() if since else 0, session)
+        with self.one_look():
+            return searching.gated(self, query, find)
+
+    def cards(
+        self,
+        *,
+        types: Sequence[str] = (),
+        tags: Sequence[str] = (),
+        since: datetime | None = None,
+        session: str = "",
+        everywhere: bool = False,
+    ) -> list[Card]:
+        """Memories without their text, newest first. Reads no file."""
+        cards = [card for folder in self.folders(everywhere=everywhere) for card in folder.cards()]
+        wanted, start = {tag.lower() for tag in tags}, since.timestamp() if since else None
+        cards = [card for card in cards if (not types or card.type in types) and not searching.is_hidden(card)]
+        cards = [card for card in cards if not wanted or wanted <= {tag.lower() for tag in card.tags}]
+        cards = [c for c in cards if (start is None or c.created >= start) and (not session or c.session == session)]
+        return sorted(cards, key=lambda card: (-card.created, card.id))
+
+    def cards_with(self, field: Field, value: str) -> list[Card]:
+        return lookup.cards_with(self, field, value)
+
+    def load(self, card: Card) -> Memory | None:
+        return lookup.load(self, card)
+
+    def memories(self, *, limit: int | None = None, **filters: Any) -> Iterator[Memory]:
+        """Newest first, with the filters of `cards`."""
+        loaded = filter(None, map(self.load, self.cards(**filters)[:limit]))
+        if not self.caller.agent:
+            return loaded
+        hits = [Hit(memory, 1, "") for memory in loaded if searching.may_show(self, memory)]
+        return (hit.memory for hit in searching.gated(self, Query("", len(hits)), lambda q: recall.within(q, hits)))
+
+    def forgotten(self, *, everywhere: bool = False, secret: bool = False) -> list[Memory]:
+        items = (
+            item for item in forgetting.archived(self, everywhere=everywhere) if (item.tree.name == SECRET) == secret
+        )
+        return [hand.placeholder(item.tree, item.key, item.read() or b"") for item in items]
+
+    def related(self, memory: Memory, limit: int = 5) -> list[Hit]:
+        if memory.store == SECRET:
+            return []
+        own = self.runtime.folder(self.tree(memory.store), memory.repo)
+        folders = near if own in (near := self.folders()) else [own]
+        return searching.hits_of(self, ranking.related([f.shelf for f in folders], memory, self.model(), limit))
+
+    def freshness(self, memory: Memory) -> str | None:
+        """`fresh`, `changed` or `gone`, for a memory tied to files of this project."""
+        return searching.freshness(self, memory)
+
+    def context(self, prompt: str = "") -> str:
+        """What a new session would be told at its start, or for this prompt."""
+        with self.one_look():
+            viewer = self if self.caller.agent else self.acting(agent=True)
+            if not prompt:
+                return manifest.build(viewer, _ROOM).text
+            return fence.block(recall.for_prompt(viewer, prompt), self.settings.recall_max_chars, _ROOM).text
+
+    def problems(self) -> list[Problem]:
+        """Files that are unreadable, hold a secret or were refused by a gate, in every repo."""
+        unreadable = [problem for f in self.folders(everywhere=True) for problem in f.problems().values()]
+        return sorted(unreadable + hand.refusals(self))
+
+    def import_lines(self, lines: Iterable[bytes]) -> exchange.Intake:
+        return exchange.import_lines(self, lines)
+
+    def export_lines(self, **filters: Any) -> Iterator[str]:
+        return exchange.export_lines(self.memories(**filters))
+
+    def index(self, *, rebuild: bool = False) -> bool:
+        """Bring commits, index and vectors level with the files. False if commits still wait for the user's git."""
+        if rebuild:
+            self.runtime.drop_index()
+        settled = [journal.commit(self.runtime, tree, 2) and hand.settle(self, tree) for tree in self.git_trees()]
+        self.runtime.distrust()
+        folders = self.folders(everywhere=True)
+        self.runtime.save_index()
+        if model := self.model():
+            for folder in folders:
+                folder.shelf.embed(model, lambda: False)
+        return all(settled)
+
+    def close(self) -> None:
+        """Save the index, which spares the next process some work. Nothing is lost without it."""
+        with suppress(OSError, GitmemError):
+            self.runtime.save_index()
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _place(self, secret: bool, everywhere: bool, team: bool | str, type: str) -> dict[str, Any]:
+        if not team:
+            return {"store": SECRET if secret else PERSONAL, "repo": GLOBAL if everywhere else self.repo}
+        if secret or everywhere or type.lower() == "session":
+            raise GitmemError("Secret, global and session memories never go to a team; leave out --team.")
+        if self.caller.agent:
+            return {"store": "proposed"}
+        tree, repo = self.team_place(team if isinstance(team, str) else "")
+        return {"store": tree.name, "repo": repo, "author": self.personal.git.author() or None}
+
+    def _twin(self, memory: Memory) -> Memory | None:
+        folder = self.runtime.folder(self.tree(memory.store), memory.repo)
+        twins = filter(None, map(self.load, folder.cards_with("digest", digest_of(memory.content))))
+        return next((twin for twin in twins if (twin.content, twin.type) == (memory.content, memory.type)), None)

@@ -1,0 +1,176 @@
+"""Turning what a caller asks for into the bytes of a file: cleaned, redacted and within the caller's rights."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+from gitmem.errors import Conflict, GitmemError, Refused, Unreadable
+from gitmem.learn.anchors import anchor
+from gitmem.memory import markdown
+from gitmem.memory.model import GLOBAL, PERSONAL, SECRET, Memory, blob_id, key_of, moment
+from gitmem.memory.names import folder_name, new_id
+from gitmem.redact import find, redact
+from gitmem.store.access import Access
+from gitmem.store.fence import without_echo
+from gitmem.store.tree import Tree
+from gitmem.text import clean
+
+MAX_CONTENT_CHARS = 1_000_000
+
+
+class Draft(NamedTuple):
+    """A memory that is ready for `writing.change`."""
+
+    memory: Memory
+    data: bytes
+    replaces: Memory | None = None
+    gate: Literal["may-rewrite", "yes-or-no", "passed"] = "may-rewrite"
+
+
+def new(
+    access: Access,
+    content: str,
+    *,
+    type: str = "fact",
+    store: str = PERSONAL,
+    repo: str = "",
+    id: str = "",
+    seed: str = "",
+    tie: bool = True,
+    **fields: Any,
+) -> Draft:
+    """`fields` are front matter keys. `seed` makes the id repeatable; `tie` links the text to the project's code."""
+    secret, caller = store == SECRET, access.caller
+    content = _content(without_echo(content) if caller.agent else content, secret)
+    fields = {"created": moment(time.time()), "source": caller.source, "session": caller.session} | {
+        key: value if secret else scrub(value) for key, value in fields.items() if value is not None
+    }
+    repo, type = repo or access.repo, folder_name(type, "type")
+    if caller.agent:
+        fields |= _as_agent(access, store, repo, type, fields)
+        store, repo = PERSONAL, access.repo
+    if tie and not secret:
+        fields |= _ties(access, content, repo, _typed(fields, content)["files"] if fields.get("files") else ())
+    # A secret's first words would otherwise show in its file name and in every listing.
+    typed = _typed(fields if fields.get("title") or not secret else fields | {"title": "Secret"}, content)
+    id = id or new_id("secret" if secret else typed["title"], seed)
+    memory = Memory(id=id, repo=repo, type=type, store=store, content=content, **typed)
+    tree, data = access.tree(store), markdown.render(memory)
+    if memory.extra or (not secret and find(data.decode())):
+        return _parsed(tree, memory.key, data)
+    return Draft(replace(memory, path=tree.root / memory.key, revision=blob_id(data)), data)
+
+
+def revised(
+    access: Access, memory: Memory, content: str | None = None, *, type: str = "", repo: str = "", **fields: Any
+) -> Draft:
+    """The same file with a new body, place or keys. An empty value removes its key."""
+    tree, secret = access.tree(memory.store), memory.store == SECRET
+    data = tree.read(memory.key)
+    if data is None or blob_id(data) != memory.revision:
+        raise changed_meanwhile(memory)
+    fields = {key: value if secret else scrub(value) for key, value in fields.items()}
+    if content is not None:
+        content = _content(content, secret)
+        if content != memory.content and memory.type != "session":
+            fields.setdefault("disputed", None)  # Rewriting it settles a clash.
+        if memory.title == markdown.title_of(memory.content) and memory.type != "session":
+            fields.setdefault("title", None)
+    if (content is not None or "files" in fields) and memory.type != "session" and not secret:
+        fields = _ties(access, content or memory.content, memory.repo, fields.pop("files", memory.files)) | fields
+    if access.caller.agent:
+        fields["by"] = "agent"
+    key = replace(memory, type=folder_name(type, "type") if type else memory.type, repo=repo or memory.repo).key
+    return _parsed(tree, key, markdown.amend(data, fields, content))._replace(replaces=memory)
+
+
+def exact(access: Access, store: str, key: str, data: bytes, replaces: Memory | None = None) -> Draft:
+    """Bytes that must be stored as they are, or not at all: a restored version, or what a person typed."""
+    return Draft(access.tree(store).parse(key, data), data, replaces, "yes-or-no")
+
+
+def typed_in(access: Access, data: bytes, template: bytes, type: str, everywhere: bool) -> Draft:
+    """A new memory from a filled-in template, without the hints that the person left standing."""
+    hints = [line for line in template.decode().splitlines(True) if line.startswith(("#  ", "<!--"))]
+    text = "".join(line for line in scrub(markdown.decode(data)).splitlines(True) if line not in hints)
+    repo = GLOBAL if everywhere else access.repo
+    parsed = markdown.parse(text.encode(), key_of(repo, type, "note"), modified=time.time())
+    title = None if parsed.title == markdown.title_of(parsed.content) else parsed.title
+    fields = {"title": title, "created": parsed.created, "source": parsed.source or access.caller.source}
+    fields |= _ties(access, parsed.content, repo, parsed.files)
+    data = markdown.amend(text.encode(), fields, _content(parsed.content, secret=False))
+    return _parsed(access.personal, key_of(repo, type, new_id(parsed.title)), data)
+
+
+def as_gate_left_it(access: Access, draft: Draft, changes: Mapping[str, Any]) -> Draft:
+    memory, secret = draft.memory, draft.memory.store == SECRET
+    fields = {key: scrub(changes[key]) for key in ("tags", "importance", "source") if key in changes}
+    content = _content(str(changes["content"]), secret) if "content" in changes and not secret else None
+    memory = replace(memory, type=folder_name(str(changes.get("type", memory.type)), "type"))
+    if content is not None:
+        fields["anchors"] = _ties(access, content, memory.repo, memory.files).get("anchors")
+    if content is not None and memory.title == markdown.title_of(memory.content):
+        # What a gate took out of the text must not live on in the title or the file name.
+        fields["title"] = None
+        if not draft.replaces and memory.id[:-7] == new_id(memory.title)[:-7]:
+            memory = replace(memory, id=new_id(markdown.title_of(content))[:-7] + memory.id[-7:])
+    data = markdown.amend(draft.data, fields, content)
+    return _parsed(access.tree(memory.store), memory.key, data)._replace(replaces=draft.replaces)
+
+
+def changed_meanwhile(memory: Memory) -> GitmemError:
+    return Conflict(f"{memory.id} changed in the meantime, so nothing was written; read it again and retry.")
+
+
+def scrub(value: Any) -> Any:
+    match value:
+        case str():
+            return redact(clean(value))
+        case list() | tuple():
+            return [scrub(item) for item in value]
+        case dict():
+            return {scrub(key): scrub(item) for key, item in value.items()}
+    return value
+
+
+def _content(content: str, secret: bool) -> str:
+    if len(content) > MAX_CONTENT_CHARS:
+        raise GitmemError(f"A memory holds at most {MAX_CONTENT_CHARS:,} characters; split this one.")
+    content = markdown.tidy(content)
+    if not content:
+        raise GitmemError("There is nothing to remember; give some text.")
+    return markdown.fence_markers(content if secret else redact(content))
+
+
+def _typed(fields: Mapping[str, Any], content: str) -> dict[str, Any]:
+    try:
+        return markdown.typed(fields, content)
+    except markdown.BadValue as error:
+        raise GitmemError(f"{error}.") from None
+
+
+def _parsed(tree: Tree, key: str, data: bytes) -> Draft:
+    # Pieces that are harmless alone can read as a secret once cut or joined, which would hold the file back.
+    data = data if tree.name == SECRET else redact(data.decode()).encode()
+    try:
+        return Draft(tree.parse(key, data), data)
+    except Unreadable as error:
+        raise GitmemError(f"The memory was not saved: {error}.") from None
+
+
+def _ties(access: Access, content: str, repo: str, files: Sequence[str]) -> dict[str, Any]:
+    root = access.project.root
+    if not root or access.caller.repo or repo not in (access.repo, *(place for _, place in access.team_places())):
+        return {"files": files}
+    found, anchors = anchor(content, files, root)
+    return {"files": found, "anchors": anchors} if found or files else {"files": ()}
+
+
+def _as_agent(access: Access, store: str, repo: str, type: str, fields: Mapping[str, Any]) -> dict[str, Any]:
+    if fields.get("pinned") or store == SECRET or type == "session":
+        access.require_user("write pinned, secret or session memories")
+    if access.caller.repo or (store == PERSONAL and repo not in (access.repo, GLOBAL)):
+        raise Refused("An agent may only write to the project it works in; leave out --repo.")
+    wish = "team" if store != PERSONAL else "global" if repo == GLOBAL else None
+    return {"by": "agent", "source": access.caller.source} | ({"proposed": wish} if wish else {})

@@ -1,0 +1,158 @@
+"""One repo's folder in one tree, and the index that is kept level with its files."""
+
+import heapq
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
+from operator import attrgetter
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from gitmem.errors import Unreadable
+from gitmem.memory.model import Card, Memory
+from gitmem.search.shelf import Document, Shelf
+from gitmem.store.database import Database
+from gitmem.store.tree import Stamp, Tree
+
+Field = Literal["id", "digest", "session", "file", "signature", "role"]
+_VALUES: dict[Field, Callable[[Card], Iterable[str]]] = {
+    "id": lambda card: (card.id,),
+    "digest": lambda card: (card.digest,),
+    "session": lambda card: (card.session,) if card.session else (),
+    "file": lambda card: card.files if card.type != "session" else (),
+    "signature": lambda card: (str(card.marks["signature"]),) if "signature" in card.marks else (),
+    "role": lambda card: ("pinned",) * card.pinned + (card.type,) * (card.type in ("preference", "belief", "session")),
+}
+# File times advance in ticks, so a file this fresh could change again without its stamp changing.
+_TICK_NS = 20_000_000
+_STEP = 250
+
+
+class Problem(NamedTuple):
+    path: Path
+    line: int
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.cause}"
+
+
+class Folder:
+    def __init__(self, tree: Tree, repo: str, cache: Path | None, database: Database) -> None:
+        self.tree = tree
+        self.repo = repo
+        self.shelf = Shelf(cache, self.document)
+        self.stale = True  # anything may have changed
+        self.touched: set[str] = set()  # these keys may have changed
+        self._cache = cache
+        self._backlog: dict[str, Stamp | None] = {}
+        self._database = database
+        self._lock = threading.RLock()
+        self._problems: dict[str, tuple[Stamp, Problem]] = {}
+        self._lookups: dict[Field, dict[str, list[str]]] = {}
+        self._just_written: Mapping[str, Memory | None] = {}
+        self._leading: list[Card] | None = None
+
+    def refresh(self, deadline: float = 0) -> None:
+        """Catch up with the files, a few at a time so that nobody waits long, until done or `deadline`."""
+        with self._lock:
+            self._find_changes()
+            if len(self._backlog) > _STEP and self._cache and not self.shelf.unsaved and self.shelf.cards:
+                self._reopen()
+        while self._backlog and not 0 < deadline < time.monotonic():
+            with self._lock:
+                self._update(dict(islice(self._backlog.items(), _STEP)))
+
+    @property
+    def behind(self) -> bool:
+        return bool(self.stale or self.touched or self._backlog)
+
+    def written(self, memories: Mapping[str, Memory | None]) -> None:
+        """Index our own writes at once, without reading them back."""
+        with self._lock:
+            self._just_written = memories
+            try:
+                self._update({key: self.tree.stamp(key) for key in memories})
+            finally:
+                self._just_written = {}
+
+    def document(self, key: str) -> Document | None:
+        try:
+            memory = self._just_written.get(key) or self.tree.load(key)
+        except Unreadable as error:
+            self._problems[key] = self.tree.stamp(key) or (), Problem(self.tree.root / key, error.line, str(error))
+            return None
+        if memory is None or memory.type != "session" or self.tree.is_team:
+            return Document(memory) if memory else None
+        rows = self._database.run("SELECT turn, text FROM prompts WHERE session = ?", memory.session)
+        return Document(memory, {row["turn"]: row["text"] for row in rows})
+
+    def cards(self) -> list[Card]:
+        with self._lock:
+            return list(self.shelf.cards.values())
+
+    def paths(self) -> list[str]:
+        with self._lock:
+            return [*self.shelf.cards, *self.problems()]
+
+    def cards_with(self, field: Field, value: str) -> list[Card]:
+        with self._lock:
+            if field not in self._lookups:
+                self._lookups[field] = {}
+                for key, card in self.shelf.cards.items():
+                    self._enter(field, key, card)
+            cards = map(self.shelf.cards.get, dict.fromkeys(self._lookups[field].get(value, ())))
+            return [card for card in cards if card and value in _VALUES[field](card)]
+
+    def leading(self) -> list[Card]:
+        """The most important knowledge, the newest first among equals."""
+        with self._lock:
+            if self._leading is None:
+                cards = [card for card in self.shelf.cards.values() if card.type not in ("session", "belief")]
+                self._leading = heapq.nlargest(60, cards, key=attrgetter("importance", "created"))
+            return self._leading
+
+    def problems(self) -> dict[str, Problem]:
+        return {key: problem for key, (_, problem) in self._problems.copy().items()}
+
+    def _find_changes(self) -> None:
+        if self.stale:
+            self.stale = False
+            self.touched.clear()
+            found: dict[str, Stamp | None] = dict.fromkeys([*self.shelf.stamps, *self._problems, *self._backlog])
+            found.update(self.tree.scan(self.repo))
+        else:
+            found = {key: self.tree.stamp(key) for key in [self.touched.pop() for _ in range(len(self.touched))]}
+        recent, known = time.time_ns() - _TICK_NS, self.shelf.stamps
+        for key, stamp in found.items():
+            if stamp != (self._problems[key][0] if key in self._problems else known.get(key)) or key in self._backlog:
+                self._backlog[key] = (*stamp, 0) if stamp and stamp[1] > recent else stamp
+
+    def _reopen(self) -> None:
+        """Another process, such as an import, may have indexed these changes already."""
+        saved = Shelf(self._cache, self.document)
+        if sum(saved.stamps.get(key) == stamp for key, stamp in self._backlog.items()) > len(self._backlog) / 2:
+            self.shelf, self._lookups, self._leading, self._backlog, self.stale = saved, {}, None, {}, True
+            self._find_changes()
+
+    def _update(self, stamps: Mapping[str, Stamp | None]) -> None:
+        if not stamps:
+            return
+        before = {key: self.shelf.cards.get(key) for key in stamps}
+        for key in stamps:
+            self._problems.pop(key, None)
+        present = {key: stamp for key, stamp in stamps.items() if stamp is not None}
+        self.shelf.update(present, [key for key in stamps if key not in present])
+        for key, old in before.items():
+            self._backlog.pop(key, None)
+            if (card := self.shelf.cards.get(key)) and card != old:
+                for field in self._lookups:
+                    self._enter(field, key, card)
+        if any("/session/" not in key for key in stamps):
+            self._leading = None
+
+    def _enter(self, field: Field, key: str, card: Card) -> None:
+        # Entries are only ever added; `cards_with` passes over those that no longer hold.
+        for value in _VALUES[field](card):
+            self._lookups[field].setdefault(value, []).append(key)

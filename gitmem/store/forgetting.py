@@ -1,0 +1,94 @@
+"""Forgetting archives: a memory leaves the files and the index, and can always be brought back."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+from gitmem.errors import GitmemError, NotFound, Unreadable
+from gitmem.git.tombstones import Tombstones
+from gitmem.memory.model import SECRET, Memory
+from gitmem.store import drafts, hand, journal, lookup, writing
+from gitmem.store.access import Access
+from gitmem.store.tree import Stamp, Tree, id_of
+
+
+class Archived(NamedTuple):
+    tree: Tree
+    key: str
+    read: Callable[[], bytes | None]
+    local: bool  # kept in `local/`, since it may not enter git
+
+
+def forget(access: Access, ref: str, reason: str = "") -> Memory:
+    tree, key = lookup.locate(access, ref)
+    try:
+        data = tree.read(key)
+    except Unreadable as error:
+        raise GitmemError(f"{tree.root / key} cannot be archived: {error}.") from None
+    if data is None:
+        raise lookup.not_found(ref)
+    memory = hand.placeholder(tree, key, data)
+    if not memory.content:
+        access.require_user("forget a file that gitmem cannot read")
+    writing.change(access, remove=[memory], reason=reason)
+    return memory
+
+
+def restore(access: Access, ref: str) -> Memory:
+    """Put back the very bytes that were forgotten."""
+    access.require_user("restore a forgotten memory")
+    candidates = [(item.tree, item.key, item) for item in archived(access, everywhere=True)]
+    found = lookup.pick(access, ref, candidates, True) or lookup.pick(access, ref, candidates, False)
+    if not found or (data := found[0].read()) is None:
+        raise NotFound(f"No forgotten memory matches {ref[:200]!r}; look with `gitmem search --forgotten`.")
+    tree, key, _, local = found[0]
+    if local and tree.name != SECRET:
+        # It was held back, and is again: it returns as the hand edit that it was.
+        tree.write(key, data)
+        access.runtime.distrust()
+        memory = hand.placeholder(tree, key, data)
+    else:
+        draft = drafts.exact(access, tree.name, key, data)
+        memory = writing.change(access, [draft], subject=f"Restore: {draft.memory.title}")[0]
+    (access.home.archive / tree.name / key).unlink(missing_ok=True)
+    return memory
+
+
+def archived(access: Access, *, everywhere: bool = False) -> Iterator[Archived]:
+    """What is forgotten and has not come back. The local copy, being the later, comes first."""
+    from gitmem.git.log import removed
+
+    places = {(f.tree, f.repo) for secret in (False, True) for f in access.folders(secret=secret)}
+    for tree in [*access.git_trees(), access.tree(SECRET)]:
+        archive = Tree(SECRET, access.home.archive / tree.name)
+        items = [Archived(tree, k, partial(archive.read, k), True) for r in archive.repos() for k in archive.scan(r)]
+        if tree.name != SECRET:
+            journal.commit(access.runtime, tree)
+            items += [Archived(tree, old.path, partial(tree.git.read, old.blob), False) for old in removed(tree.git)]
+        seen = set()
+        for item in items:
+            if (everywhere or (tree, item.key.split("/")[1]) in places) and item.key not in seen:
+                seen.add(item.key)
+                if not tree.stamp(item.key):
+                    yield item
+
+
+def was_forgotten(access: Access, id: str) -> bool:
+    """So that replaying or importing something again does not revive it. History also knows of other machines."""
+    if access.database.run("SELECT 1 FROM forgotten WHERE id = ?", id):
+        return True
+    last_outside_move = access.database.get("moved:personal")
+    purged = _purged(access.personal, access.personal.stamp("purged"))
+    return purged.holds("name", id) or id in _removed_ids(access.personal, last_outside_move)
+
+
+@lru_cache(maxsize=1)
+def _purged(tree: Tree, stamp: Stamp | None) -> Tombstones:
+    return Tombstones.on_disk(tree.root)
+
+
+@lru_cache(maxsize=1)
+def _removed_ids(tree: Tree, last_outside_move: str | None) -> frozenset[str]:
+    from gitmem.git.log import removed
+
+    return frozenset(id_of(old.path) for old in removed(tree.git))

@@ -1,0 +1,187 @@
+"""Changes made in an editor or a shell: gated, then committed as they are, and never rewritten."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+
+from gitmem.errors import Refused, Unreadable
+from gitmem.git.message import Message
+from gitmem.memory.model import Memory, blob_id, moment
+from gitmem.store import gates, journal
+from gitmem.store.access import Access
+from gitmem.store.folder import Problem
+from gitmem.store.tree import Tree, id_of, is_memory_path
+from gitmem.text import count, one_line
+
+MAX_UNCONFIRMED_DELETIONS = 20
+BY_HAND = "deleted by hand"
+
+
+def settle(access: Access, tree: Tree, keys: Iterable[str] | None = None, *, confirmed: bool = False) -> bool:
+    """Commit what differs from HEAD among `keys`, or among all files. False if git is busy."""
+    runtime = access.runtime
+    with runtime.lock.held():
+        if not journal.commit(runtime, tree):
+            return False
+        keys = None if keys is None or access.database.get(f"deleted:{tree.name}") else keys
+        differing = [key for key in tree.git.differences(keys) if is_memory_path(key)]
+        head = tree.git.head()
+        missing = {key for key in differing if not tree.stamp(key) and not tree.link_in(key)}
+    present = [key for key in differing if key not in missing]
+    moves = _moves(tree, missing, present)
+    passed = {key: version for key in present if (version := _vet(access, tree, key, moves.get(key)))}
+    deleted = _vet_deletions(access, tree, sorted(missing - set(moves.values())), confirmed)
+    with runtime.lock.held():
+        if tree.git.busy() or (deleted and tree.git.head() != head):
+            return False
+        # Gates take their time, and the person may have typed on.
+        passed = {key: version for key, version in passed.items() if _is_current(tree, key, version[1])}
+        deleted = [memory for memory in deleted if not tree.stamp(memory.key)]
+        _journal(access, tree, passed, {new: old for new, old in moves.items() if new in passed}, deleted)
+        done = journal.commit(runtime, tree)
+    gates.announce_change(access, [memory for memory, _ in passed.values()], deleted, BY_HAND)
+    return done
+
+
+def adopt(access: Access, tree: Tree, key: str) -> bool:
+    """Make sure a file's present bytes reach history before it is overwritten. False if they may not."""
+    data = tree.read(key)
+    if data is None or journal.is_vetted(access.runtime, tree, key, blob_id(data)):
+        return True
+    if version := _vet(access, tree, key):
+        with access.runtime.lock.held():
+            if _is_current(tree, key, version[1]):
+                _journal(access, tree, {key: version}, {}, [])
+    return version is not None
+
+
+def is_cleared(access: Access, memory: Memory) -> bool:
+    """Whether agents may see it: a hand edit has to pass the `preStore` gates first."""
+    if not access.settings.hooks_for("preStore"):
+        return True
+    return journal.is_vetted(access.runtime, access.tree(memory.store), memory.key, memory.revision)
+
+
+def refusals(access: Access) -> list[Problem]:
+    """Hand edits that a gate holds back, and deletions that one undid, for as long as that is still so."""
+    problems = []
+    for place, note in access.database.under("refused:").items():
+        store, _, key = place.partition(":")
+        tree = access.tree(store)
+        data = None if tree.link_in(key) else tree.read(key)
+        if data is not None and blob_id(data) == note["revision"] and note["gates"] == _gates(access):
+            problems.append(Problem(tree.root / key, 1, note["reason"]))
+        else:
+            access.database.put(f"refused:{place}", None)
+    return problems
+
+
+def ask_gates_again(access: Access) -> None:
+    """A refusal is otherwise final for those bytes, although it may have been a timeout."""
+    for place, note in access.database.under("refused:").items():
+        if BY_HAND not in note["reason"]:
+            access.database.put(f"refused:{place}", None)
+
+
+def unconfirmed_deletions(access: Access) -> dict[str, list[str]]:
+    return access.database.under("deleted:")
+
+
+def put_back(access: Access, tree: Tree, keys: Iterable[str]) -> None:
+    with access.runtime.lock.held():
+        for key in keys:
+            if not tree.stamp(key) and (blob := tree.git.blob_id(key)):
+                tree.write(key, tree.git.read(blob))
+    access.runtime.distrust()
+
+
+def placeholder(tree: Tree, key: str, data: bytes) -> Memory:
+    """The memory in these bytes, or a stand-in without text that lets an unreadable file be forgotten."""
+    try:
+        return tree.parse(key, data)
+    except Unreadable:
+        _, repo, rest = key.split("/", 2)
+        bare = Memory(id=id_of(key), repo=repo, type=rest.rpartition("/")[0], title="", content="", created=moment(0))
+        return replace(bare, title=bare.id, store=tree.name, path=tree.root / key, revision=blob_id(data))
+
+
+def _moves(tree: Tree, missing: set[str], present: list[str]) -> dict[str, str]:
+    """New path to old path, for files that kept their id or their bytes."""
+    if not missing:
+        return {}
+    sources = {id_of(key): key for key in missing} | {tree.git.blob_id(key) or "": key for key in missing}
+    moves: dict[str, str] = {}
+    for key in present:
+        if not tree.git.blob_id(key) and not tree.link_in(key):
+            if old := sources.get(id_of(key)) or sources.get(blob_id(tree.read(key) or b"")):
+                moves[key] = old
+    return moves
+
+
+def _vet(access: Access, tree: Tree, key: str, moved_from: str | None = None) -> tuple[Memory, bytes] | None:
+    try:
+        if (data := tree.read(key)) is None:
+            return None
+        memory = tree.parse(key, data)
+    except Unreadable:
+        return None  # The index reports it, with its line.
+    note = access.database.get(f"refused:{tree.name}:{key}")
+    if note and (note["revision"], note["gates"]) == (memory.revision, _gates(access)):
+        return None
+    try:
+        if not moved_from or tree.git.blob_id(moved_from) != memory.revision or f"/{memory.type}/" not in moved_from:
+            gates.check(access, "preStore", memory.repo, gates.store_data(memory))
+    except Refused as error:
+        _note_refusal(access, memory, f"this edit is held back. {error}")
+        return None
+    return memory, data
+
+
+def _vet_deletions(access: Access, tree: Tree, keys: list[str], confirmed: bool) -> list[Memory]:
+    too_many = len(keys) > MAX_UNCONFIRMED_DELETIONS and not confirmed
+    if too_many or access.database.get(f"deleted:{tree.name}"):
+        access.database.put(f"deleted:{tree.name}", keys if too_many else None)
+    allowed = []
+    for key in [] if too_many else keys:
+        if blob := tree.git.blob_id(key):
+            memory = placeholder(tree, key, tree.git.read(blob))
+            try:
+                gates.check(access, "preForget", memory.repo, gates.forget_data(memory, BY_HAND))
+                allowed.append(memory)
+            except Refused as error:
+                put_back(access, tree, [key])
+                _note_refusal(access, memory, f"it was deleted by hand and put back. {error}")
+    return allowed
+
+
+def _journal(
+    access: Access, tree: Tree, edits: dict[str, tuple[Memory, bytes]], moves: dict[str, str], deleted: list[Memory]
+) -> None:
+    def note(verb: str, memories: list[Memory], changes: dict[str, bytes | None], body: str = "") -> None:
+        if changes:
+            what = f": {memories[0].title}" if len(memories) == 1 else f" {count(len(memories), 'memory', 'memories')}"
+            message = Message(one_line(verb + what, 100), body, "editor", "", access.machine)
+            journal.note(access.runtime, tree, changes, message)
+
+    # A move is committed unchanged, so that git follows it through a merge.
+    blobs = {new: blob for new, old in moves.items() if (blob := tree.git.blob_id(old))}
+    unchanged: dict[str, bytes | None] = {new: tree.git.read(blob) for new, blob in blobs.items()}
+    note("Move", [edits[key][0] for key in moves], dict.fromkeys(moves.values()) | unchanged)
+    edits = {key: version for key, version in edits.items() if version[0].revision != blobs.get(key)}
+    verb = "Edit" if moves or any(map(tree.git.blob_id, edits)) else "Add"
+    note(verb, [memory for memory, _ in edits.values()], {key: data for key, (_, data) in edits.items()})
+    note("Forget", deleted, dict.fromkeys(memory.key for memory in deleted), BY_HAND)
+    access.database.run_many("INSERT OR REPLACE INTO forgotten VALUES (?, ?)", [(m.id, time.time()) for m in deleted])
+
+
+def _is_current(tree: Tree, key: str, data: bytes) -> bool:
+    return not tree.link_in(key) and tree.read(key) == data
+
+
+def _note_refusal(access: Access, memory: Memory, reason: str) -> None:
+    note = {"revision": memory.revision, "gates": _gates(access), "reason": reason}
+    access.database.put(f"refused:{memory.store}:{memory.key}", note)
+
+
+def _gates(access: Access) -> list[str]:
+    return [hook.command for hook in access.settings.hooks]

@@ -1,0 +1,108 @@
+"""The folder that a project's memories live in, also after it gains a remote, changes it or moves."""
+
+from pathlib import Path
+
+from gitmem.memory.model import SECRET
+from gitmem.project import Project
+from gitmem.store.runtime import Runtime
+from gitmem.store.tree import Tree
+
+
+def resolve(runtime: Runtime, tree: Tree, project: Project) -> str:
+    if project.root is None:
+        return project.name
+    database = runtime.database
+    name = _name_for_host(runtime, tree, project)
+    place = project.main_folder
+    known = database.get(f"project:{place}")
+    if not known or known["name"] != name or not known["commit"]:
+        known = known or _moved_here(runtime, project)
+        if known and known["name"] != name and _may_follow(project, known):
+            _follow(runtime, tree, known["name"], name)
+        seen = {"name": name, "commit": _some_commit(project), "chosen": project.chosen, "remote": project.host}
+        if seen != database.get(f"project:{place}"):
+            database.put(f"project:{place}", seen)
+    return str(database.get(f"renamed:{name}", name))
+
+
+def origin_note(tree: Tree, project: Project, repo: str) -> dict[str, bytes]:
+    """The file that tells other machines which git host a name belongs to, if it is yet to be written."""
+    key = f"memories/{repo}/.origin"
+    if repo != project.name or not project.host or "/" in project.host or tree.stamp(key):
+        return {}
+    return {key: f"{project.host}\n".encode()}
+
+
+def _name_for_host(runtime: Runtime, tree: Tree, project: Project) -> str:
+    """The first git host to use a name keeps it."""
+    if not project.host:
+        return project.name
+    if noted := tree.read(f"memories/{project.name}/.origin"):
+        owners = noted.decode(errors="replace").split()
+    elif not (owners := runtime.database.get(f"host:{project.name}")):
+        runtime.database.put(f"host:{project.name}", owners := [project.host])
+    return project.name if project.host in owners else project.name_on_second_host
+
+
+def _moved_here(runtime: Runtime, project: Project) -> dict[str, str] | None:
+    """A repository with no remote is named after its folder, which may have been renamed."""
+    for place, known in runtime.database.under("project:").items():
+        if known["commit"] and not known["remote"] and not Path(place).exists() and _has(project, known["commit"]):
+            runtime.database.put(f"project:{place}", None)
+            return dict(known)
+    return None
+
+
+def _may_follow(project: Project, known: dict[str, str]) -> bool:
+    # A name set by hand may be shared by several projects, so it is never emptied into another.
+    if known["chosen"]:
+        return False
+    return _has(project, known["commit"]) if known["commit"] else not known["remote"]
+
+
+def _has(project: Project, commit: str) -> bool:
+    """A repository that holds a commit we saw there earlier has the same root commit."""
+    from dulwich.objects import ObjectID
+    from dulwich.repo import Repo
+
+    if not project.git_dir:
+        return False
+    with Repo(str(project.git_dir), bare=True) as repository:
+        return ObjectID(commit.encode()) in repository.object_store
+
+
+def _some_commit(project: Project) -> str:
+    from dulwich.refs import DiskRefsContainer
+
+    if not project.git_dir:
+        return ""
+    commits = DiskRefsContainer(project.git_dir).as_dict(b"refs/heads")  # type: ignore[arg-type]
+    return next((commits[name] for name in sorted(commits, key=lambda n: n not in (b"main", b"master"))), b"").decode()
+
+
+def _follow(runtime: Runtime, tree: Tree, old: str, new: str) -> None:
+    database = runtime.database
+    with runtime.lock.held():
+        old = database.get(f"renamed:{old}", old)
+        database.put(f"renamed:{new}", None)
+        if old == new:
+            return
+        for name in [old, *(name for name, target in database.under("renamed:").items() if target == old)]:
+            database.put(f"renamed:{name}", new)
+        teams = database.get("teams", {})
+        database.put("teams", {t: {new if r == old else r: f for r, f in repos.items()} for t, repos in teams.items()})
+        database.run("UPDATE episodes SET repo = ? WHERE repo = ?", new, old)
+        _move_files(tree, old, new)
+        _move_files(runtime.tree(SECRET, runtime.home.secrets), old, new)
+    runtime.distrust()
+    if runtime.wake:
+        runtime.wake()
+
+
+def _move_files(tree: Tree, old: str, new: str) -> None:
+    """Plain renames: they are committed like a move made by hand, so held-back files stay held back."""
+    for key in tree.scan(old):
+        target = tree.root / key.replace(f"/{old}/", f"/{new}/", 1)
+        if not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            (tree.root / key).rename(target)

@@ -1,0 +1,79 @@
+"""From what a person types (an id, its suffix, a prefix or a path) to one memory."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from gitmem.errors import GitmemError, NotFound, Unreadable
+from gitmem.memory.model import Card, Memory
+from gitmem.store import hand
+from gitmem.store.access import Access
+from gitmem.store.folder import Field, Folder
+from gitmem.store.tree import Tree, id_of
+
+T = TypeVar("T")
+
+
+def get(access: Access, ref: str) -> Memory:
+    tree, key = locate(access, ref)
+    try:
+        memory = tree.load(key)
+    except Unreadable as error:
+        raise Unreadable(f"{tree.root / key}:{error.line}: {error}.", error.line) from None
+    if memory is None or (access.caller.agent and not hand.is_cleared(access, memory)):
+        raise not_found(ref)
+    return memory
+
+
+def locate(access: Access, ref: str) -> tuple[Tree, str]:
+    """The nearest match: this project before the others. Finds unreadable files too."""
+    with access.one_look():
+        if cards := cards_with(access, "id", ref):
+            return access.tree(cards[0].store), cards[0].key
+        for exactly in (True, False):
+            for folders in _circles(access):
+                files = ((f.tree, key) for f in folders for key in f.paths())
+                if found := pick(access, ref, ((tree, key, (tree, key)) for tree, key in files), exactly):
+                    return found[0]
+    raise not_found(ref)
+
+
+def pick(access: Access, ref: str, candidates: Iterable[tuple[Tree, str, T]], exactly: bool) -> list[T]:
+    """At most one of the candidates: by path, id or suffix if `exactly`, else by prefix."""
+    name = ref.strip().replace(os.sep, "/").removesuffix(".md")
+    absolute = os.path.abspath(os.path.join(access.caller.cwd or "/", name)) + ".md"
+    if not name:
+        return []
+    if exactly:
+        endings = (f"/{name}.md", f"-{name}.md")
+        found = [c for c in candidates if f"/{c[1]}".endswith(endings) or f"{c[0].root}/{c[1]}" == absolute]
+        found = [c for c in found if f"/{c[1]}".endswith(endings[0])] or found
+    else:
+        found = [c for c in candidates if id_of(c[1]).startswith(name)]
+    if len({key for _, key, _ in found}) > 1:
+        names = ", ".join(key.removesuffix(".md") for _, key, _ in found[:5])
+        raise GitmemError(f"{ref!r} matches {len(found)} memories ({names}); give more of the id.")
+    return [item for _, _, item in found[:1]]
+
+
+def cards_with(access: Access, field: Field, value: str) -> list[Card]:
+    return [card for folder in access.folders() for card in folder.cards_with(field, value)]
+
+
+def load(access: Access, card: Card) -> Memory | None:
+    """None if the file has gone, or become unreadable, since it was indexed."""
+    try:
+        return access.tree(card.store).load(card.key)
+    except Unreadable:
+        return None
+
+
+def not_found(ref: str) -> NotFound:
+    return NotFound(f"No memory matches {ref[:200]!r}; find its id with `gitmem search` or `gitmem list`.")
+
+
+def _circles(access: Access) -> Iterator[list[Folder]]:
+    yield access.folders()
+    if not access.caller.agent:
+        yield access.folders(everywhere=True, secret=True)
+        yield access.folders(everywhere=True)

@@ -1,0 +1,91 @@
+"""Choosing what an agent is told: for a prompt, for a file it touches, for an error it meets."""
+
+import time
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from gitmem.memory import record
+from gitmem.memory.model import Card, Memory
+from gitmem.search.excerpt import excerpt
+from gitmem.search.query import Query
+from gitmem.store import fence, lookup, searching
+from gitmem.store.access import Access
+from gitmem.store.fence import Entry
+from gitmem.store.searching import Hit
+
+Given = Collection[tuple[str, str]]  # (id, digest) of what the agent's context already holds
+MAX_ENTRY_CHARS = 900
+
+
+def for_prompt(access: Access, prompt: str, given: Given = (), own_session: str = "") -> list[Entry]:
+    """`own_session` is left out: the agent was there."""
+
+    def is_own(card: Card) -> bool:
+        return bool(own_session) and card.type == "session" and card.session == own_session
+
+    def find(query: Query) -> list[Hit]:
+        # What was given still takes up its place, or a repeated prompt would dig up ever weaker matches.
+        hits = searching.in_folders(access, access.folders(), query)
+        shown = {hit.memory.id for hit in hits}
+        return [hit for hit in hits if _adds_something(access, hit, shown) and _is_new(_entry(hit), given)]
+
+    query = Query(prompt, limit=access.settings.recall_limit, strict=True, skip=is_own)
+    return [_entry(hit) for hit in searching.gated(access, query, find)] if query.limit else []
+
+
+def for_cards(access: Access, cards: Sequence[Card], topic: str, why: str, given: Given) -> list[Entry]:
+    """Memories that an event names outright. `topic` is the query that gates see."""
+    ranked = sorted(cards, key=lambda card: (-card.importance, -card.created))[: access.settings.recall_limit]
+    hits = [Hit(m, 1, m.content, freshness=searching.freshness(access, m)) for m in usable(access, ranked)]
+    hits = [hit for hit in hits if _is_new(_entry(hit), given)]
+    if hits:
+        hits = searching.gated(access, Query(topic, limit=len(hits)), lambda query: within(query, hits))
+    return [_entry(hit)._replace(why=why) for hit in hits]
+
+
+def usable(access: Access, cards: Iterable[Card]) -> Iterable[Memory]:
+    for card in cards:
+        if not searching.is_hidden(card) and not 0 < card.expires < time.time():
+            if (memory := lookup.load(access, card)) and searching.may_show(access, memory):
+                yield memory
+
+
+def within(query: Query, hits: Sequence[Hit]) -> list[Hit]:
+    """Apply the filters that a gate may have set."""
+    typed = (hit for hit in hits if not query.types or hit.memory.type in query.types)
+    return [hit for hit in typed if set(query.tags) <= set(hit.memory.tags)][: query.limit]
+
+
+def still_holds(access: Access, turn: record.Turn) -> bool:
+    """False once a memory that came from the turn is forgotten, superseded or corrected."""
+    taught = (item.rpartition("@") for item in turn.taught)
+    return all(any(digest == c.digest[:6] for c in lookup.cards_with(access, "id", id)) for id, _, digest in taught)
+
+
+def _adds_something(access: Access, hit: Hit, shown: set[str]) -> bool:
+    turn = _turn(hit)
+    if not turn:
+        return True
+    only_talk = not record.answer_and_files(turn.text)[1]
+    return still_holds(access, turn) and not (only_talk and any(t.rpartition("@")[0] in shown for t in turn.taught))
+
+
+def _turn(hit: Hit) -> record.Turn | None:
+    return next((turn for turn in record.turns(hit.memory.content) if turn.id == hit.turn), None) if hit.turn else None
+
+
+def _is_new(entry: Entry, given: Given) -> bool:
+    return (entry.id, entry.digest) not in given
+
+
+def _entry(hit: Hit) -> Entry:
+    why = ", ".join(f"{reason} {weight:.2f}" for reason, weight in hit.reasons.items())
+    if hit.terms:
+        why = f"matched {', '.join(sorted(hit.terms)[:8])} ({why})"
+    if turn := _turn(hit):
+        whole = fence.entry(hit.memory, why, f"{turn.title}\n{turn.text}", date=turn.time[:10])
+        return whole._replace(text=f"{turn.title}\n{excerpt(turn.text, hit.terms, MAX_ENTRY_CHARS // 2)}")
+    if len(hit.memory.content) > MAX_ENTRY_CHARS:
+        hit = replace(hit, passage=excerpt(hit.passage, hit.terms, MAX_ENTRY_CHARS))
+        return fence.entry(hit.memory, why, hit.passage, freshness=hit.freshness)
+    return fence.entry(hit.memory, why, freshness=hit.freshness)

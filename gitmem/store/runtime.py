@@ -1,0 +1,116 @@
+"""Everything that one process keeps open for one home, shared by all of its callers."""
+
+import shutil
+import sqlite3
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gitmem.home import Home
+from gitmem.learn.anchors import Freshness
+from gitmem.locks import Lock
+from gitmem.memory.model import SECRET
+from gitmem.memory.names import suffix
+from gitmem.redact import redact
+from gitmem.store.database import Database
+from gitmem.store.folder import Folder
+from gitmem.store.tree import Tree
+from gitmem.text import one_line
+
+if TYPE_CHECKING:
+    from gitmem.search.model import Model
+
+
+class Runtime:
+    def __init__(self, home: Home) -> None:
+        home.create()
+        self.home = home
+        self.lock = Lock(home.local / "store.lock")  # held to change files, the journal or git
+        self.database = Database(home.local / "state.db")
+        self.freshness = Freshness()
+        self.last_used: dict[str, float] = {row[0]: row[1] for row in self.database.run("SELECT * FROM used")}
+        # A worker replaces these two: it learns of changes from a watcher and does slow work later.
+        self.look: Callable[[], None] = self.distrust
+        self.wake: Callable[[], None] | None = None
+        self._trees: dict[tuple[str, Path], Tree] = {}
+        self._folders: dict[tuple[Path, str], Folder] = {}
+        self._models: dict[str, Model] = {}
+        self._generation = self.database.get("index-generation")
+        self._opening = threading.Lock()
+        self._loading_model = threading.Lock()
+
+    def tree(self, name: str, root: Path) -> Tree:
+        return self._trees.get((name, root)) or self._trees.setdefault((name, root), Tree(name, root))
+
+    def trees(self) -> list[Tree]:
+        return [tree for tree in self._trees.copy().values() if tree.name != SECRET]
+
+    def folder(self, tree: Tree, repo: str, deadline: float = 0) -> Folder:
+        """Level with the files as of the last `look`."""
+        if not (folder := self._folders.get((tree.root, repo))):
+            with self._opening:
+                self._heed_other_processes()
+                if not (folder := self._folders.get((tree.root, repo))):
+                    # The suffix keeps apart two stores that one home has pointed at.
+                    cache = self.home.cache / "index" / f"{tree.name}-{suffix(str(tree.root))}" / repo
+                    folder = self._folders[tree.root, repo] = Folder(
+                        tree, repo, None if tree.name == SECRET else cache, self.database
+                    )
+        folder.stale |= tree.name == SECRET
+        folder.refresh(deadline)
+        return folder
+
+    def open_folder(self, tree: Tree, repo: str) -> Folder | None:
+        return self._folders.get((tree.root, repo))
+
+    def open_folders(self) -> list[Folder]:
+        return list(self._folders.copy().values())
+
+    def distrust(self) -> None:
+        for folder in self.open_folders():
+            folder.stale = True
+
+    def drop_index(self) -> None:
+        """Forget the index, in memory and on disk; it is rebuilt from the files as it is needed."""
+        with self._opening:
+            self.database.put("index-generation", suffix())
+            self._folders.clear()
+            shutil.rmtree(self.home.cache, ignore_errors=True)
+
+    def close_tree(self, tree: Tree) -> None:
+        """For a team store that was deleted."""
+        self._trees.pop((tree.name, tree.root), None)
+        self.drop_index()
+
+    def _heed_other_processes(self) -> None:
+        """One of them may have dropped the index, after a purge; what we hold must then not be saved again."""
+        if (generation := self.database.get("index-generation")) != self._generation:
+            self._generation = generation
+            self._folders.clear()
+
+    def model(self, name: str, patience: float = -1) -> "Model | None":
+        """None if it is not installed, or another thread is still loading it after `patience` seconds."""
+        if name not in self._models and self._loading_model.acquire(timeout=patience):
+            try:
+                from gitmem.search.model import Model
+
+                if name not in self._models and (model := Model.load(name)):
+                    self._models = {name: model}
+            finally:
+                self._loading_model.release()
+        return self._models.get(name)
+
+    def save_index(self) -> None:
+        self._heed_other_processes()
+        for folder in self.open_folders():
+            if folder.shelf.unsaved:
+                folder.shelf.save()
+
+    def failed(self, error: BaseException) -> None:
+        """Background work has no caller to tell, so the next session start and `doctor` do."""
+        cause = one_line(redact(str(error) or type(error).__name__), 300).rstrip(".") + "."
+        self.home.log(cause)
+        with suppress(sqlite3.Error):
+            self.database.put("failure", cause)

@@ -1,0 +1,123 @@
+"""From a question to hits: the recall gates, the index, the files, and a look at the code they concern."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from gitmem.errors import GitmemError
+from gitmem.memory.model import PERSONAL, SECRET, Card, Memory
+from gitmem.search import ranking
+from gitmem.search.excerpt import excerpt
+from gitmem.search.query import Match, Query
+from gitmem.search.sections import sections
+from gitmem.search.shelf import Document, Shelf
+from gitmem.store import drafts, gates, hand
+from gitmem.store.access import Access
+from gitmem.store.folder import Folder
+
+MAX_QUERY_CHARS = 100_000
+_DOUBT = {"changed": 0.7, "gone": 0.5}
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    memory: Memory
+    score: float
+    passage: str  # the section that matched
+    terms: frozenset[str] = frozenset()
+    reasons: dict[str, float] = field(default_factory=dict)
+    freshness: str | None = None  # fresh, changed or gone; None if it is tied to no file
+    turn: str = ""  # of a session record
+
+    def excerpt(self, width: int = 160) -> str:
+        return " ".join(excerpt(self.passage, self.terms, width).split())
+
+    def as_json(self) -> dict[str, Any]:
+        found = {"score": round(self.score, 4), "excerpt": self.excerpt(), "freshness": self.freshness}
+        return self.memory.as_json() | found | {"reasons": {why: round(n, 4) for why, n in self.reasons.items()}}
+
+
+def gated(access: Access, query: Query, find: Callable[[Query], list[Hit]]) -> list[Hit]:
+    """Every recall passes here, between `preRecall` and `postRecall`."""
+    if len(query.text) > MAX_QUERY_CHARS:
+        raise GitmemError(f"A query holds at most {MAX_QUERY_CHARS:,} characters; shorten it.")
+    if not gates.active(access, "preRecall") and not gates.active(access, "postRecall"):
+        return find(query)
+    given = {
+        "query": drafts.scrub(query.text),
+        "limit": query.limit,
+        "type": ",".join(query.types) or None,
+        "tags": list(query.tags),
+    }
+    data = gates.check(access, "preRecall", access.repo, given)
+    hits = find(query if data == given else _as_gate_left_it(query, data))
+    gates.announce(access, "postRecall", [(access.repo, drafts.scrub(data) | {"resultCount": len(hits)})])
+    return hits
+
+
+def in_folders(access: Access, folders: Sequence[Folder], query: Query) -> list[Hit]:
+    def skip(card: Card) -> bool:
+        return is_hidden(card) or bool(query.skip and query.skip(card))
+
+    # A few more than asked for, since some may turn out doubtful or held back.
+    wider = replace(query, limit=query.limit + 3, skip=skip, last_used=access.runtime.last_used)
+    model = None if folders[0].tree.name == SECRET else access.model()
+    hits = hits_of(access, ranking.search([folder.shelf for folder in folders], wider, model))
+    return sorted(hits, key=lambda hit: -hit.score)[: query.limit]
+
+
+def in_memories(memories: Iterable[Memory], query: Query) -> list[Hit]:
+    """Search what has no index of its own, by keywords."""
+    documents = {memory.key: Document(memory) for memory in memories}
+    shelf = Shelf(None, documents.get)
+    shelf.update(dict.fromkeys(documents, (0,)), ())
+    return [_hit(documents[match.card.key], match, None) for match in ranking.search([shelf], query, None)]
+
+
+def hits_of(access: Access, matches: Iterable[Match]) -> list[Hit]:
+    hits = []
+    for match in matches:
+        folder = access.runtime.open_folder(access.tree(match.card.store), match.card.repo)
+        document = folder.document(match.card.key) if folder else None
+        if document and may_show(access, document.memory):
+            hits.append(_hit(document, match, freshness(access, document.memory)))
+    return hits
+
+
+def may_show(access: Access, memory: Memory) -> bool:
+    return not (access.caller.agent or access.caller.deadline) or hand.is_cleared(access, memory)
+
+
+def is_hidden(card: Card) -> bool:
+    """A team store may hold no session record; one that is there anyway is never shown."""
+    return card.type == "session" and card.store != PERSONAL
+
+
+def freshness(access: Access, memory: Memory) -> str | None:
+    """Only a memory of the project we stand in can be checked against its files."""
+    root = access.project.root
+    if not memory.files or memory.type == "session" or not root or access.caller.repo:
+        return None
+    here = memory.repo == access.repo or (access.tree(memory.store), memory.repo) in access.team_places()
+    return access.runtime.freshness.check(memory, root) if here else None
+
+
+def _hit(document: Document, match: Match, fresh: str | None) -> Hit:
+    memory, parts = document.memory, sections(document)
+    part = parts[match.section] if match.section < len(parts) else None
+    passage = memory.content[part.start : part.end] if part else memory.content
+    turn = part.turn if part else ""
+    if turn and passage.startswith("<!--"):
+        passage = passage.partition("\n")[2].lstrip().removeprefix("## ")
+    doubt = _DOUBT.get(fresh or "", 1)
+    reasons = match.reasons | ({f"code {fresh}": doubt} if doubt < 1 else {})
+    return Hit(memory, match.score * doubt, passage, match.terms, reasons, fresh, turn)
+
+
+def _as_gate_left_it(query: Query, data: dict[str, Any]) -> Query:
+    try:
+        types = tuple(filter(None, str(data["type"] or "").split(",")))
+        tags = tuple(map(str, data["tags"] or ()))
+        return replace(query, text=str(data["query"]), limit=max(int(data["limit"]), 0), types=types, tags=tags)
+    except (TypeError, ValueError):
+        raise GitmemError("A preRecall hook printed a `limit` or `tags` of the wrong kind; correct it.") from None

@@ -1,0 +1,128 @@
+"""One folder of memory files: the personal store, a team's, or one of those in `local/` that git never sees."""
+
+import os
+import stat
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gitmem.errors import Unreadable
+from gitmem.files import write_atomically
+from gitmem.memory import markdown
+from gitmem.memory.model import PERSONAL, SECRET, Memory
+from gitmem.redact import find
+
+if TYPE_CHECKING:
+    from gitmem.git.repository import Repository
+
+Stamp = tuple[int, ...]
+
+
+class Tree:
+    def __init__(self, name: str, root: Path) -> None:
+        self.name = name
+        self.root = root
+
+    @property
+    def is_team(self) -> bool:
+        return self.name not in (PERSONAL, SECRET)
+
+    @cached_property
+    def git(self) -> "Repository":
+        """Created if need be. Imported late, since reading memories never needs dulwich."""
+        from gitmem.git.repository import Repository
+        from gitmem.program import executable
+
+        driver = [str(executable()), "merge-driver"]
+        return Repository.create(self.root, "team" if self.is_team else "personal", merge_driver=driver)
+
+    def repos(self) -> list[str]:
+        return sorted(entry.name for entry in _entries(f"{self.root}/memories") if entry.is_dir())
+
+    def scan(self, repo: str) -> dict[str, Stamp]:
+        """Every file of a repo that is, or seems meant to be, a memory."""
+        top = f"memories/{repo}"
+        if self.link_in(top):
+            return {top: ()}
+        return dict(self._walk(top))
+
+    def stamp(self, key: str) -> Stamp | None:
+        try:
+            return _stamp(os.lstat(f"{self.root}/{key}"))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def link_in(self, key: str) -> bool:
+        """Git checks out symlinks that lead anywhere, so none is ever followed."""
+        parts = key.split("/")
+        return any(os.path.islink("/".join((str(self.root), *parts[:end]))) for end in range(1, len(parts) + 1))
+
+    def read(self, key: str) -> bytes | None:
+        if self.link_in(key):
+            raise Unreadable("it is, or lies behind, a symbolic link; put the file itself there")
+        try:
+            facts = os.stat(path := f"{self.root}/{key}")
+            if not stat.S_ISREG(facts.st_mode):
+                raise Unreadable("it is not a regular file; remove it")
+            with open(path, "rb", buffering=0) as file:
+                return file.read(markdown.MAX_FILE_BYTES + 1 if facts.st_size > markdown.MAX_FILE_BYTES else -1)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except PermissionError:
+            raise Unreadable("it may not be read; correct its permissions") from None
+
+    def load(self, key: str) -> Memory | None:
+        data = self.read(key)
+        return None if data is None else self.parse(key, data)
+
+    def parse(self, key: str, data: bytes) -> Memory:
+        """Raises `Unreadable` for whatever must stay out of git, the index and agents' context."""
+        if key.count("/") != 3:
+            raise Unreadable("it is not directly inside a type folder; move it to memories/<repo>/<type>/")
+        if not key.isprintable():
+            raise Unreadable("its name holds control characters or is not UTF-8; rename it")
+        if self.name != SECRET and (secret := find(markdown.decode(data))):
+            cure = "remove it, or keep it with `gitmem remember --secret`"
+            raise Unreadable(f"it holds a secret ({secret.kind}); {cure}", secret.line)
+        stamp = self.stamp(key)
+        return markdown.parse(data, key, root=self.root, store=self.name, modified=stamp[0] / 1e9 if stamp else 0)
+
+    def write(self, key: str, data: bytes | None) -> None:
+        if self.link_in(key):
+            raise Unreadable(f"{self.root / key} lies behind a symbolic link; remove the link.")
+        if data is None:
+            (self.root / key).unlink(missing_ok=True)
+        else:
+            write_atomically(self.root / key, data, durable=self.name == SECRET)
+
+    def _walk(self, folder: str) -> Iterator[tuple[str, Stamp]]:
+        for entry in _entries(f"{self.root}/{folder}"):
+            key = f"{folder}/{entry.name}"
+            if entry.is_dir(follow_symlinks=False):
+                yield from self._walk(key)
+            elif entry.name.endswith(".md") or entry.is_symlink():
+                try:
+                    yield key, _stamp(entry.stat(follow_symlinks=False))
+                except FileNotFoundError:
+                    continue
+
+
+def is_memory_path(key: str) -> bool:
+    return key.startswith("memories/") and key.endswith(".md") and "/." not in key
+
+
+def id_of(key: str) -> str:
+    return key.rpartition("/")[2].removesuffix(".md")
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return [entry for entry in entries if entry.name[0] != "."]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _stamp(facts: os.stat_result) -> Stamp:
+    return facts.st_mtime_ns, facts.st_ctime_ns, facts.st_size

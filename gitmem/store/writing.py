@@ -1,0 +1,140 @@
+"""The one write road: rights, gates, journal, file, index, commit."""
+
+import time
+from collections.abc import Sequence
+
+from gitmem.errors import Conflict, Refused
+from gitmem.files import write_atomically
+from gitmem.git.message import Message
+from gitmem.memory.model import PERSONAL, SECRET, Memory, blob_id
+from gitmem.store import drafts, gates, hand, identity, journal
+from gitmem.store.access import Access
+from gitmem.store.drafts import Draft
+from gitmem.store.tree import Tree
+from gitmem.text import count, one_line
+
+COMMIT_PATIENCE = 2
+
+
+def change(
+    access: Access,
+    save: Sequence[Draft] = (),
+    remove: Sequence[Memory] = (),
+    *,
+    subject: str = "",
+    reason: str = "",
+    wait: bool = True,
+    announce: bool = True,
+) -> list[Memory]:
+    """Save and remove memories of one store as one commit, or raise and change nothing.
+
+    With `wait`, the commit is made before this returns unless git stays busy; without, `commit` or the worker does.
+    """
+    if not save and not remove:
+        return []
+    reason = drafts.scrub(reason)
+    old = [*(draft.replaces for draft in save if draft.replaces), *remove]
+    tree = access.tree((save[0].memory if save else remove[0]).store)
+    _check_rights(access, [*old, *(draft.memory for draft in save)])
+    save = [gate(access, draft) for draft in save]
+    for memory in remove:
+        gates.check(access, "preForget", memory.repo, gates.forget_data(memory, reason))
+    unfit = [memory for memory in old if tree.name == SECRET or not hand.adopt(access, tree, memory.key)]
+    saved = [draft.memory for draft in save]
+    message = Message(
+        one_line(drafts.scrub(subject) or _subject(save, remove), 100),
+        reason,
+        access.caller.source,
+        access.caller.session,
+        access.machine,
+    )
+    with access.runtime.lock.held():
+        _check_unchanged(tree, old, saved)
+        for memory in unfit:
+            _archive(access, tree, memory, removed=memory in remove)
+        _write(access, tree, save, old, message)
+        _note_forgotten(access, remove, saved)
+    if wait:
+        commit(access, tree)
+    if access.runtime.wake:
+        access.runtime.wake()
+    if announce:
+        gates.announce_change(access, saved, remove, reason)
+    return saved
+
+
+def gate(access: Access, draft: Draft) -> Draft:
+    """The draft as the `preStore` gates leave it, or `Refused`."""
+    if draft.gate == "passed" or not gates.active(access, "preStore"):
+        return draft
+    given = gates.store_data(draft.memory)
+    answer = gates.check(access, "preStore", draft.memory.repo, given)
+    changes = {key: value for key, value in answer.items() if value != given[key]}
+    if changes and draft.gate == "may-rewrite":
+        draft = drafts.as_gate_left_it(access, draft, changes)
+    return draft._replace(gate="passed")
+
+
+def commit(access: Access, tree: Tree) -> bool:
+    return tree.name == SECRET or journal.commit(access.runtime, tree, COMMIT_PATIENCE)
+
+
+def _note_forgotten(access: Access, removed: Sequence[Memory], saved: Sequence[Memory]) -> None:
+    with access.database.transaction():
+        access.database.run_many(
+            "INSERT OR REPLACE INTO forgotten VALUES (?, ?)", [(m.id, time.time()) for m in removed]
+        )
+        access.database.run_many("DELETE FROM forgotten WHERE id = ?", [(memory.id,) for memory in saved])
+
+
+def _check_rights(access: Access, touched: Sequence[Memory]) -> None:
+    if not access.caller.repo and access.excluded and any(memory.repo == access.repo for memory in touched):
+        raise Refused("This project is excluded; take it out of the `excludedProjects` setting to keep memories of it.")
+    for memory in touched if access.caller.agent else ():
+        if memory.pinned or memory.store == SECRET:
+            access.require_user("pin memories or change pinned or secret ones")
+        if memory.store != PERSONAL or memory.repo != access.repo or access.caller.repo:
+            access.require_user("change global or team memories, or another project's")
+
+
+def _check_unchanged(tree: Tree, old: Sequence[Memory], saved: Sequence[Memory]) -> None:
+    for memory in old:
+        if (data := tree.read(memory.key)) is None or blob_id(data) != memory.revision:
+            raise drafts.changed_meanwhile(memory)
+    replaced = {memory.key for memory in old}
+    for memory in saved:
+        if memory.key not in replaced and tree.stamp(memory.key):
+            raise Conflict(f"{memory.path} already exists, so nothing was written; edit or forget it first.")
+
+
+def _archive(access: Access, tree: Tree, memory: Memory, *, removed: bool) -> None:
+    """Keep in `local/` the last bytes of what may not enter git."""
+    if (removed or tree.name != SECRET) and (data := tree.read(memory.key)) is not None:
+        write_atomically(access.home.archive / tree.name / memory.key, data, durable=True)
+
+
+def _write(access: Access, tree: Tree, save: Sequence[Draft], old: Sequence[Memory], message: Message) -> None:
+    written = {draft.memory.key: draft for draft in save}
+    changes: dict[str, bytes | None] = {key: draft.data for key, draft in written.items()}
+    changes |= {memory.key: None for memory in old if memory.key not in written}
+    by_repo: dict[str, dict[str, Memory | None]] = {}
+    for key in changes:
+        by_repo.setdefault(key.split("/")[1], {})[key] = written[key].memory if key in written else None
+    if tree.name == SECRET:
+        for key, data in changes.items():
+            tree.write(key, data)
+        return
+    if tree.name == PERSONAL and not access.caller.repo and access.repo in by_repo:
+        changes |= identity.origin_note(tree, access.project, access.repo)
+    folders = {repo: access.runtime.folder(tree, repo) for repo in by_repo}
+    journal.write(access.runtime, tree, changes, message)
+    for repo, memories in by_repo.items():
+        folders[repo].written(memories)
+
+
+def _subject(save: Sequence[Draft], remove: Sequence[Memory]) -> str:
+    if len(save) == 1:
+        return f"{'Update' if save[0].replaces else 'Remember'}: {save[0].memory.title}"
+    if save:
+        return f"Remember {count(len(save), 'memory', 'memories')}"
+    return f"Forget: {remove[0].title}" if len(remove) == 1 else f"Forget {len(remove):,} memories"

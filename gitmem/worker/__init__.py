@@ -1,0 +1,1 @@
+"""One process a home that keeps everything warm. It only saves time: nothing depends on it."""

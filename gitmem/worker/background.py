@@ -1,0 +1,147 @@
+"""The worker's own threads: recording, committing, indexing, and the slow work. None runs unless there is cause."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from gitmem import chores
+from gitmem.errors import GitmemError
+from gitmem.events import Kind
+from gitmem.memory.model import SECRET
+from gitmem.session import replay, spool
+from gitmem.store import Store, journal
+from gitmem.store.access import Caller
+from gitmem.store.runtime import Runtime
+from gitmem.store.tree import Tree
+from gitmem.worker.job import Job
+from gitmem.worker.watcher import Watcher
+
+SETTLE_SECONDS = 1.0  # of quiet, before a hand edit is committed
+_RETRY_SECONDS = 1.0
+
+
+class Background:
+    def __init__(self, runtime: Runtime) -> None:
+        self.caller = Caller(dict(os.environ), None)  # whoever called last lends their environment
+        self._runtime = runtime
+        self._lanes: dict[str, Job] = {}
+        self._edits: dict[Tree, set[str | None]] = {}
+        self._lock = threading.Lock()
+        self._watcher = Watcher(runtime, self._file_changed)
+        self._commits, self._hand_edits = self._job(self._commit), self._job(self._settle)
+        self._indexing, self._slow = self._job(self._index), self._job(lambda: chores.slow_work(self._store()))
+        self._saving = self._job(runtime.save_index)
+        runtime.look, runtime.wake = self._watcher.look, self._written
+        with suppress(GitmemError, OSError):
+            self._store().git_trees()
+
+    def called_from(
+        self, env: Mapping[str, str], folder: Path | None, kind: Kind | None = None, lane: str = ""
+    ) -> None:
+        self.caller = Caller(env, folder)
+        self._adopt_spool(but=lane)
+        self._indexing.ask(0.3)
+        if kind in (Kind.SESSION_START, Kind.STOP, Kind.AFTER_COMPACT, Kind.SESSION_END):
+            self._slow.ask(1)
+
+    def record(self, lane: str, env: Mapping[str, str]) -> None:
+        with self._lock:
+            job = self._lanes.get(lane) or self._lanes.setdefault(lane, self._job(lambda: None))
+            job.work = lambda: None if replay.drain(self._runtime, lane, env) else _RETRY_SECONDS * 3
+            job.ask()
+
+    def wait_for_captures(self, patience: float) -> None:
+        """So that what was just said can be recalled. Behind a gate that may take long, nobody waits."""
+        deadline = time.monotonic() + patience
+        with suppress(GitmemError):
+            running = [job for job in list(self._lanes.values()) if job.is_due()]
+            if running and (patience > 1 or not self._store().settings.hooks_for("preStore")):
+                for job in running:
+                    job.wait(deadline)
+
+    def check(self) -> None:
+        """Every few seconds: pick up what hooks spooled by themselves, and keep the watches alive."""
+        with chores.logged(self._runtime):
+            self._watcher.check()
+            self._adopt_spool()
+        with self._lock:
+            self._lanes = {lane: job for lane, job in self._lanes.items() if job.is_alive()}
+
+    def _adopt_spool(self, but: str = "") -> None:
+        for lane in spool.lanes(self._runtime.home):
+            if lane != but and not (lane in self._lanes and self._lanes[lane].is_alive()):
+                self.record(lane, self.caller.env)
+
+    def is_busy(self) -> bool:
+        jobs = (self._commits, self._hand_edits, self._indexing, self._slow, *list(self._lanes.values()))
+        return any(job.is_working() for job in jobs)
+
+    def finish(self) -> None:
+        """Whatever is cut short here is in the spool or the journal for the next process."""
+        deadline = time.monotonic() + 5
+        for job in list(self._lanes.values()):
+            job.wait(deadline)
+        with chores.logged(self._runtime):
+            self._commit()
+            self._runtime.save_index()
+        self._slow.wait(deadline)
+        # Held until the process ends, so that it never ends in the middle of a commit.
+        self._last_hold = self._runtime.lock.held(5)
+        with suppress(GitmemError):
+            self._last_hold.__enter__()
+
+    def _job(self, work: Callable[[], float | None]) -> Job:
+        return Job(work, lambda: chores.logged(self._runtime))
+
+    def _store(self) -> Store:
+        return Store.on(self._runtime, self.caller)
+
+    def _written(self) -> None:
+        self._commits.ask()
+        self._indexing.ask(0.05)
+
+    def _file_changed(self, tree: Tree, key: str | None) -> None:
+        with self._lock:
+            self._edits.setdefault(tree, set()).add(key)
+        self._hand_edits.ask(SETTLE_SECONDS, postpone=key is not None)
+        self._indexing.ask(0.3, postpone=key is not None)
+
+    def _commit(self) -> float | None:
+        if not journal.waiting(self._runtime)[0]:
+            return None
+        done = [journal.commit(self._runtime, tree) for tree in self._store().git_trees()]
+        return None if all(done) else _RETRY_SECONDS
+
+    def _settle(self) -> float | None:
+        store = self._store()
+        with self._lock:
+            edits, self._edits = self._edits, {}
+        left = dict(edits)
+        try:
+            for tree, keys in edits.items():
+                named = None if None in keys else filter(None, keys)
+                if tree not in store.git_trees() or chores.settle(store, tree, named):
+                    del left[tree]
+        finally:
+            with self._lock:
+                for tree, keys in left.items():
+                    self._edits.setdefault(tree, set()).update(keys)
+        chores.tidy(store)
+        self._slow.ask(1)
+        return _RETRY_SECONDS if left else None
+
+    def _index(self) -> float | None:
+        folders = self._runtime.open_folders()
+        for folder in folders:
+            folder.refresh()
+        self._saving.ask(2)
+        if model := self._store().model():
+            # A moment at a time, so that new memories are indexed, and embedded, ahead of a long backlog.
+            pause = time.monotonic() + 2
+            cached = (folder for folder in folders if folder.tree.name != SECRET)
+            if sum(folder.shelf.embed(model, lambda: time.monotonic() > pause) for folder in cached):
+                return 0
+        return None

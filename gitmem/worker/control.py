@@ -1,0 +1,89 @@
+"""Starting, finding and stopping the worker."""
+
+import os
+import signal
+import socket
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+
+from gitmem import entry, settings
+from gitmem.errors import Busy
+from gitmem.home import Home
+from gitmem.locks import Lock
+
+LOCK, PID = "worker.lock", "worker.pid"
+_STARTING_SECONDS = 3
+
+
+def start(home: Home, env: Mapping[str, str]) -> bool:
+    """False where no worker is wanted or can run."""
+    if not settings.load(home, env).worker or not hasattr(socket, "AF_UNIX"):
+        return False
+    from gitmem import program
+
+    try:
+        home.create()
+        with suppress(FileNotFoundError, ConnectionError, TimeoutError, BlockingIOError):
+            entry.connect(str(home.path), 0.01).close()  # A sandbox that forbids sockets says so here.
+        if _claim_start(home):
+            program.detach("gitmem.worker", env={**env, "GITMEM_HOME": str(home.path)})
+    except OSError:
+        return False
+    return True
+
+
+def send_when_up(call: entry.Call, limit: float) -> bool:
+    while not call.send(limit):
+        if call.connection or time.monotonic() > call.started + limit:
+            return False
+        time.sleep(0.004)
+    return True
+
+
+def pid(home: Home) -> int | None:
+    """The lock says whether a worker lives; a file alone could name a process that has since been replaced."""
+    try:
+        if not (home.local / PID).exists():
+            return None
+        with Lock(home.local / LOCK).held(0):
+            return None
+    except Busy:
+        with suppress(OSError, ValueError):
+            return int((home.local / PID).read_text())
+    return None
+
+
+def stop(home: Home) -> bool:
+    """Returns once it is gone. False if none ran."""
+    deadline = time.monotonic() + _STARTING_SECONDS
+    while not (process := pid(home)) and _is_starting(home) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    if not process:
+        return False
+    for signals, patience in (((signal.SIGTERM, signal.SIGCONT), 10), ((signal.SIGKILL,), 5)):
+        with suppress(ProcessLookupError):
+            for each in signals:
+                os.kill(process, each)
+        with suppress(Busy), Lock(home.local / LOCK).held(patience):
+            break
+    return True
+
+
+def started(home: Home) -> None:
+    (home.local / "worker.starting").unlink(missing_ok=True)
+
+
+def _is_starting(home: Home) -> bool:
+    try:
+        return abs(time.time() - (home.local / "worker.starting").stat().st_mtime) < _STARTING_SECONDS
+    except FileNotFoundError:
+        return False
+
+
+def _claim_start(home: Home) -> bool:
+    """Sixteen hooks at once should start one interpreter, not sixteen. The worker's lock settles any tie."""
+    if _is_starting(home):
+        return False
+    (home.local / "worker.starting").touch()
+    return True

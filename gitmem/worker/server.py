@@ -1,0 +1,158 @@
+"""Answering callers, each in its own thread."""
+
+import gc
+import marshal
+import signal
+import socket
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem import chores, entry, hook, settings
+from gitmem.errors import GitmemError
+from gitmem.home import Home
+from gitmem.session import intake, replay, spool
+from gitmem.session.answer import answer
+from gitmem.store import injections
+from gitmem.store.runtime import Runtime
+from gitmem.worker import control
+from gitmem.worker.background import Background
+
+_CHECK_SECONDS = 2
+
+
+class Request(NamedTuple):
+    args: list[str]
+    cwd: str
+    env: dict[str, str]
+    terminal: tuple[bool, bool, int]
+    id: str
+    time: float
+    started: float  # on the monotonic clock, which processes share
+    stdin: bytes
+
+
+class Server:
+    def __init__(self, home: Home, listener: socket.socket, build: str) -> None:
+        self._home = home
+        self._listener = listener
+        self._build = build
+        self._runtime = Runtime(home)
+        self._background = Background(self._runtime)
+        self._callers: set[threading.Thread] = set()
+        self._last_call = time.monotonic()
+        self._leaving = threading.Event()
+        self._identity = self._files()
+
+    def serve(self) -> None:
+        gc.freeze()
+        gc.set_threshold(20_000)  # A full collection walks every card, which would stall a hook.
+        signal.signal(signal.SIGTERM, lambda *_: self._leave())
+        threading.Thread(target=self._accept, daemon=True).start()
+        while not self._leaving.wait(min(_CHECK_SECONDS, self._idle_limit())) and self._is_wanted():
+            self._background.check()
+        self._leave()
+        for thread in self._callers.copy():
+            thread.join(5)
+        if self._home.local.is_dir():
+            self._background.finish()
+
+    def _leave(self) -> None:
+        if not self._leaving.is_set():
+            self._leaving.set()
+            if self._files() == self._identity:
+                (self._home.local / entry.SOCKET).unlink(missing_ok=True)
+
+    def _files(self) -> tuple[int, ...]:
+        """Changes if the home is deleted, even if another is made in its place."""
+        try:
+            facts = [(self._home.local / name).stat() for name in (entry.SOCKET, control.PID, "state.db")]
+            return facts[1].st_mtime_ns, *(fact.st_ino for fact in facts)
+        except OSError:
+            return ()
+
+    def _idle_limit(self) -> float:
+        with suppress(GitmemError, OSError):
+            current = settings.load(self._home, self._background.caller.env)
+            return max(current.worker_idle_seconds, 0.2) if current.worker else 0.2
+        return _CHECK_SECONDS
+
+    def _is_wanted(self) -> bool:
+        busy = self._callers or self._background.is_busy()
+        recent = time.monotonic() - self._last_call < self._idle_limit()
+        return self._files() == self._identity and bool(busy or recent)
+
+    def _accept(self) -> None:
+        while True:
+            try:
+                connection, _ = self._listener.accept()
+            except OSError:  # Out of descriptors, for now.
+                time.sleep(0.05)
+                continue
+            thread = threading.Thread(target=self._attend, args=(connection,), daemon=True)
+            thread.start()
+
+    def _attend(self, connection: socket.socket) -> None:
+        self._callers.add(threading.current_thread())
+        try:
+            with connection, suppress(OSError, EOFError):
+                if request := self._read(connection):
+                    (self._hook if request.args[0] == "hook" else self._command)(connection, request)
+        finally:
+            self._last_call = time.monotonic()
+            self._callers.discard(threading.current_thread())
+
+    def _read(self, connection: socket.socket) -> Request | None:
+        connection.settimeout(10)
+        with connection.makefile("rb") as stream:
+            build, facts = marshal.loads(stream.read(int.from_bytes(stream.read(8))))
+        if build != self._build or self._leaving.is_set():
+            self._leave()
+            connection.sendall(entry.LEAVING)
+            return None
+        request = Request(*facts)
+        request.env["GITMEM_HOME"] = str(self._home.path)
+        return request
+
+    def _command(self, connection: socket.socket, request: Request) -> None:
+        connection.sendall(entry.TAKEN)  # Fails if the caller has given up and done the work itself.
+        from gitmem.cli.main import run_captured
+
+        self._background.called_from(request.env, Path(request.cwd) if request.cwd else None)
+        self._background.wait_for_captures(5 if request.args[0] == "index" else 0.5)
+        result = run_captured(request.args, request.stdin, request.env, request.cwd, request.terminal, self._runtime)
+        connection.sendall(marshal.dumps(result))
+
+    def _hook(self, connection: socket.socket, request: Request) -> None:
+        try:
+            arrival = intake.receive(self._home, request.env, request.args[1:], request.stdin, request.time)
+            if arrival and not arrival.verdict:
+                return self._spool_and_answer(connection, request, arrival)
+            result = hook.verdict(self._home, request.env, arrival)
+        except Exception as error:
+            result = hook.failure(self._home, request.env, request.args, request.stdin, error)
+        connection.sendall(entry.TAKEN + marshal.dumps(result))
+
+    def _spool_and_answer(self, connection: socket.socket, request: Request, arrival: intake.Arrival) -> None:
+        event, env = arrival.event, request.env
+        store = replay.store_for(self._runtime, env, event, request.started + entry.RECALL_LIMIT)
+        with chores.logged(self._runtime):
+            spool.put(self._home, event, request.id)
+        with suppress(OSError):
+            connection.sendall(entry.WORTH_WAITING if arrival.is_worth_waiting_for else entry.TAKEN)
+        self._background.called_from(env, store.caller.cwd, event.kind, spool.lane_of(event))
+        try:
+            if arrival.is_worth_waiting_for or (event.tool and event.tool.failed):
+                self._background.wait_for_captures(0.25 if arrival.is_worth_waiting_for else 0.05)
+            result = hook.result(self._home, env, event, answer(store, event))
+        except Exception as error:
+            result = hook.failure(self._home, env, request.args, request.stdin, error)
+        try:
+            connection.sendall(marshal.dumps(result))
+            connection.close()
+        except OSError:
+            injections.take_back(store, event)
+        finally:
+            self._background.record(spool.lane_of(event), env)
