@@ -73,7 +73,7 @@ def put(git_dir: Path, settings: Mapping[str, str]) -> None:
 
 
 def apply(git_dir: Path, kind: str, merge_driver: Sequence[str]) -> None:
-    driver = {"merge.gitmem.driver": shlex.join(merge_driver).replace("%", "%%") + " %O %A %B %P"}
+    driver = {"merge.gitmem.driver": shlex.join(merge_driver).replace("%", "%%") + " %O %A %B"}
     # A team's symlinks are checked out as small plain files.
     put(git_dir, _SETTINGS | driver | _stand_in(git_dir) | ({"core.symlinks": "false"} if kind == "team" else {}))
     # These attributes outrank a .gitattributes that arrived by a pull.

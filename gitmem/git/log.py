@@ -29,6 +29,13 @@ class File(NamedTuple):
     old: str | None  # blob ids; None where no regular file is
     new: str | None
 
+    @property
+    def verb(self) -> str:
+        return "moved" if self.old == self.new else "added" if not self.old else "changed" if self.new else "removed"
+
+    def as_json(self) -> dict[str, str]:
+        return {"id": os.path.basename(self.path).removesuffix(".md"), "path": self.path, "change": self.verb}
+
 
 class Change(NamedTuple):
     commit: str

@@ -19,7 +19,7 @@ def due(root: Path) -> bool:
     packs = _sizes(objects / "pack", ".pack")
     return (
         len(loose) > _MAX_LOOSE_OBJECTS
-        or sum(loose) > max(_LOOSE_BYTES_ALLOWED, sum(packs) // 2)
+        or sum(loose) > max(_LOOSE_BYTES_ALLOWED, sum(packs) // 4)
         or len(packs) > _MAX_PACKS
         or (bool(packs) and not any(objects.glob("info/commit-graph*")))  # a fresh clone
     )

@@ -1,19 +1,35 @@
 """The log of a project, a session or one memory, and going back to an earlier version."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitmem.errors import GitmemError, NotFound, Unreadable
 from gitmem.git import log
 from gitmem.git.program import ask
 from gitmem.memory.model import GLOBAL, SECRET, Memory
+from gitmem.redact import redact
 from gitmem.store import Store, drafts, forgetting, hand, journal, lookup, writing
 from gitmem.store.tree import Tree
+from gitmem.text import timestamp
 
 
 class Entry(NamedTuple):
     tree: Tree
     change: log.Change
+
+    def as_json(self) -> dict[str, Any]:
+        commit, time, author, message, files = self.change
+        return {
+            "commit": commit,
+            "time": timestamp(time),
+            "store": self.tree.name,
+            "author": author,
+            "subject": redact(message.subject),
+            "reason": redact(message.body) or None,
+            "source": message.source or None,
+            "session": message.session or None,
+            "files": [file.as_json() for file in log.by_origin(files).values()],
+        }
 
 
 def entries(

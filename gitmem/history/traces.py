@@ -1,17 +1,19 @@
 """Removing a purged memory from what this machine keeps outside git."""
 
 import sqlite3
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from gitmem.files import write_atomically
 from gitmem.git.tombstones import Tombstones
 from gitmem.history.quotes import Phrases
+from gitmem.history.rewrite import PURGED
 from gitmem.store import Store
 from gitmem.store.tree import Tree
 
-_KEPT_STATE = ("project:", "renamed:", "host:", "sync:")  # A short memory may be no more than a project's name.
+# A short memory may be no more than the name of a project or a team.
+_KEPT_STATE = ("project:", "renamed:", "host:", "teams", "machine")
 # For each table, the columns that identify a row.
 _TABLES = {
     "prompts": ("session", "turn"),
@@ -34,9 +36,9 @@ def erase(store: Store, tree: Tree, tombstones: Tombstones, phrases: Phrases) ->
             [row[column] for column in key] for row in database.run(f"SELECT * FROM {table}") if _quotes(row, phrases)
         ]
         database.run_many(f"DELETE FROM {table} WHERE {' AND '.join(f'{column} = ?' for column in key)}", rows)
-    for key, value in database.run("SELECT * FROM state"):
-        if ":" in key and not key.startswith(_KEPT_STATE) and phrases.occur_in(f"{key} {value}"):
-            database.put(key, None)
+    for key, value in database.under("").items():
+        if not key.startswith(_KEPT_STATE) and (kept := _without(value, phrases, key)) != value:
+            database.put(key, kept)
     _erase_files(store, tree, tombstones, phrases)
     database.erase_deleted()
 
@@ -45,12 +47,26 @@ def _quotes(row: sqlite3.Row, phrases: Phrases) -> bool:
     return any(isinstance(value, str | bytes) and phrases.occur_in(value) for value in row)
 
 
+def _without(value: Any, phrases: Phrases, key: str = "") -> Any:
+    """Only the quoting strings go: the rest may say how far a transcript was read, and so keep it from being reread."""
+    match value:
+        case _ if phrases.occur_in(key):
+            return None
+        case str():
+            return PURGED if phrases.occur_in(value) else value
+        case list():
+            return [_without(item, phrases) for item in value]
+        case dict():
+            return {name: _without(item, phrases) for name, item in value.items() if not phrases.occur_in(name)}
+    return value
+
+
 def _erase_files(store: Store, tree: Tree, tombstones: Tombstones, phrases: Phrases) -> None:
     archive = store.home.archive / tree.name
     for path in _files(archive):
         if tombstones.buries(path.relative_to(archive).as_posix()):
             path.unlink()
-    for path in _files(store.home.spool):
+    for path in _files(store.home.spool, store.home.local / "drafts", store.home.local / "reports"):
         with suppress(FileNotFoundError):
             if phrases.occur_in(path.read_bytes()):
                 path.unlink()
@@ -59,5 +75,5 @@ def _erase_files(store: Store, tree: Tree, tombstones: Tombstones, phrases: Phra
         write_atomically(path, b"".join(line for line in lines if not phrases.occur_in(line)))
 
 
-def _files(folder: Path) -> Iterable[Path]:
-    return [path for path in folder.rglob("*") if path.is_file()]
+def _files(*folders: Path) -> list[Path]:
+    return [path for folder in folders for path in folder.rglob("*") if path.is_file()]

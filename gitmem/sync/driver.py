@@ -15,9 +15,12 @@ from gitmem.memory import header, markdown, record
 
 OTHER_VERSION = "[disputed: another version follows]\n"
 
-_SETS = ("tags", "files", "supersedes", "conflicts")
+_SETS = ("tags", "files", "supersedes", "conflicts", "repeated", "distinct")
 # Keys that gitmem keeps for itself. When both sides changed one, either value will do.
-_BOOKKEEPING = ("source", "session", "author", "by", "turn", "origin", "signature", "proposed", "pinned", "disputed")
+_BOOKKEEPING = (
+    *("source", "session", "author", "by", "turn", "origin", "proposed", "pinned", "disputed"),
+    *("signature", "believed", "remedy", "unfixed", "anchors"),
+)
 _CHOICES = {"importance": max, "expires": max, "created": min}
 
 

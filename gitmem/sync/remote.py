@@ -2,7 +2,7 @@
 
 import random
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitmem.errors import Busy, GitmemError
 from gitmem.git import log, skeleton, trees
@@ -24,6 +24,9 @@ class Report(NamedTuple):
     sent: list[log.File]
     disputed: list[str]  # paths among those received
     purged: bool  # history was rewritten
+
+    def as_json(self) -> dict[str, Any]:
+        return self._asdict() | {way: [file.as_json() for file in getattr(self, way)] for way in ("received", "sent")}
 
 
 def origin_of(tree: Tree, interactive: bool = False) -> Origin:

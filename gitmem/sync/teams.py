@@ -19,7 +19,7 @@ from gitmem.sync import origin, remote, state
 
 _RESERVED = (PERSONAL, SECRET, "proposed")
 # These say something about this machine's sessions and store, and nothing to a teammate.
-_PRIVATE_KEYS = ("session", "turn", "origin", "pinned", "proposed", "supersedes", "conflicts")
+_PRIVATE_KEYS = ("session", "turn", "origin", "pinned", "proposed", "supersedes", "conflicts", "repeated", "distinct")
 
 
 class Team(NamedTuple):
