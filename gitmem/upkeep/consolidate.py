@@ -42,13 +42,14 @@ def propose(store: Store) -> list[Proposal]:
     return list(going.values())
 
 
-def report(proposals: Sequence[Proposal], repo: str) -> str:
+def report(proposals: Sequence[Proposal], repo: str, *, applied: bool = False) -> str:
     lines = [f"# Consolidating {repo}"]
     for kind, heading in _HEADINGS.items():
         if entries := [_entry(proposal) for proposal in proposals if proposal.kind == kind]:
             lines += [f"## {heading}", "\n".join(entries)]
     going = count(len(proposals), "memory", "memories")
-    ending = f"`gitmem consolidate --apply` removes {going} in one commit, which `gitmem undo` reverses."
+    verb = "This removed" if applied else "`gitmem consolidate --apply` removes"
+    ending = f"{verb} {going} in one commit, which `gitmem undo` reverses."
     return "\n\n".join([*lines, ending if proposals else "There is nothing to consolidate."]) + "\n"
 
 
