@@ -121,7 +121,7 @@ def _keys(store: Store, item: Item) -> dict[str, str]:
 
 def _next_key() -> str:
     try:
-        key = click.getchar().lower()
+        key = click.getchar()[:1].lower()
     except EOFError:
         return "q"
     return {" ": "space", "\r": "space", "\n": "space", "": "q"}.get(key, key)

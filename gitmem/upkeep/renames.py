@@ -20,6 +20,7 @@ SIMILAR = 0.5  # git's own threshold for a rename
 
 def follow(store: Store) -> None:
     """Point this project's personal memories at their files' new names, in one commit."""
+    store = store.acting(agent=False)  # Whoever set it off, this is gitmem's own work and no agent's writing.
     root = store.project.root
     if not root or not store.project.git_dir or store.caller.repo or store.excluded:
         return
