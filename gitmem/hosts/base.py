@@ -81,6 +81,7 @@ class Host(NamedTuple):
     aliases: Mapping[str, str] = {}  # other spellings of its events, in lower case
     folder_variable: str = ""  # moves the config folder
     project_variable: str = ""
+    transcript_lag: float = 0  # seconds after its stop hook until the turn's answer is on disk
     approval: str = ""  # what the user still has to do after `install`
     project_approval: str = ""  # and after `install --project`
     refine: Callable[[Event, Payload, Env], Event | None] = lambda event, payload, env: event
