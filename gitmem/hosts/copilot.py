@@ -1,7 +1,6 @@
 """GitHub Copilot CLI, in both of its dialects: its own names, and Claude Code's."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from gitmem.events import Event, Kind, Reply
 from gitmem.hosts import replies
@@ -27,9 +26,6 @@ HOOKS = {
 def refine(event: Event, payload: Payload, env: Env) -> Event | None:
     if event.kind is Kind.STOP and event.agent:  # subagentStop follows, with the result.
         return None
-    if event.kind is Kind.SESSION_END and event.session and env.get("HOME"):  # The payload names no transcript.
-        folder = HOST.config_folder(Path(env["HOME"]), env)
-        return event._replace(transcript=str(folder / "session-state" / event.session / "events.jsonl"))
     return event._replace(reason="startup") if event.reason == "new" else event
 
 
