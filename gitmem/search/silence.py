@@ -15,9 +15,11 @@ from gitmem.search.view import Rows, Scores
 from gitmem.search.vocabulary import FILLER, SUBJECTS
 
 FILLER_WEIGHT = 0.25
+ENOUGH_WORDS = 5  # beyond this many, only the share of the prompt that matched adds evidence
+TURN_COST = 1.35  # a turn of a session mentions much in passing
 SUBJECT_TERMS = 24  # a longer prompt touches every subject in passing
-VAGUE = 0.55  # of the word bar: "run the tests" picks out one rule of ten, but no report of thousands
-WORD_CREDIT, MAX_CREDIT = 0.08, 0.16  # the cosine that a word bar's worth of evidence stands in for
+VAGUE = 0.65  # of the word bar: "run the tests" picks out one rule of ten, but no report of thousands
+WORD_CREDIT, MAX_CREDIT = 0.07, 0.16  # the cosine that a word bar's worth of evidence stands in for
 ROUTINE_COST, USUAL_ROUTINENESS, LEAST_ROUTINENESS = 0.7, 0.3, 0.25
 LENGTH_COST, USUAL_WORDS = 0.05, 4  # a long prompt is somewhat close to everything
 
@@ -38,17 +40,17 @@ def deserving(corpus: Corpus, keywords: Keywords, meaning: Meaning) -> Mask:
 
 
 def bars(corpus: Corpus) -> tuple[Scores, Scores]:
-    """For each row, the evidence and the cosine that chance seldom reaches: 0.14 and 0.26 at ten sentences."""
+    """For each row, the evidence and the cosine that chance seldom reaches: 0.16 and 0.27 at ten sentences."""
     kind = corpus["is_turn"].astype(np.intp)
     terms = np.bincount(kind, corpus["length"]).clip(min=30)
-    return (0.032 * np.cbrt(terms))[kind], (0.11 + 0.033 * np.log(terms))[kind]
+    return (0.038 * terms**0.3 * (1, TURN_COST))[kind], (0.12 + 0.031 * np.log(terms))[kind]
 
 
 def _evidence(corpus: Corpus, keywords: Keywords, weights: Scores) -> Scores:
     """How many rare words' worth each row matches, times the share of the prompt that this is."""
     subject = _same_subject(corpus, keywords)
     share = np.maximum(keywords.total(weights * keywords.emphasis), subject) / (weights @ keywords.emphasis)
-    evidence: Scores = np.maximum(keywords.total(weights), subject) * share.clip(max=1)
+    evidence: Scores = np.maximum(keywords.total(weights), subject).clip(max=ENOUGH_WORDS) * share.clip(max=1)
     return evidence
 
 
