@@ -1,6 +1,6 @@
 """Taking secrets out of text before it is written anywhere.
 
-A pattern is tried only where its cue, a plain substring, occurs. So ordinary text costs a few substring searches and
+A pattern is tried only where its cue, a plain substring, occurs. So ordinary text costs a few quick scans and
 compiles almost nothing. To stay linear, a pattern either gives up within a bounded distance or consumes what it read.
 """
 
@@ -43,7 +43,7 @@ _compiled: Callable[[str], re.Pattern[str]] = cache(partial(re.compile, flags=re
 
 def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
     folded = text.encode("ascii", "replace").decode().lower()  # Plain `lower` can change the length.
-    for cue in filter(folded.__contains__, _RULES):
+    for cue in (cue for screen, cues in _screens() if screen.search(folded) for cue in cues):
         at = folded.find(cue)
         while at >= 0:
             resume = at + 1
@@ -52,6 +52,16 @@ def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
                     yield *span, kind
                     resume = max(resume, span[1])
             at = folded.find(cue, resume)
+
+
+@cache
+def _screens() -> list[tuple[re.Pattern[str], list[str]]]:
+    """Cues that share a rare character are ruled out by one scan for it, twice as fast as a search for each."""
+    groups: dict[str, dict[str, str]] = {}
+    for cue in _RULES:
+        rare = next(char for char in "_zxjk:-wvyp" + cue if char in cue)
+        groups.setdefault(rare, {})[cue] = f"{re.escape(cue.partition(rare)[2])}(?<={re.escape(cue)})"
+    return [(re.compile(f"{rare}(?:{'|'.join(rests.values())})"), list(rests)) for rare, rests in groups.items()]
 
 
 def _shape(pattern: str, back: int = 0) -> Callable[[str, int], _Span | None]:
@@ -92,7 +102,8 @@ def _assignment(keyword: str, text: str, at: int) -> _Span | None:
     found = word and _compiled(_ASSIGNED).match(text, word.end())
     if not word or not found:
         return None
-    name = _compiled(r"[\w.-]*").findall(text[max(at - 60, 0) : at][::-1])[0][::-1] + word[0]
+    backwards = _compiled(r"(?i) ipa\b|[\w.-]*").match(text[max(at - 60, 0) : at][::-1])  # "API key" has a space.
+    name = (backwards[0][::-1] if backwards else "") + word[0]
     group = "quoted" if found["quote"] else "bare"
     if not _is_secret(name, found["sign"], found[group], bool(found["quote"]), text[found.end() : found.end() + 1]):
         return None
@@ -108,23 +119,27 @@ def _is_secret(name: str, sign: str, value: str, quoted: bool, following: str) -
     if sign.isspace() and not name.startswith("--"):
         return sign == " " and name.isupper() and "_" in name and _is_random(value)  # Docker's ENV NAME value
     if not quoted and sign != ">" and _compiled(_CODE).match(value + following):
-        return _is_random(value) and following != "(" and not _compiled(r"[\w.]+[(\[]").match(value)
+        dotted = following != "(" and not _compiled(r"[\w.]+[(\[]").match(value)
+        return dotted and (_is_random(value) or (sign == "=" and bool(_compiled(r"[A-Za-z]\d+[a-z]{3}").match(value))))
     # Lexers, parsers and language models have tokens too.
-    sure = not named.endswith("token") or bool(_compiled(_CREDENTIAL).search(named))
+    sure = not named.endswith("token") or name + sign == "TOKEN=" or bool(_compiled(_CREDENTIAL).search(named))
     if _is_random(value) or (len(value) >= (4 if sure else 8) and _is_mixed(value, named, quoted)):
         return True
     if sign.strip() in ("", "is") or _is_label(value, named):
         return False
     if quoted:
         return sure or (len(value) >= 16 and " " not in value and not _words(value).endswith("token"))
-    if not sure or named == "pass" or following in (",", ")", "}"):
-        return False
-    if sign == "=" and (name.isupper() or name.startswith("-")):
+    if _compiled(r"[a-z]{16}|[A-Z]{16}").match(value):
         return True
-    if _compiled(r"[a-z]{16}|[a-z]+-[a-z]+-[a-z]").match(value):
+    return sure and named != "pass" and following not in (",", ")", "}") and _is_setting(name, sign, value, following)
+
+
+def _is_setting(name: str, sign: str, value: str, following: str) -> bool:
+    """Whether unquoted words are laid out as in a shell or a config file, where they cannot be a variable."""
+    if (sign == "=" and (name.isupper() or name[0] == "-")) or _compiled(r"(?=.{16})[a-z]+-[a-z]+-").match(value):
         return True
     alone = sign == "=" or (sign == ": " and following in ("", "\n"))
-    return alone and len(value) >= 6 and value.isalpha() and value.islower()
+    return alone and bool(_compiled(r"[a-z]{6,}(?<!ed)(?<!ing)(?<!crypt)|(?:[A-Z][a-z]+){3,}(?<!Key)").fullmatch(value))
 
 
 def _words(name: str) -> str:
@@ -172,7 +187,7 @@ _SECRET_NAME = r"""(?x)(?:passw(?:or)?d|pass\ ?phrase|secret|token|apikey|secret
 _CREDENTIAL = r"api|auth|access|refresh|secret|bearer|session|bot|deploy|admin|git|\b(?:gh|hf|ci|npm|slack|vault)\b"
 _PLACEHOLDER = r"""(?x)
     \$[{(] | \$[A-Za-z_]+\d?\b | \$\d$ | %[(\w]\w*[%)] | %s | [{<(] | \#\{ | [A-Z]+(?:_[A-Z]+)+$  # a variable
-    | \[[A-Za-z_ ]*(?:\]|…|$) | .*?(?:\[redacted\]|\[private\]|\.\.\.|…|\*\*\*|\{\w*\}|\$\{)  # left out already
+    | \[[A-Za-z_ ]*(?:\]|…|$) | .*?(?:\[redacted\]|\[private\]|\.\.\.|…|\*\*\*|\{\w*\}(?!\d)|\$\{)  # left out already
     | [\W_]*$ | [\ ,)+] | \[.*\][*+\\]  # the gap between two strings, or a pattern
     | ~?\.{0,2}/[a-z_.][a-z_.-]*(?:/|$) | [a-z]+:// | arn:  # where it is kept
     | (?i: (?:\w+[-_])?x{3,}(?:[-_]x+)*$ | .*?\byour[-_\ ] | .*[-_]here$
@@ -184,14 +199,15 @@ _PLACEHOLDER = r"""(?x)
 _CODE = r"[-*&!@:]{0,2}[A-Za-z_$][\w$]*(?:[(\[<]|\??\.[A-Za-z_]|::|->)|[\[*&@!|]"
 _VARIABLE = r"(?i:\w*(?:password|passwd|token|key|secret)_?\d)|\w+[a-z](?:Key|Token|Secret)[A-Za-z]*"
 _TECHNICAL = (
-    r"(?i:(?:base|sha-?|md|utf-?|u?int|float|oauth|aes-?|argon|pbkdf|bytes|(?<![a-z])(?:[biufxsv]|hs|rs|ec))"
-    r"(?:8|16|32|64|128|256|512|509|[1-5]))(?![a-z\d])|\d+-(?:bit|byte|char\w*|digit)"
+    r"(?i:(?:base|sha-?|md|utf-?|u?int|float|oauth|aes-?|argon|pbkdf|bytes|(?<![a-z])(?:[biufxsv]|[ehpr]s|ec))"
+    r"(?:8|16|32|64|128|256|512|509|[1-5]))(?:url)?(?![a-z\d])|^\d+-[a-z]+$"
 )
+_OPAQUE = r"[^\W_]{20}|(?=[\w-]{0,40}?\d[A-Za-z])[\w-]{30}"
 _LOGIN = r"[^\s:/@\"'`]{0,128}:"
 
 _RULES: dict[str, dict[str, Callable[[str, int], _Span | None]]] = {
     "private": {"private text": _private, "private key": _key_block},
-    "sk-": {"API key": _shape(_EDGE + r"sk-(?:(?:ant|proj|svcacct|admin|or)-(?!your)[\w-]{16}|[^\W_]{20})[\w-]*")},
+    "sk-": {"API key": _shape(rf"{_EDGE}sk-(?:(?:ant|proj|svcacct|admin|or)-(?!your)[\w-]{{16}}|{_OPAQUE})[\w-]*")},
     "k_": {"Stripe key": _shape(r"[sr]k_(?:live|test)_[A-Za-z0-9]{10,}", 1)},
     "whsec_": {"Stripe key": _shape(r"whsec_[A-Za-z0-9+/=]{20,}")},
     "aiza": {"Google key": _shape(r"AIza[\w-]{30,}")},
@@ -203,13 +219,14 @@ _RULES: dict[str, dict[str, Callable[[str, int], _Span | None]]] = {
     "_pat_": {"GitHub token": _shape(r"github_pat_\w{20,}", 6)},
     **{f"gl{kind}-": {"GitLab token": _shape(r"gl[a-z]+-[\w-]{16,}(?:\.[\w-]+)*")} for kind in ("pat", "dt", "rt")},
     "npm_": {"npm token": _shape(r"npm_[A-Za-z0-9]{30,}")},
+    "hf_": {"Hugging Face token": _shape(_EDGE + r"hf_[A-Za-z0-9]{30,}")},
     "xox": {"Slack token": _shape(r"xox[a-z]-(?!your)[A-Za-z0-9-]{10,}")},
     "xapp-": {"Slack token": _shape(r"xapp-\d-[A-Za-z0-9-]{10,}")},
     "eyj": {"JWT": _shape(rf"(?:(?<![\w-])|{_ESCAPED})eyJ[\w-]{{8,}}+\.[\w-]{{2,}}+\.[\w-]*+(?:\.[\w-]{{16,}}+)*")},
-    "bearer ": {"bearer token": _shape(r"(?i:bearer) {1,8}(?=[\w.~+/-]{0,40}\d|[\w~+/]{24})([\w.~+/-]{12,}=*)")},
+    "bearer ": {"bearer token": _shape(r"(?i:bearer) {1,8}(?=[\w.~+/-]{0,40}\d|[\w~+/]{20})([\w.~+/-]{12,}=*)")},
     "authorization": {
         "authorization header": _shape(r"(?i)authorization[\\\"'\]]{0,4} ?[:=,] ?[\\\"']{0,4}(?:bearer|basic|token) "
-                                       r"(?![a-z]{1,14}\b(?![-.~+/=]\w))([\w.~+/-]{6,}=*)"),
+                                       r"(?!(?-i:[A-Z]?[a-z]{1,14})\b(?![-.~+/=]\w))([\w.~+/-]{6,}=*)"),
     },
     "://": {
         "password in a URL": _shape(rf"://{_LOGIN}(?!\d+[/?,;]|\[?\w*://|/)([^\s\"'`,]{{1,256}})@(?=[\w\[$])"),
@@ -217,6 +234,7 @@ _RULES: dict[str, dict[str, Callable[[str, int], _Span | None]]] = {
         "Slack webhook": _shape(r"://hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})"),
     },
     "curl ": {"password": _shape(rf"curl [^\n|;]{{0,200}}?(?<= )(?:-u ?|--user[ =])[\"']?{_LOGIN}([^\s\"'`]+)")},
+    "mysql": {"password": _shape(r"mysql\w* [^\n|;]{0,200}?(?<= )-p[\"']?(?!assword)([^\s\"'`]{4,})")},
     "pass": {"password": partial(_assignment, "(?i)pass(?:w(?:or)?d|[-_]?phrase)?")},
     "pwd": {"password": partial(_assignment, "(?i)pwd")},
     "secret": {"secret": partial(_assignment, "(?i)secret")},

@@ -47,6 +47,7 @@ ORDINARY = [
     'primary_key = "user_id2"', '"password": "Enter your password"', 'PASSWORD_FIELD = "pw"', 'token = "("',
     "secret: bytes32", "password: Base64Str", "--password PASSWORD", "Pass --token when asked.", "token=self._token,",
     "Wrap it in `<private>` tags.", 'ACCESS_KEY = "fs.s3a.access.key"', "first pass: tokenise", "password = password2",
+    "Password: rotated", "The token is base64url", "the secret is 2-factor", "secret: my-app-tls", "mysql -p shop",
     "const token = await getToken();", "password: hashedPassword,", 'eos_token = "</s>"', "password=[redac…",
 ]  # fmt: skip
 
@@ -78,6 +79,11 @@ def test_only_the_value_of_an_assignment_goes(form, value):
         ('password = "@"', "correct horse battery staple"),
         ('secret = "@"', "super-secret-value"),
         ("token=@", NOISE * 40),
+        ("token: @", "abcdefgh" + "ijklmnop"),
+        ("The API key is @", "abcd1234" + "efgh5678"),
+        ("password=@", "S3cret.Value"),
+        ("mysql -u root -p@ shop", "S3cretPw"),
+        ("Authorization: Basic @", "dXNlcjpw" + "YXNz"),
         ("mysql://root:@" + "\0db/x", "p@ss/w0rd"),
     ],
 )

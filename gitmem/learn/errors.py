@@ -21,6 +21,7 @@ _COMPLAINTS = (
     re.compile(r"(?i)command not found|no module named|cannot find|not recognized|denied|refused|already in use"),
     re.compile(r"(?i)\b(?:error|fatal|panic|ERR)(?:\b|_)|^E: "),
     re.compile(r"(?i)\b(?:cannot|can't|could not|couldn't|unable|not found|no such|no rule|invalid|missing|failed)\b"),
+    re.compile(r"(?i)out of memory|must be|not set|is required|unknown|unsupported|unrecogni[sz]ed|timed out"),
 )
 _SUMMARY = re.compile(
     r"(?i)^\W*(?:error:? )?exit (?:code|status)|complete log|^make.*Error \d|\d+ errors?\b|^\W*warn|^\s+(?:at|File) "
@@ -38,14 +39,16 @@ _PARTICULARS = (
 _RED_TEST = re.compile(r"(?m)Assertion|^E? *assert |\b[1-9]\d* (?:failed|failing)\b|^\W*FAIL(?:ED)?\b|\bexpect\(|✗|❌")
 _ENVIRONMENT = re.compile(
     r"(?i)no module|not found|cannot find|denied|refused|in use|not set|not installed|not configured|environment"
-    r"|version|connect|certificate|of memory|no such table|does not exist|missing(?! N)|(?-i:KeyError: '[A-Z_]+')"
+    r"|version|connect|certificate|of memory|no such|does not exist|missing(?! N)|(?-i:KeyError: '[A-Z_]+')"
 )
 _SLIP = re.compile(r"(?:Syntax|Name|Type|Attribute|Reference|Key|Index|Value|Import)Error|TS\d{4}|error\[E|undefined")
-_MISTAKE = re.compile(r"(?i)^cd:|(?:can't open|cannot change to|no such) file|directory not found|no matches found")
+_MISTAKE = re.compile(
+    r"(?i)^(?:cd|rm|mv|cp|ls): .*no such|^cd:|can't open file|cannot change to|^no such file|directory not found|no matches found"
+)
 _INTERRUPTED = re.compile(
     r"(?i)interrupted by user|user (?:doesn't want|rejected|denied)|requires approval|was blocked"
 )
-_TRIAL = re.compile(r"(?i)^(?!.* (?:install|add) ).*(?:test|repro|debug|verify|\blint|\bcheck\b)|^python$")
+_TRIAL = re.compile(r"(?i)^(?!.* (?:install|add) ).*(?:tests?(?![a-z])|repro|debug|verify|\blint|\bcheck\b)|^python$")
 _NOISE = re.compile(r"-[vqxs]+|--(?:verbos|quiet|tb|color|no-header).*")
 _CONFIG = re.compile(r"(?i)\.(?:json|ya?ml|toml|ini|cfg|conf|lock|txt|gradle|xml|mod)$|config|settings|^\.|^\w+file$")
 
