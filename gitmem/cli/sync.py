@@ -129,7 +129,7 @@ def merge_driver(files: tuple[Path, Path, Path]) -> None:
 
 def tell(console: Console, report: "Report", quietly: bool = False) -> None:
     if report.purged:
-        console.remark("Purged memories were taken out of history.")
+        console.remark("History here and on the remote is now without what was purged.")
     for path in report.disputed:
         console.remark(f"{one_line(path, 300)} is disputed: it holds two versions; settle it with `gitmem edit`.")
     if quietly:

@@ -38,6 +38,8 @@ _SETTINGS = {
     "core.splitIndex": "false",
     "index.version": "2",
     "index.skipHash": "false",
+    "http.lowSpeedLimit": "1",
+    "http.lowSpeedTime": "120",
     # gitmem repacks, at moments when no purge is under way.
     "gc.auto": "0",
     "maintenance.auto": "false",

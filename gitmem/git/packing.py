@@ -47,7 +47,8 @@ def drop_unreachable(root: Path) -> None:
         shutil.rmtree(git_dir / folder, ignore_errors=True)
     git(root, "update-index", "--clear-resolve-undo")
     git(root, "repack", "-a", "-d", "-n", "--quiet", timeout=1800)
-    git(root, "prune", "--expire=now", timeout=1800)
+    # Not `now`, which git takes for "all": were we killed, it would run on and delete the next commit's new objects.
+    git(root, "prune", f"--expire={int(time.time())} +0000", timeout=1800)
     write_graph(root)
 
 

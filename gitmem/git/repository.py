@@ -59,7 +59,7 @@ class Repository:
         if skeleton.FIRST_COMMITS[kind] not in repository.objects:
             raise skeleton.wrong_kind(str(root), kind, skeleton.kind_of(repository.objects))
         if manifest := repository.blob_id(skeleton.MANIFEST):
-            skeleton.check_manifest(repository.read(manifest), str(root))
+            skeleton.check_manifest(repository.read(manifest), kind, str(root))
         config.apply(repository.git_dir, kind, merge_driver)
         return repository
 

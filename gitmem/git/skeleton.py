@@ -44,13 +44,16 @@ def files(kind: Kind) -> dict[str, bytes]:
     return {path: text.encode() for path, text in texts.items()}
 
 
-def check_manifest(data: bytes, where: str) -> None:
+def check_manifest(data: bytes, kind: Kind, where: str) -> None:
     try:
-        newer = json.loads(data)["format"] > FORMAT
+        manifest = json.loads(data)
+        newer, found = manifest["format"] > FORMAT, manifest["kind"]
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise GitmemError(f"{MANIFEST} in {where} is damaged; restore it from git's history.") from None
+        raise wrong_kind(where, kind, None) from None
     if newer:
         raise GitmemError(f"{where} was written by a newer gitmem; upgrade gitmem to use it.")
+    if found != kind:
+        raise wrong_kind(where, kind, next((other for other in FIRST_COMMITS if other == found), None))
 
 
 def wrong_kind(where: str, wanted: Kind, found: Kind | None) -> GitmemError:

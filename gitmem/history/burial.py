@@ -39,6 +39,7 @@ def enforce(store: Store, tree: Tree, tombstones: Tombstones) -> Mapping[str, st
             (tree.git.git_dir / log.DELETIONS_CACHE).unlink(missing_ok=True)
             packing.drop_unreachable(tree.root)
             store.runtime.drop_index()
+            log.deletions(tree.git)
         write_atomically(marker, " ".join([digest, *(result.commits.get(id, id) for id in refs.values())]).encode())
     return result.commits
 

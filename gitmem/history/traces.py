@@ -1,5 +1,6 @@
 """Removing a purged memory from what this machine keeps outside git."""
 
+import json
 import sqlite3
 from contextlib import suppress
 from pathlib import Path
@@ -31,14 +32,16 @@ def erase(store: Store, tree: Tree, tombstones: Tombstones, phrases: Phrases) ->
         ours = row["store"] == tree.name and (tombstones.buries(row["key"]) or tombstones.cuts(row["key"]))
         if ours or (row["committed"] and _quotes(row, phrases)):
             database.run("DELETE FROM journal WHERE seq = ?", row["seq"])
-    for table, key in _TABLES.items():
+    for table, columns in _TABLES.items():
         rows = [
-            [row[column] for column in key] for row in database.run(f"SELECT * FROM {table}") if _quotes(row, phrases)
+            [row[column] for column in columns]
+            for row in database.run(f"SELECT * FROM {table}")
+            if _quotes(row, phrases)
         ]
-        database.run_many(f"DELETE FROM {table} WHERE {' AND '.join(f'{column} = ?' for column in key)}", rows)
+        database.run_many(f"DELETE FROM {table} WHERE {' AND '.join(f'{column} = ?' for column in columns)}", rows)
     for key, value in database.under("").items():
-        if not key.startswith(_KEPT_STATE) and (kept := _without(value, phrases, key)) != value:
-            database.put(key, kept)
+        if not key.startswith(_KEPT_STATE) and phrases.occur_in(f"{key} {json.dumps(value, ensure_ascii=False)}"):
+            database.put(key, None if phrases.occur_in(key) else _without_prose(value, phrases))
     _erase_files(store, tree, tombstones, phrases)
     database.erase_deleted()
 
@@ -47,17 +50,15 @@ def _quotes(row: sqlite3.Row, phrases: Phrases) -> bool:
     return any(isinstance(value, str | bytes) and phrases.occur_in(value) for value in row)
 
 
-def _without(value: Any, phrases: Phrases, key: str = "") -> Any:
-    """Only the quoting strings go: the rest may say how far a transcript was read, and so keep it from being reread."""
+def _without_prose(value: Any, phrases: Phrases) -> Any:
+    """Numbers and ids stay: they may say how far a transcript was read, and so keep it from being read again."""
     match value:
-        case _ if phrases.occur_in(key):
-            return None
         case str():
-            return PURGED if phrases.occur_in(value) else value
+            return PURGED if " " in value or phrases.occur_in(value) else value
         case list():
-            return [_without(item, phrases) for item in value]
+            return [item for item in (_without_prose(item, phrases) for item in value) if item != PURGED]
         case dict():
-            return {name: _without(item, phrases) for name, item in value.items() if not phrases.occur_in(name)}
+            return {name: _without_prose(item, phrases) for name, item in value.items() if not phrases.occur_in(name)}
     return value
 
 

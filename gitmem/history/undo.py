@@ -13,7 +13,7 @@ from gitmem.store import Store, hand, writing
 from gitmem.store.drafts import Draft
 from gitmem.store.tree import Tree
 
-_UNDOES = re.compile(r"^Undoes ([0-9a-f ]+)\.$", re.MULTILINE)
+_UNDOES = re.compile(r"Undoes (?:session (.+)|commit \w+)\.")
 
 
 class Undone(NamedTuple):
@@ -30,7 +30,7 @@ def last_change(store: Store) -> Undone:
     if not latest:
         raise NotFound("This machine has made no change that could be undone; see `gitmem log`.")
     tree, change = max(latest, key=lambda entry: entry.change.time)
-    return _undo(store, tree, [change], change.message.subject)
+    return _undo(store, tree, [change], change.message.subject, f"commit {change.commit[:12]}")
 
 
 def session(store: Store, name: str) -> Undone:
@@ -45,7 +45,7 @@ def session(store: Store, name: str) -> Undone:
     whole = Undone(f"session {names[0]}", [], [], [])
     for tree in store.git_trees():
         changes = [e.change for e in found if e.tree is tree and e.change.message.session == names[0]]
-        part = _undo(store, tree, changes, whole.what)
+        part = _undo(store, tree, changes, whole.what, whole.what)
         whole = Undone(
             whole.what, whole.restored + part.restored, whole.removed + part.removed, whole.skipped + part.skipped
         )
@@ -59,19 +59,23 @@ def _prepare(store: Store) -> None:
 
 
 def _last_of(tree: Tree, machine: str) -> log.Change | None:
+    """Undos are counted off against the changes before them, since a purge gives commits new ids."""
     for limit in (20, 500, None):
-        undone: set[str] = set()
+        pending, sessions = 0, set[str]()
         for change in (changes := log.changes(tree.git, machine=machine, limit=limit)):
-            if match := _UNDOES.search(change.message.body):
-                undone.update(match[1].split())
-            elif change.commit[:12] not in undone and not _is_record(change):
-                return change
+            if undo := _UNDOES.fullmatch(change.message.body):
+                sessions.add(undo[1])
+                pending += not undo[1]
+            elif change.message.session not in sessions and not _is_record(change):
+                if not pending:
+                    return change
+                pending -= 1
         if len(changes) != limit:
             break
     return None
 
 
-def _undo(store: Store, tree: Tree, changes: Sequence[log.Change], what: str) -> Undone:
+def _undo(store: Store, tree: Tree, changes: Sequence[log.Change], what: str, which: str) -> Undone:
     effects = dict(revisions.net(changes))
     entangled = {file.path for file, unbroken in effects.items() if not unbroken}
     save: list[Draft] = []
@@ -86,8 +90,7 @@ def _undo(store: Store, tree: Tree, changes: Sequence[log.Change], what: str) ->
             save.append(revisions.earlier(store, tree, origin, file.old, now))
         elif now:
             remove.append(now)
-    commits = " ".join(change.commit[:12] for change in changes if not _is_record(change))
-    restored = writing.change(store, save, remove, subject=f"Undo: {what}", reason=commits and f"Undoes {commits}.")
+    restored = writing.change(store, save, remove, subject=f"Undo: {what}", reason=f"Undoes {which}.")
     return Undone(what, restored, remove, skipped)
 
 

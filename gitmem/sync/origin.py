@@ -1,6 +1,5 @@
 """Talking to a store's remote, with the user's own git credentials."""
 
-import json
 import re
 import tempfile
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import NamedTuple
 
 from gitmem.errors import GitmemError
 from gitmem.git import config, skeleton
-from gitmem.git.program import GitFailed, ask, git, is_ancestor, without_credentials
+from gitmem.git.program import GitFailed, ask, git, is_ancestor, run, without_credentials
 from gitmem.git.repository import Repository
 from gitmem.git.skeleton import BRANCH, UPSTREAM, Kind
 
@@ -50,10 +49,8 @@ class Origin(NamedTuple):
             return ""
         theirs = ask(root, "rev-parse", UPSTREAM)
         try:
-            _check(root, theirs, self.kind, self.name)
-            if self.repository.blob_id(skeleton.MANIFEST, theirs) and not is_ancestor(
-                root, skeleton.FIRST_COMMITS[self.kind], theirs
-            ):
+            first = skeleton.FIRST_COMMITS[self.kind]
+            if _is_store(root, theirs, self.kind, self.name) and not is_ancestor(root, first, theirs):
                 raise skeleton.wrong_kind(self.name, self.kind, None)
         except GitmemError:
             git(root, "update-ref", "-d", UPSTREAM)
@@ -98,18 +95,15 @@ def inspect(url: str, kind: Kind, interactive: bool, root: Path) -> None:
             git(scratch, "fetch", "--quiet", "--depth=1", "--", url, branch, interactive=interactive, timeout=timeout)
         except GitFailed as error:
             raise _unreachable(url, error) from None
-        _check(scratch, "FETCH_HEAD", kind, without_credentials(url))
+        _is_store(scratch, "FETCH_HEAD", kind, without_credentials(url))
 
 
-def _check(root: Path, commit: str, kind: Kind, name: str) -> None:
-    names = ask(root, "ls-tree", "--name-only", commit).splitlines()
-    if all(map(_STARTER_FILE.fullmatch, names)):
-        return
-    manifest = ask(root, "cat-file", "blob", f"{commit}:{skeleton.MANIFEST}")
-    found = next((other for other in skeleton.FIRST_COMMITS if f'"kind": {json.dumps(other)}' in manifest), None)
-    if found != kind:
-        raise skeleton.wrong_kind(name, kind, found)
-    skeleton.check_manifest(manifest.encode(errors="replace"), name)
+def _is_store(root: Path, commit: str, kind: Kind, name: str) -> bool:
+    """False for a new repository that holds only a README or the like. Anything else is refused."""
+    if all(map(_STARTER_FILE.fullmatch, ask(root, "ls-tree", "--name-only", commit).splitlines())):
+        return False
+    skeleton.check_manifest(run(root, "cat-file", "blob", f"{commit}:{skeleton.MANIFEST}").stdout, kind, name)
+    return True
 
 
 def _unreachable(url: str, error: GitFailed) -> GitmemError:

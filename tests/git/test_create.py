@@ -55,7 +55,7 @@ def test_what_is_not_our_store_is_refused_untouched(create, repository, tmp_path
             create(name, kind)
     with pytest.raises(GitmemError, match="is a personal store"):
         create("store", "team")
-    save(repository, {"store.json": b'{"format": 2}'})
+    save(repository, {"store.json": b'{"format": 2, "kind": "personal"}'})
     with pytest.raises(GitmemError, match="upgrade"):
         create()
     assert (tmp_path / "code/.git/config").read_bytes() == settings

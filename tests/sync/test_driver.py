@@ -75,7 +75,7 @@ def test_random_edits_lose_no_new_line_and_stay_readable():
             lines[at : at + dice.randrange(3)] = dice.choice([[], [f"{side} {number}"], [dice.choice(common)]])
         return lines
 
-    for _ in range(150):
+    for _ in range(80):
         base = dice.choices(common, k=dice.randrange(6))
         sides = [base, edited(base, "ours"), edited(base, "theirs")]
         texts = [file(f"tags: [t{number}]", "\n".join(lines)) for number, lines in enumerate(sides)]

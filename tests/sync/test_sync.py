@@ -4,9 +4,8 @@ from gitmem.errors import GitmemError, Refused
 from gitmem.sync import background, merges, remote, state
 from gitmem.sync.origin import Origin
 from tests.git.helpers import assert_clean, git
+from tests.kit import ANTHROPIC_KEY
 from tests.sync.machines import all_objects
-
-TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
 
 @pytest.fixture
@@ -152,7 +151,7 @@ def test_a_lost_race_is_retried(pair, monkeypatch):
 
 def test_a_held_back_edit_is_neither_overwritten_nor_copied_into_git(pair):
     one, two, id = pair
-    (path := two.store.get(id).path).write_text(f"Log in with {TOKEN}\n")
+    (path := two.store.get(id).path).write_text(f"Log in with {ANTHROPIC_KEY}\n")
     two.store.remember("Needs a merge")
     one.store.remember("Also needs a merge")
     one.sync()
@@ -163,22 +162,22 @@ def test_a_held_back_edit_is_neither_overwritten_nor_copied_into_git(pair):
     with pytest.raises(GitmemError, match="uncommitted edit"):
         two.sync()
 
-    assert TOKEN in path.read_text()
-    assert TOKEN.encode() not in all_objects(two.root)
+    assert ANTHROPIC_KEY in path.read_text()
+    assert ANTHROPIC_KEY.encode() not in all_objects(two.root)
 
 
 @pytest.mark.parametrize("place", ["file", "message"])
 def test_a_secret_committed_with_plain_git_is_not_pushed_even_from_history(world, pair, place):
     one, _, id = pair
-    one.store.get(id).path.write_text(f"Log in with {TOKEN if place == 'file' else 'your key'}\n")
-    one.git("commit", "--all", "--message", f"Use {TOKEN}" if place == "message" else "Edit")
+    one.store.get(id).path.write_text(f"Log in with {ANTHROPIC_KEY if place == 'file' else 'your key'}\n")
+    one.git("commit", "--all", "--message", f"Use {ANTHROPIC_KEY}" if place == "message" else "Edit")
     one.git("revert", "--no-edit", "HEAD")
 
     with pytest.raises(Refused, match="holds a secret") as refusal:
         one.sync()
 
-    assert TOKEN not in str(refusal.value)
-    assert TOKEN.encode() not in all_objects(world.remote)
+    assert ANTHROPIC_KEY not in str(refusal.value)
+    assert ANTHROPIC_KEY.encode() not in all_objects(world.remote)
 
 
 def test_a_wrong_url_is_refused_before_anything_changes(world):
