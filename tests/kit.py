@@ -1,5 +1,6 @@
 """A throwaway machine on which tests run the real program, and a stand-in for Claude Code that calls its hooks."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -172,3 +173,14 @@ def _bytes(path):
         return path.read_bytes()
     except FileNotFoundError:
         return b""
+
+
+def processes_of(machine):
+    """The ids of gitmem's own processes that run with this machine's HOME."""
+    mark = f"HOME={machine.user_home}\0".encode()
+    found = []
+    for folder in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if mark in (folder / "environ").read_bytes() and b"gitmem." in (folder / "cmdline").read_bytes():
+                found.append(int(folder.name))
+    return found

@@ -106,7 +106,7 @@ def typed(fields: Mapping[str, Any], content: str, fallback_title: str = "") -> 
     rest = dict(fields)
     return {
         "title": one_line(_text(rest, "title"), 200) or title_of(content) or fallback_title,
-        "tags": tuple(dict.fromkeys(filter(None, (tag.lstrip("#") for tag in _list(rest, "tags"))))),
+        "tags": tuple(dict.fromkeys(filter(None, (tag.lstrip("# ") for tag in _list(rest, "tags"))))),
         "importance": _importance(rest.pop("importance", None)),
         "pinned": _flag(rest, "pinned"),
         "created": parse_time(rest.pop("created"), "created"),

@@ -1,12 +1,14 @@
 """Following a session turn by turn, whether its events come from hooks or from an old transcript."""
 
 import os
+import time
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from gitmem import hosts
 from gitmem.errors import Refused
 from gitmem.events import Action, Event, Kind, Tool
 from gitmem.hosts.transcripts import Reader
@@ -183,7 +185,8 @@ class Recorder:
         """Fill in what no hook reported: failures, and for some hosts the prompt or the answer."""
         if not self._live or not stop.transcript:
             return
-        now = self.progress
+        now, lag = self.progress, hosts.get(stop.host).transcript_lag
+        time.sleep(min(max(stop.time + lag - time.time(), 0), lag))
         reader = Reader(stop.host, Path(stop.transcript), now.offsets.get(stop.transcript, 0))
         turn: list[Event] = []
         for event in reader:

@@ -20,7 +20,7 @@ def urgent(store: Store) -> list[str]:
     deleted = sum(map(len, hand.unconfirmed_deletions(store).values()))
     overdue = time.time() - PATIENCE_SECONDS
     found = [store.settings.problem]
-    if failure and (commits or captures):
+    if failure and min(oldest_commit or oldest_capture, oldest_capture) < store.database.get("failure-time", 0):
         found.append(f"Saving fails: {failure} Run `gitmem doctor`.")
     elif commits and oldest_commit < overdue:
         found.append(f"{count(commits, 'change')} not committed since {age(oldest_commit)}; run `gitmem doctor`.")

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from gitmem import settings
+from gitmem import hosts, settings
 from gitmem.errors import GitmemError, Refused
 from gitmem.home import expand
 from gitmem.memory.model import GLOBAL, PERSONAL, SECRET
@@ -77,6 +77,16 @@ class Access:
         """A random name for this home, by which `undo` knows its own commits."""
         self.database.run("INSERT OR IGNORE INTO state VALUES ('machine', ?)", f'"{suffix(length=8)}"')
         return str(self.database.get("machine"))
+
+    @cached_property
+    def host_files(self) -> set[Path]:
+        """The rules and memory files that the calling host loads by itself."""
+        host, env = hosts.get(self.caller.source), self.caller.env
+        user_home = Path(expand("~", env))
+        indexes = (
+            path for path in host.native_memory(user_home, env) if path.name in ("MEMORY.md", "memory_summary.md")
+        )
+        return {*host.rules_files(user_home, self.project.root, env), *indexes}
 
     def tree(self, name: str) -> Tree:
         if name == PERSONAL:

@@ -3,7 +3,9 @@
 import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
+from gitmem.home import expand
 from gitmem.memory import record
 from gitmem.memory.model import Card, Memory
 from gitmem.search.excerpt import excerpt
@@ -20,8 +22,9 @@ MAX_ENTRY_CHARS = 900
 def for_prompt(access: Access, prompt: str, given: Given = (), own_session: str = "") -> list[Entry]:
     """`own_session` is left out: the agent was there."""
 
-    def is_own(card: Card) -> bool:
-        return bool(own_session) and card.type == "session" and card.session == own_session
+    def is_known(card: Card) -> bool:
+        own = bool(own_session) and card.type == "session" and card.session == own_session
+        return own or _host_loads(access, card)
 
     def find(query: Query) -> list[Hit]:
         # What was given still takes up its place, or a repeated prompt would dig up ever weaker matches.
@@ -29,7 +32,7 @@ def for_prompt(access: Access, prompt: str, given: Given = (), own_session: str 
         shown = {hit.memory.id for hit in hits}
         return [hit for hit in hits if _adds_something(access, hit, shown) and _is_new(_entry(hit), given)]
 
-    query = Query(prompt, limit=access.settings.recall_limit, strict=True, skip=is_own)
+    query = Query(prompt, limit=access.settings.recall_limit, strict=True, skip=is_known)
     return [_entry(hit) for hit in searching.gated(access, query, find)] if query.limit else []
 
 
@@ -45,7 +48,7 @@ def for_cards(access: Access, cards: Sequence[Card], topic: str, why: str, given
 
 def usable(access: Access, cards: Iterable[Card]) -> Iterable[Memory]:
     for card in cards:
-        if not searching.is_hidden(card) and not 0 < card.expires < time.time():
+        if not (searching.is_hidden(card) or 0 < card.expires < time.time() or _host_loads(access, card)):
             if (memory := lookup.load(access, card)) and searching.may_show(access, memory):
                 yield memory
 
@@ -60,6 +63,15 @@ def still_holds(access: Access, turn: record.Turn) -> bool:
     """False once a memory that came from the turn is forgotten, superseded or corrected."""
     taught = (item.rpartition("@") for item in turn.taught)
     return all(any(digest == c.digest[:6] for c in lookup.cards_with(access, "id", id)) for id, _, digest in taught)
+
+
+def _host_loads(access: Access, card: Card) -> bool:
+    """Whether it was imported from a file that the asking host puts in its agent's context anyway."""
+    if "origin" not in card.marks or not access.caller.deadline:
+        return False
+    return (access.project.root or Path("/")) / expand(
+        str(card.marks["origin"]), access.caller.env
+    ) in access.host_files
 
 
 def _adds_something(access: Access, hit: Hit, shown: set[str]) -> bool:

@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -114,3 +115,4 @@ class Runtime:
         self.home.log(cause)
         with suppress(sqlite3.Error):
             self.database.put("failure", cause)
+            self.database.put("failure-time", time.time())

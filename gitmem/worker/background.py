@@ -94,7 +94,7 @@ class Background:
             self._last_hold.__enter__()
 
     def _job(self, work: Callable[[], float | None]) -> Job:
-        return Job(work, lambda: chores.logged(self._runtime))
+        return Job(work, lambda: chores.logged(self._runtime), self._runtime.home.local.is_dir)
 
     def _store(self) -> Store:
         return Store.on(self._runtime, self.caller)

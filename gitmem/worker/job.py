@@ -9,10 +9,16 @@ _LONGEST_POSTPONEMENT = 30
 
 
 class Job:
-    def __init__(self, work: Callable[[], float | None], guard: Callable[[], AbstractContextManager[None]]) -> None:
+    def __init__(
+        self,
+        work: Callable[[], float | None],
+        guard: Callable[[], AbstractContextManager[None]],
+        wanted: Callable[[], bool],
+    ) -> None:
         """`work` returns the seconds after which it wants to run again, if it does. `guard` swallows its errors."""
         self.work = work
         self._guard = guard
+        self._wanted = wanted
         self._changed = threading.Condition()
         self._due: float | None = None
         self._first_asked = 0.0
@@ -50,7 +56,7 @@ class Job:
         while self._begin():
             again: float | None = _LONGEST_POSTPONEMENT  # if it fails
             with self._guard():
-                again = self.work()
+                again = self.work() if self._wanted() else None
             with self._changed:
                 self._working = False
                 if again is not None:

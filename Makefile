@@ -1,0 +1,49 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# A folder with the public data sets of docs/recall.md. `make bench` uses its text if given, and invented text if not.
+DATA ?=
+
+.PHONY: demo test lint test-hosts stress fuzz bench bench-recall wheel clean
+
+.venv/ready: pyproject.toml bin/gitmem
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[semantic,dev]'
+	touch $@
+
+demo: .venv/ready
+	$(BIN)/python docs/demo.py
+
+test: .venv/ready
+	$(BIN)/pytest --quiet --numprocesses auto
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test-hosts: .venv/ready
+	bash tests/real_hosts/setup.sh
+	$(BIN)/pytest -m real_host
+
+stress: .venv/ready
+	STRESS=full $(BIN)/pytest --quiet tests/stress tests/sync
+
+fuzz: .venv/ready
+	FUZZ_SECONDS=$(or $(SECONDS_EACH),180) $(BIN)/pytest --quiet --numprocesses auto tests/stress/test_fuzz.py
+
+# Benchmarks time what a user has: a wheel, in an environment of its own.
+wheel: .venv/ready
+	$(BIN)/python -m build --wheel --outdir dist >/dev/null
+	test -d build/venv || $(PYTHON) -m venv build/venv
+	build/venv/bin/python -m pip install --quiet "$$(ls dist/*.whl)[semantic]"
+	build/venv/bin/python -m pip install --quiet --force-reinstall --no-deps dist/*.whl
+
+bench: wheel
+	build/venv/bin/python benchmarks/speed.py $(if $(DATA),--data $(DATA)) $(ARGS)
+
+bench-recall: wheel
+	build/venv/bin/python benchmarks/recall.py $(DATA)
+	build/venv/bin/python benchmarks/silence.py $(DATA)
+
+clean:
+	rm -rf .venv .hosts build dist

@@ -1,0 +1,115 @@
+import uuid
+
+import pytest
+
+from gitmem.project import parse_remote
+from tests.kit import Agent
+
+
+def repo_of(gitmem, folder):
+    with gitmem.open(cwd=folder) as store:
+        return store.repo
+
+
+def commit(gitmem, folder):
+    gitmem.git("commit", "-q", "--allow-empty", "-m", f"Start {uuid.uuid4()}", cwd=folder)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "git@github.com:acme/shop.git",
+        "https://github.com/Acme/Shop",
+        "https://user:tok@github.com/acme/shop.git/",
+        "ssh://git@ssh.github.com:443/acme/shop.git",
+        "github.com-work:acme/shop",
+    ],
+)
+def test_spellings_of_one_remote_agree(url):
+    assert parse_remote(url) == ("github.com", "acme--shop")
+
+
+def test_same_named_projects_stay_apart(gitmem):
+    folders = [
+        gitmem.new_project("work/app"),
+        gitmem.new_project("personal/app"),
+        gitmem.new_project("a/app", "git@github.com:a/app.git"),
+        gitmem.new_project("b/app", "git@github.com:b/app.git"),
+        gitmem.new_project("c/app", "git@gitlab.com:a/app.git"),
+    ]
+    assert len({repo_of(gitmem, folder) for folder in folders}) == 5
+
+
+def test_worktrees_subfolders_and_clones_share_a_repo(gitmem):
+    commit(gitmem, gitmem.project)
+    gitmem.git("worktree", "add", "-q", "../tree", cwd=gitmem.project)
+    gitmem.git("clone", "-q", "shop", "copy", cwd=gitmem.user_home)
+    (inner := gitmem.project / "src/deep").mkdir(parents=True)
+    https = gitmem.new_project("again", "https://github.com/acme/shop")
+    for folder in (gitmem.user_home / "tree", gitmem.user_home / "copy", inner, https):
+        assert repo_of(gitmem, folder) == "acme--shop"
+    gitmem.git("config", "gitmem.repo", "Chosen", cwd=https)
+    assert repo_of(gitmem, https) == "chosen"
+
+
+def test_memories_follow_a_moved_folder_and_a_new_or_changed_remote(either):
+    folder = either.new_project("young")
+    commit(either, folder)
+    either.remember("Born without a remote", cwd=folder)
+    folder = folder.rename(folder.with_name("older"))
+    assert either.found("born", cwd=folder) == ["Born without a remote"]
+    for verb, name in (("add", "first"), ("set-url", "second"), ("set-url", "first")):
+        either.git("remote", verb, "origin", f"git@github.com:acme/{name}.git", cwd=folder)
+        assert [hit["repo"] for hit in either.json("search", "born", cwd=folder)] == [f"acme--{name}"]
+    either("index")
+    either.assert_clean()
+
+
+def test_another_project_in_the_same_folder_inherits_nothing(gitmem):
+    commit(gitmem, gitmem.project)
+    with gitmem.open() as store:
+        store.remember("About the shop")
+    gitmem.project.rename(gitmem.user_home / "elsewhere")
+    commit(gitmem, gitmem.new_project("shop", "git@github.com:other/thing.git"))
+    with gitmem.open() as store:
+        assert not store.cards()
+
+
+def test_a_project_sees_only_its_own_and_global_memories(gitmem):
+    gitmem.remember("Deploy the shop with rsync", "--pin")
+    gitmem.remember("Deploy only on weekdays", "--global")
+    other = gitmem.new_project("other", "git@github.com:acme/other.git")
+    agent = Agent(gitmem, other)
+    assert gitmem.found("deploy", cwd=other) == ["Deploy only on weekdays"]
+    assert "rsync" not in agent.start() + agent.ask("deploy the shop with rsync")
+    assert len(gitmem.found("deploy", "--all", cwd=other)) == 2
+
+
+def test_a_session_stays_in_its_project_when_the_agent_changes_folder(gitmem, agent):
+    agent.start()
+    agent.cwd = gitmem.new_project("vendored", "git@github.com:acme/vendored.git")
+    agent.turn("Remember that the linter is called by make lint")
+    assert {memory["repo"] for memory in gitmem.json("list", "--all")} == {"acme--shop"}
+
+
+def test_a_payload_with_no_folder_goes_to_default(gitmem):
+    gitmem("hook", "claude-code", "UserPromptSubmit", stdin='{"prompt": "Remember that builds need Java 21"}')
+    gitmem("index")
+    assert [memory["repo"] for memory in gitmem.json("list", "--all")] == ["default"]
+
+
+@pytest.mark.parametrize("pattern", ["acme--payroll", "payroll", "~/payroll"])
+def test_an_excluded_project_and_its_worktree_leave_no_trace(machines, pattern):
+    gitmem = machines(GITMEM_EXCLUDED_PROJECTS=pattern)
+    folder = gitmem.new_project("payroll", "git@github.com:acme/payroll.git")
+    commit(gitmem, folder)
+    gitmem.git("worktree", "add", "-q", "../tree", cwd=folder)
+    for cwd in (folder, gitmem.user_home / "tree"):
+        agent = Agent(gitmem, cwd)
+        agent.start()
+        agent.run("cat salaries", "salaries")
+        agent.cwd = gitmem.project
+        agent.turn("Remember that salaries are paid monthly")
+    assert "excluded" in gitmem.fails("remember", "salaries", cwd=folder)
+    gitmem.stop()
+    assert gitmem.traces_of("salaries") == gitmem.traces_of("payroll") == []

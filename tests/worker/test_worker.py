@@ -1,0 +1,129 @@
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from gitmem.locks import Lock
+from tests.kit import GITMEM, Agent, eventually, processes_of
+
+
+def worker_pid(gitmem):
+    return gitmem.json("status")["worker"]["pid"]
+
+
+@pytest.mark.parametrize(
+    ("args", "stdin"),
+    [
+        (["claude-code", "Stop"], "{not json"),
+        (["claude-code", "Stop"], ""),
+        (["claude-code", "Stop"], "[" * 100_000),
+        (["claude-code", "UserPromptSubmit"], '{"prompt": 7, "cwd": [], "session_id": null}'),
+        (["claude-code", "Stop"], '{"cwd": "/\\u0000", "transcript_path": "/"}'),
+        (["nobody", "Stop"], "{}"),
+        (["claude-code", "Unheard", "--flag"], "{}"),
+        ([], "{}"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_bad_input_never_blocks_the_user(gitmem, args, stdin):
+    assert gitmem("hook", *args, stdin=stdin) == ""
+
+
+def test_a_broken_home_never_blocks_the_user_and_is_told_at_session_start(gitmem, agent):
+    gitmem.configure()
+    (gitmem.home / "config.json").write_text("{")
+    assert agent.ask("hello") == "" and "not valid JSON" in agent.hook("SessionStart")["systemMessage"]
+    assert agent.ask("hello", env={"GITMEM_HOME": "/proc/nowhere"}) == ""
+
+
+def test_a_hook_ends_with_stdin_left_open_and_leaves_no_child_on_its_stdout(gitmem, agent):
+    command = [GITMEM, "hook", "claude-code", "SessionStart"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=gitmem.env) as process:
+        process.stdin.write(agent.payload("SessionStart").encode())
+        process.stdin.flush()
+        assert process.wait(10) == 0 and process.stdout.read() == b""
+
+
+def test_a_frozen_worker_loses_nothing_and_doubles_nothing(gitmem, agent):
+    gitmem.remember("Warm")
+    os.kill(pid := worker_pid(gitmem), signal.SIGSTOP)
+    try:
+        agent.ask("Remember that builds need Java 21")
+        agent.run("make frozen", "output")
+        agent.stop("Noted.")
+        assert len(list((gitmem.home / "local/spool").iterdir())) == 3
+        assert gitmem.remember("Saved in-process")["content"] == "Saved in-process"
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    gitmem("index")
+    assert sorted(memory["type"] for memory in gitmem.json("list")) == ["fact", "fact", "fact", "session"]
+    assert len(gitmem.found("frozen", "--episodes")) == 1
+
+
+def test_a_held_lock_neither_blocks_a_hook_nor_loses_its_capture(either):
+    either.remember("Staging listens on port 8080")
+    agent = Agent(either)
+    with Lock(either.home / "local/store.lock").held():
+        agent.ask("Remember that builds need Java 21")
+    either("index")
+    assert either.found("java") == ["builds need Java 21"]
+
+
+def test_many_hooks_some_killed_leave_one_worker_and_then_none(gitmem, agent):
+    def call(number):
+        payload = agent.payload("Notification", message=f"call {number}").encode()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            limit = 0.01 if number % 7 == 0 else 30
+            subprocess.run([GITMEM, "hook", "claude-code"], input=payload, env=gitmem.env, timeout=limit, check=True)
+
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(call, range(200)))
+    gitmem("index")
+    eventually(lambda: len(processes_of(gitmem)) == 1)
+    calls = gitmem.found("call", "--episodes", "--limit", 500)
+    assert len(calls) == len(set(calls)) and {f"notification: call {n}" for n in range(200) if n % 7} <= set(calls)
+    gitmem("worker", "stop")
+    eventually(lambda: not processes_of(gitmem))
+
+
+def test_the_worker_leaves_when_idle(machines):
+    gitmem = machines(GITMEM_WORKER_IDLE_SECONDS="1")
+    gitmem.remember("Anything")
+    eventually(lambda: not processes_of(gitmem))
+
+
+def test_the_worker_leaves_when_its_home_is_gone(gitmem):
+    gitmem.remember("Anything")
+    gitmem("index")
+    shutil.rmtree(gitmem.home)
+    eventually(lambda: not processes_of(gitmem))
+    assert not gitmem.home.exists()
+
+
+def test_a_killed_worker_is_replaced(gitmem, agent):
+    gitmem.remember("Never push to main", "--pin")
+    os.kill(pid := worker_pid(gitmem), signal.SIGKILL)
+    assert gitmem.found("push") == ["Never push to main"]
+    assert worker_pid(gitmem) not in (None, pid)
+
+
+def test_the_worker_gives_way_to_another_version(gitmem, tmp_path):
+    gitmem.remember("Outlives an upgrade")
+    pid, source = worker_pid(gitmem), Path(__file__).parents[2]
+    for folder in ("gitmem", "templates"):
+        shutil.copytree(source / folder, tmp_path / "new" / folder)
+    command = [Path(GITMEM).with_name("python"), "-m", "gitmem", "search", "upgrade", "--repo", "acme--shop"]
+    assert b"Outlives" in subprocess.run(command, cwd=tmp_path / "new", env=gitmem.env, capture_output=True).stdout
+    eventually(lambda: pid not in processes_of(gitmem))
+
+
+def test_an_odd_long_home_and_the_c_locale_work(machines):
+    gitmem = machines("Zoë O'Neil " + "x" * 120, LANG="C", LC_ALL="C")
+    gitmem.remember("Café 部署 is on port 8080")
+    assert "Café 部署" in Agent(gitmem).ask("which port is Café 部署 on?") and worker_pid(gitmem)
+    assert (gitmem.home / "local/worker.sock").stat().st_mode & 0o077 == 0
