@@ -43,7 +43,7 @@ _ENVIRONMENT = re.compile(
 )
 _SLIP = re.compile(r"(?:Syntax|Name|Type|Attribute|Reference|Key|Index|Value|Import)Error|TS\d{4}|error\[E|undefined")
 _MISTAKE = re.compile(
-    r"(?i)^(?:cd|rm|mv|cp|ls): .*no such|^cd:|can't open file|cannot change to|^no such file|directory not found|no matches found"
+    r"(?i)^cd:|^(?:(?:rm|mv|cp|ls): .*)?no such file|can't open file|cannot change to|directory not found|no matches"
 )
 _INTERRUPTED = re.compile(
     r"(?i)interrupted by user|user (?:doesn't want|rejected|denied)|requires approval|was blocked"
@@ -122,7 +122,12 @@ def find_fix(tool: Tool, earlier: Sequence[Tool]) -> Fix | None:
 def remedy(fix: Fix) -> str:
     """The same for one cure applied to different files."""
     steps = [part.bare for command in fix.commands for part in working_parts(command)]
-    return repr((steps, [re.split(r"[/\\]", path)[-1] for path in fix.edited], _manner(fix.instead)))
+    before, after = (
+        {word for part in working_parts(line) for word in (part.words[0], *part.variables, *part.options)}
+        for line in (fix.failure.command, fix.instead)
+    )
+    added = sorted(filterfalse(_NOISE.fullmatch, after - before))
+    return repr((steps, [re.split(r"[/\\]", path)[-1] for path in fix.edited], added))
 
 
 def _explain(failure: Tool, between: Sequence[Tool], retry: Tool) -> Fix | None:

@@ -13,9 +13,8 @@ from gitmem.errors import Busy, GitmemError, Refused
 from gitmem.hosts import MARKERS
 from gitmem.learn.relation import Relation
 from gitmem.locks import Lock
-from gitmem.memory.markdown import title_of
 from gitmem.memory.model import moment
-from gitmem.memory.names import new_id, suffix
+from gitmem.memory.names import suffix
 from gitmem.store import Store, drafts, writing
 from gitmem.store.fence import without_echo
 from gitmem.templating import template
@@ -59,9 +58,7 @@ def consider(store: Store, *, turn: str, prompt: str, answer: str, compaction: b
         return
     caller, database = store.caller, store.database
     id = suffix(f"{caller.session} {turn} {compaction}", 16)
-    if len(database.under(_JOB)) < MAX_QUEUED and database.run(
-        "INSERT OR IGNORE INTO handled VALUES (?, ?) RETURNING 1", f"extract:{id}", clock.time()
-    ):
+    if len(database.under(_JOB)) < MAX_QUEUED and known.first_time(store, f"extract:{id}"):
         origin = {"cwd": caller.cwd and str(caller.cwd), "source": caller.source, "session": caller.session}
         database.put(_JOB + id, origin | {"turn": turn, "prompt": prompt, "answer": answer, "time": time})
 
@@ -142,7 +139,7 @@ def _validated(answer: str) -> list[tuple[str, str]]:
 
 def _store(store: Store, content: str, type: str, job: dict[str, Any]) -> None:
     content = drafts.scrub(content)
-    id = new_id(title_of(content), f"{job['session']} {job['turn']} {content}")
+    id = known.learned_id(content, job["session"], job["turn"])
     related = known.related(store, content)
     if any(relation == Relation.REPEATS for relation, _ in related) or known.stays_gone(store, id, job["time"]):
         return

@@ -1,8 +1,12 @@
 """What a store already holds, or has forgotten, on the subject of something about to be learned."""
 
+import time
+
 from gitmem.learn.choices import alternatives
 from gitmem.learn.relation import MAX_COMPARED_CHARS, Relation, relate
+from gitmem.memory.markdown import title_of
 from gitmem.memory.model import Card, Memory
+from gitmem.memory.names import new_id, suffix
 from gitmem.search import ranking
 from gitmem.search.query import Query
 from gitmem.store import Store, forgetting
@@ -20,14 +24,27 @@ def related(store: Store, text: str) -> list[tuple[Relation, Memory]]:
     return [(relation, memory) for relation, memory in judged if relation]
 
 
+def learned_id(text: str, session: str, turn: str) -> str:
+    """The same on every replay. Its last three characters alone depend on the turn."""
+    return new_id(title_of(text), f"{session} {text}")[:-3] + suffix(f"{session} {turn}", 3)
+
+
 def stays_gone(store: Store, id: str, since: float) -> bool:
-    """Whether this memory was forgotten, or one that differs only in its suffix was forgotten after `since`."""
+    """Whether this memory was forgotten, or its like from the same session, or its like at any time after `since`.
+
+    A replayed hook looks like a new turn of its session, so only another session can bring the words back.
+    """
     if forgetting.was_forgotten(store, id):
         return True
-    stem = id.rpartition("-")[0]
-    rows = store.database.run("SELECT id FROM forgotten WHERE id GLOB ? AND time > ?", f"{stem}-??????", since)
+    sql = "SELECT id FROM forgotten WHERE id GLOB ? AND (time > ? OR id GLOB ?)"
+    rows = store.database.run(sql, f"{id[:-6]}??????", since, f"{id[:-3]}???")
     # Giving way to a newer memory is not the user saying "forget that".
     return bool(rows) and not {old for card in store.cards() for old in card.supersedes} >= {row[0] for row in rows}
+
+
+def first_time(store: Store, what: str) -> bool:
+    """True once for each `what`, however often it is replayed."""
+    return bool(store.database.run("INSERT OR IGNORE INTO handled VALUES (?, ?) RETURNING 1", what, time.time()))
 
 
 def ids_under(memory: Memory, key: str) -> list[str]:

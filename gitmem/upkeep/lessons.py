@@ -17,7 +17,7 @@ from gitmem.upkeep import known
 
 QUIET_SECONDS = 24 * 3600
 MAX_FIXES = 3  # different ones, for one error
-_OPEN = "unfixed:"  # the session and time of each failure that nothing has ended yet, by repo and signature
+_OPEN = "unfixed:"  # the time of each failure that nothing has ended yet, by repo and signature
 
 
 def observe(store: Store, tool: Tool, earlier: Sequence[Tool], *, turn: str, time: float) -> Memory | None:
@@ -63,14 +63,13 @@ def _recurring(store: Store, failure: Tool, turn: str, time: float) -> Memory | 
     """A failure that no session has got past becomes a warning when a second session meets it."""
     if errors.is_slip(failure) or store.cards_with("signature", errors.signature(failure)):
         return None
-    horizon = time - store.settings.episode_days * 86400
-    session, seen = store.database.get(key := _open_key(store, failure), ("", 0))
-    if seen < horizon:
-        for rest, (_, when) in store.database.under(_OPEN).items():
-            if when < horizon:
-                store.database.put(_OPEN + rest, None)
-        store.database.put(key, (store.caller.session, time))
-    if seen < horizon or session == store.caller.session:
+    key, horizon = _open_key(store, failure), time - store.settings.episode_days * 86400
+    if not known.first_time(store, f"{key}:{store.caller.session}"):
+        return None
+    if store.database.get(key, 0) < horizon:
+        for rest in [rest for rest, when in store.database.under(_OPEN).items() if when < horizon]:
+            store.database.put(_OPEN + rest, None)
+        store.database.put(key, time)
         return None
     advice = "It has failed like this in more than one session, and no fix is known."
     return _write(store, failure, advice, time, [], {"turn": turn, "unfixed": "true", "importance": 0.3})

@@ -6,15 +6,15 @@ from typing import Any
 from gitmem.errors import Conflict, Refused
 from gitmem.learn.relation import Relation, rejects_something
 from gitmem.learn.statements import Statement, statements
-from gitmem.memory.markdown import title_of
 from gitmem.memory.model import GLOBAL, PERSONAL, TYPES, Memory, moment
-from gitmem.memory.names import new_id, suffix
+from gitmem.memory.names import suffix
 from gitmem.store import Store, drafts, writing
 from gitmem.store.fence import without_echo
 from gitmem.upkeep import known
 
 MAX_REPEATS = 4  # after this many, saying it again changes nothing
 MAX_CONFLICTS = 3
+MAX_ANCESTORS = 5  # earlier answers that a new one goes on naming, so that the user can return to any
 _MOST_IMPORTANCE = 0.9
 
 
@@ -42,7 +42,7 @@ def confirmed(memory: Memory, type: str = "fact") -> dict[str, Any]:
 
 def _learn(store: Store, statement: Statement, turn: str, time: float) -> Memory | None:
     repo = GLOBAL if statement.everywhere else store.repo
-    id = new_id(title_of(statement.text), f"{store.caller.session} {turn} {statement.text}")
+    id = known.learned_id(statement.text, store.caller.session, turn)
     for card in store.cards_with("session", store.caller.session):
         if card.id[-7:] == id[-7:]:  # A gate may have changed the rest.
             return store.load(card)
@@ -86,7 +86,7 @@ def _add(
         type=statement.type if sure else "belief",
         believed=None if sure else statement.type,
         importance=max((old.importance for old in overturned), default=None),
-        supersedes=[old.id for old in overturned],
+        supersedes=[id for old in overturned for id in (*old.supersedes[-MAX_ANCESTORS:], old.id)],
         conflicts=[old.id for old in doubted[:MAX_CONFLICTS]] or None,
         **fields,
     )

@@ -50,7 +50,7 @@ def test_a_change_of_mind_supersedes(mine, first):
 
 
 def test_the_user_may_change_their_mind_back(mine):
-    for turn, tool in enumerate(["npm", "yarn", "npm"]):
+    for turn, tool in enumerate(["npm", "yarn", "bun", "npm"]):
         say(mine, f"Always use {tool}", f"t{turn}", ago=100 - turn)
     assert held(mine) == [("preference", "Always use npm")]
 
@@ -81,7 +81,8 @@ def test_what_was_forgotten_stays_gone_until_it_is_said_anew(mine):
 
     assert say(mine, "Never push to main", "t1") == []
     assert say(mine.acting(session="imported"), "Never push to main", "t9", ago=DAY / 2) == []
-    assert len(say(mine, "Never push to main", "t2")) == 1
+    assert say(mine, "Never push to main", "t2") == []
+    assert len(say(mine.acting(session="s2"), "Never push to main", "t1")) == 1
 
 
 def test_only_what_is_true_of_the_user_everywhere_is_global(mine):
