@@ -1,38 +1,163 @@
 """Bringing memories in, and taking them out."""
 
-import sys
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
-from gitmem.cli.console import Console, example, json_option, repo_option
+from gitmem import hosts
+from gitmem.cli.console import Console, example, json_option, yes_option
 from gitmem.cli.reading import filter_options
-from gitmem.store import exchange
+from gitmem.errors import GitmemError
+from gitmem.importers.base import Form, Source, Tally
+from gitmem.memory.model import GLOBAL, PERSONAL
+from gitmem.memory.names import folder_name
+from gitmem.store import Store, drafts, exchange
 from gitmem.text import count
 
+_MOST_REMARKS = 20
 
-@click.command("import", epilog=example("gitmem import memories.jsonl"))
-@click.argument("path")
-@repo_option
+
+@click.command(
+    "import", epilog=example("gitmem import", "gitmem import ~/vault --global", "gitmem import memories.jsonl")
+)
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@click.option("--repo", metavar="NAME", help="Put everything in this repo, wherever it came from.")
+@click.option("--global", "everywhere", is_flag=True, help="Put everything in _global, for every project.")
+@click.option("--dry-run", is_flag=True, help="List what would be read, and import nothing.")
+@yes_option
 @json_option
 @click.pass_obj
-def import_(console: Console, path: str, repo: str | None, as_json: bool) -> int:
-    """Import JSON Lines."""
-    with (
-        console.stdin if path == "-" else open(console.path(path), "rb") as file,
-        click.progressbar(exchange.read_lines(file), file=sys.stderr, hidden=not console.terminal[1]) as lines,
-    ):
-        intake = exchange.import_lines(console.store(repo), lines, console.path(path).name)
-    for error in intake.errors:
-        console.remark(f"{path}: {error}")
-    console.say(f"Imported {count(intake.added, 'memory', 'memories')}; {intake.known:,} were here already.")
-    return 1 if intake.errors else 0
+def import_(
+    console: Console, paths: Sequence[str], repo: str | None, everywhere: bool, dry_run: bool, yes: bool, as_json: bool
+) -> int:
+    """Import transcripts, rules files, notes or JSON Lines.
+
+    With no PATH, list what the agent hosts on this machine have kept, and ask. With `-`, read JSON Lines from stdin.
+    Sources are never changed, and a second import adds only what is new.
+    """
+    from gitmem.importers.run import import_lines
+    from gitmem.importers.sources import Finder
+
+    console.require_user("import memories")
+    store, tally = console.store(GLOBAL if everywhere else repo), Tally()
+    finder, files = Finder(store, tally), [console.path(path) for path in paths if path != "-"]
+    sources = [source for file in files for source in finder.under(file)] if paths else finder.on_machine()
+    if dry_run:
+        _show(console, sources, tally, as_json)
+        return 0
+    if files and not (sources or tally.excluded or tally.errors or tally.warnings):
+        raise GitmemError(f"{paths[0]} holds no transcript and no Markdown; name a folder that does, or a file.")
+    if not paths and sources:
+        console.remark("\n".join(_listing(sources)))
+        console.confirm("Import these?", yes)
+    if "-" in paths:
+        import_lines(store, console.stdin, "stdin", tally, lambda size: None)
+    _import(console, store, sources, tally)
+    _report(console, tally, as_json)
+    return 1 if tally.errors else 0
 
 
-@click.command(epilog=example("gitmem export --all > memories.jsonl"))
+def offer(store: Store) -> None:
+    """For the end of `install`, in a terminal."""
+    from gitmem.importers.sources import Finder
+
+    console: Console = click.get_current_context().obj
+    tally = Tally()
+    if console.agent or not (sources := Finder(store, tally).on_machine()):
+        return
+    console.remark("\n".join(["gitmem can start from what your agents have kept:", *_listing(sources)]))
+    if not click.confirm("Import these now?", default=True, err=True):
+        return console.remark("`gitmem import` does it later.")
+    _import(console, store, sources, tally)
+    _report(console, tally, as_json=False)
+
+
+@click.command(epilog=example("gitmem export > memories.jsonl", "gitmem export --repo acme--shop --type decision"))
 @filter_options
-@repo_option
+@click.option("--repo", metavar="NAME", help="Only this repo.")
+@click.option("--teams", is_flag=True, help="Include team stores.")
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)
 @click.pass_obj
-def export(console: Console, /, repo: str | None, **filters: Any) -> None:
-    """Write memories as JSON Lines. Secret ones are never included."""
-    console.stdout.writelines(console.store(repo).export_lines(**filters))
+def export(console: Console, /, repo: str | None, teams: bool, **filters: Any) -> None:
+    """Write memories as JSON Lines, which `import` reads back.
+
+    With no filter this is a backup of the personal store: every repo, from whichever folder it is run. Secret
+    memories, full prompts and history are never included.
+    """
+    console.require_user("export memories")
+    store, wanted = console.store(), repo and folder_name(repo, "repo")
+    memories = store.memories(**filters | {"everywhere": True})
+    chosen = (m for m in memories if (teams or m.store == PERSONAL) and wanted in (None, m.repo.lower()))
+    number = sum(bool(console.stdout.write(line)) for line in exchange.export_lines(chosen))
+    for problem in store.problems():
+        console.remark(drafts.scrub(f"Left out: {problem}"))
+    console.remark(f"Exported {count(number, 'memory', 'memories')}.")
+
+
+def _import(console: Console, store: Store, sources: Sequence[Source], tally: Tally) -> None:
+    from gitmem.importers.run import import_sources
+
+    size = sum(source.size for source in sources)
+    bar = click.progressbar(
+        length=size,
+        label="Importing",
+        file=console.stderr,
+        hidden=not (console.terminal[1] and size),
+        update_min_steps=max(size // 500, 1),
+    )
+    with bar:
+        import_sources(store, sources, tally, bar.update)
+
+
+def _show(console: Console, sources: Sequence[Source], tally: Tally, as_json: bool) -> None:
+    if as_json:
+        rows = [s._asdict() | {"path": str(s.path), "project": s.project and str(s.project)} for s in sources]
+        console.json(drafts.scrub(rows))
+    else:
+        console.say("\n".join(_listing(sources)) or "There is nothing to import.")
+    _remark_on(console, tally)
+
+
+def _listing(sources: Sequence[Source]) -> list[str]:
+    groups: dict[tuple[str, Form], list[Source]] = {}
+    for source in sources:
+        groups.setdefault((source.host, source.form), []).append(source)
+    lines = []
+    for (host, form), group in groups.items():
+        projects, size = {source.project for source in group} - {None}, sum(source.size for source in group)
+        facts = [(f"{hosts.get(host).title}: " if host else "") + count(len(group), form)]
+        facts += [f"{size / 1e6:,.1f} MB"] * (size > 1e5) + [f"from {count(len(projects), 'project')}"] * bool(projects)
+        lines.append("  " + ", ".join(facts))
+        lines += [f"    {source.path}" for source in group[:_MOST_REMARKS] if form is Form.RULES]
+    return list(map(drafts.scrub, lines))
+
+
+def _report(console: Console, tally: Tally, as_json: bool) -> None:
+    _remark_on(console, tally)
+    if as_json:
+        return console.json(drafts.scrub(vars(tally) | {"repos": dict(+tally.repos)}))
+    new = [f"{count(tally.sessions, 'session')} ({count(tally.turns, 'turn')})"] * bool(tally.sessions)
+    new += [count(tally.added, "memory", "memories")] * bool(tally.added or not new)
+    repos = list(+tally.repos)
+    where = f" into {', '.join(repos) if len(repos) <= 3 else count(len(repos), 'repo')}" if repos else ""
+    others = {
+        "updated": tally.updated,
+        "removed with their section": tally.removed,
+        "here already": tally.known,
+        "kept as edited here": tally.edited,
+        "forgotten earlier": tally.forgotten,
+        "of excluded projects": tally.excluded,
+        f"damaged {'row' if tally.damaged == 1 else 'rows'} skipped": tally.damaged,
+        "not imported": len(tally.errors),
+    }
+    rest = ", ".join(f"{number:,} {what}" for what, number in others.items() if number)
+    console.say(f"Imported {' and '.join(new)}{where}{rest and '; '}{rest}.")
+
+
+def _remark_on(console: Console, tally: Tally) -> None:
+    for remarks in (list(dict.fromkeys(tally.warnings)), tally.errors):
+        for remark in remarks[:_MOST_REMARKS]:
+            console.remark(drafts.scrub(remark))
+        if more := len(remarks[_MOST_REMARKS:]):
+            console.remark(f"…and {more:,} more; --json lists them all.")

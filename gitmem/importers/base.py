@@ -1,0 +1,47 @@
+"""What there is to import, and what came of it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.store.exchange import Intake
+
+
+class Form(StrEnum):
+    TRANSCRIPT = "transcript"
+    NATIVE = "memory file"  # of a host's own memory feature
+    RULES = "rules file"
+    NOTE = "note"
+    LINES = "JSON Lines file"
+
+
+class Source(NamedTuple):
+    form: Form
+    path: Path
+    size: int
+    host: str = ""
+    project: Path | None = None  # None: the user's own. A transcript's rows may name another.
+
+
+@dataclass
+class Tally:
+    added: int = 0  # memories other than session records
+    updated: int = 0
+    removed: int = 0  # sections that have left their file
+    sessions: int = 0
+    turns: int = 0
+    known: int = 0  # memories and transcripts that were here already
+    edited: int = 0  # changed at the source and in gitmem too, so left alone
+    forgotten: int = 0
+    excluded: int = 0
+    damaged: int = 0  # transcript rows
+    repos: Counter[str] = field(default_factory=Counter)  # sessions and memories that went into each
+    warnings: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+    def take(self, intake: Intake) -> None:
+        self.added += intake.added
+        self.known += intake.known
+        self.forgotten += intake.forgotten

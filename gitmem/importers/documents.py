@@ -1,0 +1,131 @@
+"""Keeping memories level with the Markdown files they came from, for as long as nobody edits them here."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from gitmem.errors import Busy, GitmemError, Refused, Unreadable
+from gitmem.home import expand
+from gitmem.importers import pieces
+from gitmem.importers.base import Form, Source, Tally
+from gitmem.importers.pieces import Piece
+from gitmem.memory.model import GLOBAL, Card, Memory, digest_of
+from gitmem.memory.names import new_id, suffix
+from gitmem.store import Store, drafts, writing
+from gitmem.store.drafts import Draft
+from gitmem.store.exchange import Intake
+
+_RETIRED = "retired:"  # ids that left with their section, and so may come back with it
+
+
+class Mirror:
+    """For the files of one project, or for the user's own if `store` has no folder."""
+
+    def __init__(self, store: Store, tally: Tally) -> None:
+        self._store = store
+        self._tally = tally
+        self._repo = store.repo if store.caller.cwd or store.caller.repo else GLOBAL
+        self._folder = store.runtime.folder(store.personal, self._repo)
+        self._user_home = Path(expand("~", store.caller.env)).resolve()
+        self._texts: set[str] = set()
+        self._by_origin: dict[str, list[Card]] = {}
+        for card in self._folder.cards():
+            self._by_origin.setdefault(str(card.marks.get("origin")), []).append(card)
+
+    def run(self, sources: Iterable[Source], name: str, advance: Callable[[int], None]) -> None:
+        intake = Intake(self._store, name)
+        for source in sources:
+            try:
+                self._file(source, intake)
+            except Busy:
+                raise
+            except Unreadable as error:
+                self._tally.errors.append(f"{source.path}:{error.line}: {error}.")
+            except (GitmemError, PermissionError, FileNotFoundError) as error:
+                self._tally.errors.append(f"{source.path}: {error}")
+            advance(source.size)
+        intake.flush()
+        self._tally.take(intake)
+        self._tally.repos[self._repo] += intake.added
+
+    def _file(self, source: Source, intake: Intake) -> None:
+        reading, origin = pieces.read(source), self._origin(source.path)
+        self._tally.warnings += [f"{source.path}: {warning}" for warning in reading.warnings]
+        # By the id's suffix, since a title, and a gate, can change the rest.
+        old = {card.id[-6:]: card for card in self._by_origin.get(origin, ())}
+        for piece in reading.pieces:
+            fresh = self._draft(source, origin, piece).memory
+            same_text = (key for key, card in old.items() if card.digest == digest_of(fresh.content))
+            key = fresh.id[-6:] if fresh.id[-6:] in old else next(same_text, "")
+            try:
+                if key and (memory := self._store.load(old.pop(key))):
+                    self._update(memory, fresh)
+                else:
+                    self._add(self._draft(source, origin, piece, imported=_fingerprint(fresh)), intake)
+            except Refused as error:
+                self._tally.errors.append(f"{source.path}: {fresh.title}: {error}")
+            self._texts.add(_fingerprint(fresh))
+        self._retire([memory for memory in map(self._store.load, old.values()) if memory], origin)
+
+    def _draft(self, source: Source, origin: str, piece: Piece, imported: str | None = None) -> Draft:
+        fields: dict[str, Any] = piece.fields | {
+            "source": source.host or "import",
+            "origin": origin,
+            "imported": imported,
+        }
+        fields["by"] = "agent" if source.form is Form.NATIVE else None
+        # Not the title: it may change, and a forgotten memory is known by its id.
+        id = new_id(piece.name or drafts.scrub(source.path.stem), f"{self._repo} {origin} {piece.name}")
+        tie = bool(imported and self._store.caller.cwd)
+        return drafts.new(self._store, piece.content, type=piece.type, repo=self._repo, id=id, tie=tie, **fields)
+
+    def _add(self, draft: Draft, intake: Intake) -> None:
+        memory, database = draft.memory, self._store.database
+        twins = map(self._store.load, self._folder.cards_with("digest", digest_of(memory.content)))
+        if memory.extra["imported"] in self._texts or any(_is_twin(twin, memory) for twin in twins):
+            self._tally.known += 1
+        elif database.get(_RETIRED + memory.id[-6:]):
+            writing.change(self._store, [draft])
+            database.put(_RETIRED + memory.id[-6:], None)
+            self._tally.added += 1
+        else:
+            intake.add(draft)
+
+    def _update(self, memory: Memory, fresh: Memory) -> None:
+        if _fingerprint(fresh) in (memory.extra.get("imported"), _fingerprint(memory)):
+            self._tally.known += 1
+        elif _is_edited(memory):
+            self._tally.edited += 1
+        else:
+            fields: dict[str, Any] = {"title": fresh.title, "tags": fresh.tags, "imported": _fingerprint(fresh)}
+            writing.change(self._store, [drafts.revised(self._store, memory, fresh.content, **fields)])
+            self._tally.updated += 1
+
+    def _retire(self, memories: list[Memory], origin: str) -> None:
+        gone = [memory for memory in memories if not _is_edited(memory) and not memory.pinned]
+        writing.change(self._store, remove=gone, reason=f"No longer in {origin}.")
+        for memory in gone:
+            self._store.database.put(_RETIRED + memory.id[-6:], True)
+        self._tally.removed += len(gone)
+
+    def _origin(self, path: Path) -> str:
+        """The same on every machine, where that can be."""
+        root = self._store.project.root
+        if root and root != self._user_home and path.is_relative_to(root):
+            path = path.relative_to(root)
+        elif path.is_relative_to(self._user_home):
+            path = "~" / path.relative_to(self._user_home)
+        return str(drafts.scrub(path.as_posix()))
+
+
+def _is_twin(known: Memory | None, new: Memory) -> bool:
+    """As when AGENTS.md is a copy of CLAUDE.md, or a vault has moved."""
+    return known is not None and (known.title, known.content) == (new.title, new.content)
+
+
+def _fingerprint(memory: Memory) -> str:
+    return suffix(f"{memory.title}\n{memory.tags}\n{memory.content}", 10)
+
+
+def _is_edited(memory: Memory) -> bool:
+    return memory.extra.get("imported") != _fingerprint(memory)

@@ -1,0 +1,92 @@
+"""A Markdown file as the memories it holds: one for a note, one a section for rules."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from markdown_it import MarkdownIt
+
+from gitmem.hosts.wiring import Entry
+from gitmem.importers.base import Form, Source
+from gitmem.install import documents
+from gitmem.memory import header, markdown
+from gitmem.memory.model import TYPES, moment
+from gitmem.store import drafts, fence
+
+_PARSER = MarkdownIt("commonmark").disable("inline")
+# Lines that only point at other files: `@AGENTS.md` in rules, and the index in a host's MEMORY.md.
+_INCLUDE = re.compile(r"^@\S+[ \t]*$", re.MULTILINE)
+_INDEX_LINE = re.compile(r"^[-*] \[[^\]\n]*\]\([^):\n]*\.md\).*\n?", re.MULTILINE)
+_NATIVE_TYPES = {"feedback": "preference"}
+
+
+class Piece(NamedTuple):
+    name: str  # tells it from the file's other pieces, and outlasts changes to its text
+    content: str
+    type: str
+    fields: dict[str, Any]
+
+
+class Reading(NamedTuple):
+    pieces: list[Piece]
+    warnings: list[str]
+
+
+def read(source: Source) -> Reading:
+    """Raises `Unreadable`."""
+    with open(source.path, "rb") as file:
+        text = markdown.decode(file.read(markdown.MAX_FILE_BYTES + 1))
+    head, body = header.split(text)
+    # Redacted whole, since a key or a <private> block may run across headings.
+    body = drafts.scrub(fence.without_echo(documents.remove(body, Entry("block", source.path, ""))))
+    created = {"created": moment(source.path.stat().st_mtime)}
+    if source.form is Form.NOTE or (
+        source.form is Form.NATIVE and (head or source.path.parent.name == "rollout_summaries")
+    ):
+        return _whole(source, {key: value for key, value in header.load(head).items() if value}, body, created)
+    type = "preference" if source.form is Form.RULES and source.project is None else "fact"
+    body = _INDEX_LINE.sub("", body) if source.form is Form.NATIVE else body
+    return Reading([Piece(name, text, type, created | {"title": title}) for name, title, text in _sections(body)], [])
+
+
+def _whole(source: Source, keys: dict[str, Any], body: str, fields: dict[str, Any]) -> Reading:
+    """Only keys that describe the text are taken; a file cannot pin itself."""
+    heading = markdown.title_of(body) if body.lstrip().startswith("# ") else ""
+    kind = str((keys["metadata"] if isinstance(keys.get("metadata"), dict) else keys).get("type")).lower()
+    type = _NATIVE_TYPES.get(kind, kind if kind in TYPES and kind != "session" else "fact")
+    given = {
+        "title": keys.get("title") or (source.form is Form.NATIVE and (keys.get("description") or keys.get("name"))),
+        "tags": keys.get("tags") or keys.get("tag"),
+        "created": keys.get("created") or keys.get("date"),
+        "importance": keys.get("importance"),
+    }
+    fields, warnings = fields | {"title": heading or source.path.stem}, []
+    for key, value in given.items():
+        try:
+            if value:
+                fields[key] = markdown.typed(fields | {key: value}, body)[key]
+        except markdown.BadValue as error:
+            warnings.append(f"{error}, so {str(value)[:40]!r} was left out.")
+    return Reading([Piece("", body, type, fields)] if body.strip() else [], warnings)
+
+
+def _sections(body: str) -> Iterator[tuple[str, str | None, str]]:
+    """Name, title and text. A title also names the headings above it, but for the one that heads the whole file."""
+    lines, tokens = body.split("\n"), _PARSER.parse(body)
+    headings = [
+        (int(token.tag[1]), inline.content, token.map[0], token.map[1])
+        for token, inline in pairwise(tokens)
+        if token.type == "heading_open" and token.level == 0 and token.map
+    ]
+    sole_top = [level for level, *_ in headings].count(1) == 1
+    trail: dict[int, str] = {}
+    seen: Counter[str] = Counter()
+    for (level, words, _, start), (_, _, end, _) in pairwise([(7, "", 0, 0), *headings, (0, "", len(lines), 0)]):
+        trail = {above: name for above, name in trail.items() if above < level and not (above == 1 and sole_top)}
+        trail[level] = words
+        title, text = ": ".join(filter(None, trail.values())), "\n".join(lines[start:end])
+        if _INCLUDE.sub("", text).strip("-*_ \t\n"):
+            seen[title] += 1
+            yield f"{title} {seen[title]}", title or None, text

@@ -1,0 +1,40 @@
+"""Sending each source to the importer for its form."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from gitmem.importers.base import Form, Source, Tally
+from gitmem.importers.documents import Mirror
+from gitmem.importers.transcripts import Replay
+from gitmem.store import Store, exchange
+from gitmem.text import count
+
+Advance = Callable[[int], None]  # is told of each further stretch of bytes that has been read
+
+
+def import_sources(store: Store, sources: Sequence[Source], tally: Tally, advance: Advance) -> None:
+    store.require_user("import memories")
+    by_project: dict[Path | None, list[Source]] = {}
+    for source in sources:
+        if source.form is Form.LINES:
+            with open(source.path, "rb") as file:
+                import_lines(store, file, source.path.name, tally, advance)
+        elif source.form is not Form.TRANSCRIPT:
+            by_project.setdefault(source.project, []).append(source)
+    for project, files in by_project.items():
+        name = files[0].path.name if len(files) == 1 else count(len(files), "Markdown file")
+        with (there := store.acting(cwd=project)).one_look():
+            Mirror(there, tally).run(files, name, advance)
+    Replay(store, tally, advance).run([source for source in sources if source.form is Form.TRANSCRIPT])
+
+
+def import_lines(store: Store, file: BinaryIO, name: str, tally: Tally, advance: Advance) -> None:
+    def lines() -> Iterator[bytes]:
+        for line in exchange.read_lines(file):
+            yield line
+            advance(len(line))
+
+    intake = exchange.import_lines(store, lines(), name)
+    tally.take(intake)
+    tally.errors += [f"{name}: {error}" for error in intake.errors]

@@ -1,0 +1,183 @@
+"""Finding what can be imported, under one path or on the whole machine, and the project that each file is of."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+from gitmem import hosts
+from gitmem.errors import GitmemError
+from gitmem.home import expand
+from gitmem.hosts.transcripts import detect
+from gitmem.importers import transcripts
+from gitmem.importers.base import Form, Source, Tally
+from gitmem.project import locate
+from gitmem.session.intake import folder_of
+from gitmem.store import Store
+
+_MARKDOWN = (".md", ".markdown", ".mdc")
+_RULES_NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md")
+_NOT_NOTES = ("node_modules", "site-packages")
+
+
+class Finder:
+    def __init__(self, store: Store, tally: Tally) -> None:
+        self._store = store
+        self._tally = tally
+        self._env = store.caller.env
+        self._user_home = Path(os.path.realpath(expand("~", self._env)))
+        self._hosts = list(map(hosts.get, hosts.NAMES))
+        self._rules_of = cache(self._rules)
+        self._native = {path: h.name for h in self._hosts for path in h.native_memory(self._user_home, self._env)}
+
+    def on_machine(self) -> list[Source]:
+        """Each host's unread transcripts and its memory, and the rules of the user and of the projects worked on."""
+        found = [_transcript(path, h.name) for h in self._hosts for path in h.transcripts(self._user_home, self._env)]
+        folders = {source: _folder_in(source) for source in found}
+        projects = {locate(folder).root for folder in {*folders.values(), self._store.caller.cwd}} - {self._user_home}
+        found = [source._replace(project=folder) for source, folder in folders.items()]
+        found = [source for source in found if not transcripts.is_read(self._store, source)]
+        found += filter(None, map(self._native_file, self._native))
+        for project in (None, *sorted(filter(None, projects))):
+            found += [_source(Form.RULES, path, project=project) for path in self._rules_of(project)]
+        return self._allowed(found)
+
+    def under(self, path: Path) -> list[Source]:
+        if not path.exists():
+            raise GitmemError(f"{path} does not exist; check the path.")
+        real = Path(os.path.realpath(path))
+        if any(map(real.is_relative_to, self._own_folders())):
+            raise GitmemError(f"{path} is part of gitmem's own store; there is nothing to import from it.")
+        if path.is_dir():
+            rules = self._rules_of(real) if real != self._user_home else []
+            return self._allowed(filter(None, map(self._recognise, [*rules, *self._walk(real)])))
+        if source := self._recognise(real if real.suffix.lower() in _MARKDOWN else path, named=True):
+            subagents = sorted(real.with_suffix("").glob("subagents/*.jsonl")) if source.host else []
+            return self._allowed([source, *(_transcript(file, source.host) for file in subagents)])
+        return []
+
+    def _own_folders(self) -> list[Path]:
+        return [Path(os.path.realpath(folder)) for folder in (self._store.home.local, self._store.personal.root)]
+
+    def _walk(self, top: Path) -> Iterator[Path]:
+        own = self._own_folders()
+        for folder, folders, files in os.walk(top, onerror=lambda error: self._tally.errors.append(str(error))):
+            folders[:] = sorted(
+                n for n in folders if n[0] != "." and n not in _NOT_NOTES and Path(folder, n) not in own
+            )
+            # A link in a cloned folder may lead to any file of the user's.
+            paths = (Path(folder, name) for name in sorted(files) if name[0] != ".")
+            yield from (path for path in paths if path.is_file() and path.resolve().is_relative_to(top))
+
+    def _recognise(self, path: Path, named: bool = False) -> Source | None:
+        if path.suffix.lower() in _MARKDOWN:
+            return self._native_file(path) if path in self._native or _is_native(path) else self._document(path)
+        try:
+            if host := (named or path.suffix in (".jsonl", ".json", ".db")) and detect(path):
+                return _transcript(path, host)
+        except PermissionError:
+            self._tally.errors.append(f"{path}: it may not be read; correct its permissions.")
+            return None
+        if not named and path.suffix == ".jsonl" and path.stat().st_size:
+            self._tally.warnings.append(f"{path} is no transcript; if it holds memories, import it by its own name.")
+        return Source(Form.LINES, path, path.stat().st_size) if named else None
+
+    def _document(self, path: Path) -> Source:
+        if path in self._rules_of(None):
+            return _source(Form.RULES, path)
+        project = locate(path.parent)
+        in_git = project.git_dir and project.root != self._user_home
+        for root in [project.root] if in_git else list(path.parents)[:3]:
+            if path in self._rules_of(root) or path.name in _RULES_NAMES:
+                return _source(Form.RULES, path, project=root)
+        # A vault is often a git repository, but no agent works there.
+        is_code = in_git and project.root and not (project.root / ".obsidian").is_dir()
+        return _source(Form.NOTE, path, project=project.root if is_code else self._store.caller.cwd)
+
+    def _rules(self, project: Path | None) -> list[Path]:
+        found = (path for host in self._hosts for path in host.rules_files(self._user_home, project, self._env))
+        real = list(dict.fromkeys(Path(os.path.realpath(path)) for path in found))
+        if project is None:
+            return real
+        return [path for path in real if path.is_relative_to(project) and path not in self._rules_of(None)]
+
+    def _native_file(self, path: Path) -> Source | None:
+        host = self._native.get(path, "claude-code")
+        find_project = {"memory": _project_beside, "rollout_summaries": _project_named_in}.get(path.parent.name)
+        project = find_project(path) if find_project else None
+        if project or self._store.caller.repo:
+            return _source(Form.NATIVE, path, host, project)
+        if find_project:
+            warning = f"The project of {path.parent} is not known; import that folder with --repo NAME."
+        elif host == "codex" and self._store.settings.excluded_projects:
+            warning = f"{path} covers excluded projects too; to import it anyway, name it with --global."
+        else:
+            return _source(Form.NATIVE, path, host)
+        self._tally.warnings.append(warning)
+        return None
+
+    def _allowed(self, sources: Iterable[Source]) -> list[Source]:
+        @cache
+        def is_excluded(folder: Path | None) -> bool:
+            return folder is not None and self._store.acting(cwd=folder).excluded
+
+        unique = {source.path: source for source in sources}.values()
+        kept = [s for s in unique if not is_excluded(s.project) and not (s.form is Form.NOTE and is_excluded(s.path))]
+        self._tally.excluded += len(unique) - len(kept)
+        return kept
+
+
+def _source(form: Form, path: Path, host: str = "", project: Path | None = None) -> Source:
+    return Source(form, path, path.stat().st_size, host, project)
+
+
+def _transcript(path: Path, host: str) -> Source:
+    """Cursor's rows name no folder, but its transcripts lie under one that is named after the project."""
+    named = host == "cursor" and path.parent.parent.name == "agent-transcripts"
+    return _source(
+        Form.TRANSCRIPT, Path(os.path.realpath(path)), host, _unslug(path.parents[2].name) if named else None
+    )
+
+
+def _folder_in(source: Source) -> Path | None:
+    first = None if source.host == "opencode" else transcripts.opening(source)  # One file holds all its projects.
+    return source.project or (folder_of(first.folder) if first else None)
+
+
+def _is_native(path: Path) -> bool:
+    """Claude Code's layout, also in a copy from another machine."""
+    return path.parts[-4:-3] == ("projects",) and path.parent.name == "memory" and path.parts[-3].startswith("-")
+
+
+def _project_named_in(file: Path) -> Path | None:
+    """Codex heads each summary of a session with its folder."""
+    with open(file, "rb") as opened:
+        line = re.search(rb"^cwd: (.+?)\r?$", opened.read(4096), re.MULTILINE)
+    return folder_of(os.fsdecode(line[1])) if line else None
+
+
+def _project_beside(file: Path) -> Path | None:
+    """Gemini notes the project's path in a file. Claude Code names the folder after it, and keeps transcripts there."""
+    folder = file.parent.parent
+    if (marker := folder / ".project_root").is_file():
+        return folder_of(os.fsdecode(marker.read_bytes()).strip())
+    named = (_folder_in(_transcript(path, "claude-code")) for path in folder.glob("*.jsonl"))
+    return _unslug(folder.name) or next(filter(None, named), None)
+
+
+def _unslug(slug: str, top: Path = Path("/")) -> Path | None:
+    """The existing folder whose path gives this name when all but its letters and digits become `-`."""
+    if not (slug := _slug(slug)):
+        return top
+    try:
+        children = sorted(top.iterdir())
+    except OSError:
+        return None
+    starts = ((child, _slug(child.name)) for child in children)
+    found = (_unslug(slug[len(s) :], child) for child, s in starts if s and f"{slug}-".startswith(f"{s}-"))
+    return next((folder for folder in found if folder and folder.is_dir()), None)
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^a-zA-Z0-9]+", "-", name).strip("-")

@@ -1,0 +1,168 @@
+"""Past sessions, replayed through the recorder that live hooks use."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+
+from gitmem.errors import Busy, GitmemError
+from gitmem.events import Action, Event, Kind
+from gitmem.hosts.transcripts import Reader
+from gitmem.importers.base import Source, Tally
+from gitmem.session import intake
+from gitmem.session.recorder import Progress, Recorder
+from gitmem.store import Store, forgetting, hand, writing
+from gitmem.text import one_line
+
+_MOST_OPEN = 16  # sessions at once; OpenCode keeps all of them in one file
+_TURNS_HELD = 1000  # before a session is written in part
+
+
+def opening(source: Source) -> Event | None:
+    """The first event, which names the session and its folder."""
+    try:
+        return next(iter(Reader(source.host, source.path)), None)
+    except (GitmemError, OSError):
+        return None  # Reported when the file is imported.
+
+
+def is_read(store: Store, source: Source) -> bool:
+    return bool(store.database.get(_key(store, source), {}).get("stamp") == _stamp(source))
+
+
+class Replay:
+    def __init__(self, store: Store, tally: Tally, advance: Callable[[int], None]) -> None:
+        self._store = store
+        self._tally = tally
+        self._advance = advance
+        self._open: dict[str, _Session | None] = {}  # None: passed over
+        self._met: set[str] = set()
+        self._excluded: dict[str, bool] = {}
+
+    def run(self, sources: Iterable[Source]) -> None:
+        for group in self._by_session(sources):
+            try:
+                self._read(group)
+            except Busy:
+                raise
+            except (GitmemError, PermissionError, FileNotFoundError) as error:
+                self._open.clear()
+                self._tally.errors.append(f"{group[0].path}: {error}")
+
+    def _by_session(self, sources: Iterable[Source]) -> Iterator[list[Source]]:
+        """A session's file with those of its subagents. The oldest comes first, so that a change of mind wins."""
+        subagents: dict[str, list[tuple[float, Source]]] = {}
+        mains: dict[str, list[tuple[float, Source]]] = {}
+        for source in sources:
+            if is_read(self._store, source):
+                self._tally.known += 1
+                self._advance(source.size)
+            else:
+                first = opening(source) or Event(Kind.SESSION_START, source.host, session=str(source.path))
+                (subagents if first.agent else mains).setdefault(first.session, []).append((first.time, source))
+        # A resumed session's file may open with a copy of the old one's rows, so main files are never interleaved.
+        groups = [[main, *subagents.pop(session, ())] for session, files in mains.items() for main in files]
+        return ([source for _, source in group] for group in sorted([*groups, *subagents.values()]))
+
+    def _read(self, group: Sequence[Source]) -> None:
+        database, stamps, excluded = self._store.database, list(map(_stamp, group)), self._tally.excluded
+        readers = [Reader(s.host, s.path, database.get(_key(self._store, s), {}).get("offset", 0)) for s in group]
+        from_start = not any(reader.offset for reader in readers)
+        for event in heapq.merge(*map(self._events, group, readers), key=lambda event: event.time):
+            if event.session not in self._open:
+                self._begin(event, from_start)
+            if (session := self._open[event.session]) and not (event.cwd and self._is_excluded(event.cwd)):
+                session.take(event)
+        while self._open:
+            self._close_oldest()
+        self._met.clear()
+        self._tally.damaged += sum(reader.damaged for reader in readers)
+        # Of an excluded project not even the file's name is kept.
+        if excluded == self._tally.excluded or group[0].host == "opencode":
+            for source, reader, stamp in zip(group, readers, stamps, strict=True):
+                database.put(_key(self._store, source), {"offset": reader.offset, "stamp": stamp})
+
+    def _events(self, source: Source, reader: Reader) -> Iterator[Event]:
+        done, modified = 0, source.path.stat().st_mtime
+        for event in reader:
+            if (position := min(reader.offset, source.size)) > done + (1 << 18):
+                self._advance(position - done)
+                done = position
+            folder = event.folder or str(source.project or "")
+            yield event._replace(session=one_line(event.session, 200), folder=folder, time=event.time or modified)
+        self._advance(source.size - done)
+
+    def _begin(self, event: Event, from_start: bool) -> None:
+        if len(self._open) >= _MOST_OPEN:
+            self._close_oldest()
+        first_meeting = event.session not in self._met
+        self._met.add(event.session)
+        self._open[event.session] = None
+        if self._is_excluded(event.folder):
+            self._tally.excluded += first_meeting
+        elif self._store.database.get(f"session:{event.session}", {}).get("turn"):  # Hooks were there.
+            self._tally.known += first_meeting
+        elif event.session in self._forgotten:
+            self._tally.forgotten += first_meeting
+        else:
+            store = self._store.acting(cwd=intake.folder_of(event.folder), source=event.host, session=event.session)
+            self._open[event.session] = _Session(store, afresh=from_start and first_meeting and not event.agent)
+
+    def _close_oldest(self) -> None:
+        if session := self._open.pop(next(iter(self._open))):
+            session.close(self._tally)
+
+    def _is_excluded(self, folder: str) -> bool:
+        if folder not in self._excluded:
+            self._excluded[folder] = self._store.acting(cwd=intake.folder_of(folder)).excluded
+        return self._excluded[folder]
+
+    @cached_property
+    def _forgotten(self) -> set[str]:
+        records = (item for item in forgetting.archived(self._store, everywhere=True) if "/session/" in item.key)
+        return {hand.placeholder(item.tree, item.key, item.read() or b"").session for item in records}
+
+
+class _Session:
+    def __init__(self, store: Store, *, afresh: bool) -> None:
+        self._store = store
+        self._recorder = Recorder(store, live=False)
+        if afresh:  # A copy of a transcript then gives the same turn ids, and so adds nothing.
+            self._recorder.progress = Progress()
+        self._prompts = self._turns = 0
+        self._batch = ExitStack()
+        self._batch.enter_context(store.one_look())
+        self._known = self._learned()
+
+    def take(self, event: Event) -> None:
+        if (tool := event.tool) and tool.action is not Action.SHELL:
+            event = event._replace(tool=tool._replace(output=""))  # Only episodes hold it, and an import makes none.
+        self._recorder.take(intake.scrubbed(event))
+        if event.kind is Kind.PROMPT:
+            self._prompts += 1
+            self._turns += 0 if self._prompts % _TURNS_HELD else self._recorder.save()
+
+    def close(self, tally: Tally) -> None:
+        self._recorder.end_turn()
+        turns, learned = self._turns + self._recorder.save(), len(self._learned() - self._known)
+        writing.commit(self._store, self._store.personal)
+        self._batch.close()
+        tally.sessions += bool(turns)
+        tally.turns += turns
+        tally.added += learned
+        tally.known += not turns
+        tally.repos[self._store.repo] += bool(turns) + learned
+
+    def _learned(self) -> set[str]:
+        return {c.id for c in self._store.cards_with("session", self._store.caller.session) if c.type != "session"}
+
+
+def _key(store: Store, source: Source) -> str:
+    return f"transcript:{store.caller.repo}:{source.path}"
+
+
+def _stamp(source: Source) -> list[int]:
+    """SQLite writes to a file beside the database first."""
+    files = (source.path, Path(f"{source.path}-wal"))
+    return [fact for file in files if file.exists() for fact in (file.stat().st_size, file.stat().st_mtime_ns)]
