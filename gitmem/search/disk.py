@@ -20,7 +20,7 @@ from gitmem.memory.model import Card
 from gitmem.search.segment import LINK, ROW, Part, Segment
 from gitmem.search.table import TermTable
 
-FORMAT = 3  # Raise it when tokens, sections or rows change: older files then fail their checksum and are rebuilt.
+FORMAT = 4  # Raise it when tokens, sections or rows change: older files then fail their checksum and are rebuilt.
 _SEED = zlib.crc32(f"{FORMAT} {Card._fields} {sys.byteorder} {marshal.version}".encode())
 _HEADER = struct.Struct("<QI")  # the size and checksum of what follows
 _MANIFEST = "manifest"
@@ -58,13 +58,13 @@ def write_parts(folder: Path, parts: Sequence[Part]) -> None:
 
 def _flatten(segment: Segment) -> tuple[Any, ...]:
     assert isinstance(segment.postings, TermTable)
-    cards = list(map(tuple, segment.cards))
+    cards = list(zip(*segment.cards, strict=True))  # by field, so that reading makes no tuples to throw away
     return segment.keys, segment.stamps, cards, segment.rows.tobytes(), segment.links.tobytes(), segment.postings.data
 
 
 def _read_part(path: Path, dead: list[int]) -> Part:
     keys, stamps, cards, rows, links, table = _read(path)
-    cards = list(map(Card._make, cards))
+    cards = list(map(Card._make, zip(*cards, strict=True)))
     arrays = np.frombuffer(rows, ROW), np.frombuffer(links, LINK)
     part = Part.whole(Segment(keys, stamps, cards, *arrays, TermTable(table), path.stem))
     part.alive[dead] = False

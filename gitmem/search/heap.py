@@ -1,10 +1,21 @@
-"""Handing freed memory back after bulk work, so that a worker stays small."""
+"""Keeping a worker small under glibc, which by default holds on to tens of megabytes that were used for a moment."""
 
 import ctypes
 import sys
 
+_M_ARENA_MAX = -8
+
 
 def trim() -> None:
-    """glibc otherwise keeps tens of megabytes that loading a model or merging an index used for a moment."""
-    if sys.platform == "linux" and (malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        malloc_trim(0)
+    """Hand freed memory back, after loading a model or indexing in bulk."""
+    _call("malloc_trim", 0)
+
+
+def share_between_threads() -> None:
+    """Call before starting threads; otherwise each keeps a heap as large as its largest job."""
+    _call("mallopt", _M_ARENA_MAX, 1)
+
+
+def _call(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)

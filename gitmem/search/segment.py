@@ -33,6 +33,7 @@ ROW = np.dtype(
 )
 LINK = np.dtype([("row", "i4"), ("kind", "i1"), ("name", "i8")])
 BULK = 100  # memories from which postings go straight into a table, which is smaller than a dict but slower to make
+_NO_MARKS: dict[str, Any] = {}
 
 Stamp = tuple[int, ...]
 
@@ -137,8 +138,9 @@ def _terms(memory: Memory, section: Section) -> list[str]:
 
 
 def _shared(card: Card) -> Card:
-    """Thousands of cards repeat these few strings."""
-    return card._replace(repo=intern(card.repo), type=intern(card.type), source=intern(card.source))
+    """Thousands of cards repeat these few values."""
+    strings: dict[str, Any] = {name: intern(getattr(card, name)) for name in ("repo", "type", "source", "session")}
+    return card._replace(**strings, marks=card.marks or _NO_MARKS)
 
 
 def _renumbered(records: NDArray[Any], column: str, kept: Mask, first: int) -> NDArray[Any]:
