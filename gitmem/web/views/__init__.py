@@ -1,0 +1,1 @@
+"""The pages. Each function takes a `Visit` and returns a response."""
