@@ -2,9 +2,11 @@
 
 A tombstone is a file in `purged/`. Each line is a kind and a hash:
 
-    name     a memory with this id, wherever it lies       file     the memory at this path
-    record   a session record that lost turns              turn     one of those turns
-    message  a commit whose message quoted the memory      replaces a commit that held it, for the git hooks
+    name      a memory with this generated id, wherever it lies
+    file      a path that the memory had, and `blob` each of its versions
+    record    a session record that lost turns, and `turn` each of those
+    message   a commit whose message quoted the memory
+    replaces  a commit that held it, for the git hooks
 """
 
 import hashlib

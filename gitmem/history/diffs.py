@@ -10,7 +10,7 @@ from gitmem.history import revisions
 from gitmem.redact import redact
 from gitmem.store import Store
 from gitmem.store.tree import Tree
-from gitmem.text import clean
+from gitmem.text import clean, one_line
 
 
 class Difference(NamedTuple):
@@ -37,7 +37,7 @@ def between(store: Store, ref: str, old: str, new: str, *, everywhere: bool = Fa
 
 def of_files(tree: Tree, files: Sequence[log.File]) -> Iterator[Difference]:
     for origin, file in log.by_origin(files).items():
-        old, new = clean(origin) if file.old else None, clean(file.path) if file.new else None
+        old, new = one_line(origin, 500) if file.old else None, one_line(file.path, 500) if file.new else None
         hunks = list(difflib.unified_diff(_lines(tree, file.old), _lines(tree, file.new), lineterm=""))[2:]
         patch = "\n".join([f"--- {old or '/dev/null'}", f"+++ {new or '/dev/null'}", *hunks])
         yield Difference(tree.name, old, new, patch)

@@ -11,8 +11,8 @@ from gitmem.git.tombstones import Tombstones, line, name_of
 from gitmem.history import burial, revisions, rewrite, traces
 from gitmem.history.quotes import Phrases
 from gitmem.memory import record
-from gitmem.memory.model import SECRET, Memory
-from gitmem.store import Store, gates, hand
+from gitmem.memory.model import SECRET, Memory, blob_id
+from gitmem.store import Store, gates, hand, journal
 from gitmem.store.tree import Tree
 
 REASON = "purged"
@@ -63,13 +63,13 @@ def purge(store: Store, target: Target) -> Purged:
         with store.runtime.lock.held():
             if tree is target.tree or turns:
                 _set(store, tree, stone)
+            _drop_prompts(store, memory, turns)
             traces.erase(store, target.tree, stone, phrases)
             target.tree.write(memory.key, None)
             rewritten = burial.enforce(store, tree, Tombstones.at(tree.root, "HEAD"))
     gates.announce(store, "postForget", [(memory.repo, gates.forget_data(memory, REASON))])
-    return Purged(
-        len(rewritten), len(turns), upstream in rewritten, list(_unreached(store, tree, target, phrases, quoting))
-    )
+    unreached = list(_unreached(store, tree, target, phrases, quoting))
+    return Purged(len(rewritten), len(turns), upstream in rewritten, unreached)
 
 
 def _quoting_turns(
@@ -85,21 +85,35 @@ def _quoting_turns(
         for start, turn in zip(starts, turns, strict=False):
             if phrases.occur_in(text[start : turn.end]):
                 yield name_of(records[blob]), turn.id
-    for session, turn_id, prompt in store.database.run("SELECT session, turn, text FROM prompts"):
-        if not tree.is_team and phrases.occur_in(prompt):
-            cards = (
-                card for folder in store.folders(everywhere=True) for card in folder.cards_with("session", session)
-            )
-            yield from ((card.id, turn_id) for card in cards if card.type == "session")
+    for name, _, turn_id, prompt in [] if tree.is_team else _prompts(store):
+        if phrases.occur_in(prompt):
+            yield name, turn_id
+
+
+def _prompts(store: Store) -> list[tuple[str, str, str, str]]:
+    """Each prompt that this machine keeps, after the id of its record, its session and its turn."""
+    records = {card.session: card.id for card in store.cards(types=["session"], everywhere=True)}
+    rows = store.database.run("SELECT session, turn, text FROM prompts")
+    return [(records[session], session, turn, text) for session, turn, text in rows if session in records]
+
+
+def _drop_prompts(store: Store, memory: Memory, turns: set[tuple[str, str]]) -> None:
+    """An emptied turn loses its prompt, whatever its wording; a purged record takes its session's episodes along."""
+    emptied = [(session, turn) for name, session, turn, _ in _prompts(store) if (name, turn) in turns]
+    store.database.run_many("DELETE FROM prompts WHERE session = ? AND turn = ?", emptied)
+    for table in ("prompts", "episodes") if memory.type == "session" and memory.session else ():
+        store.database.run(f"DELETE FROM {table} WHERE session = ?", memory.session)
 
 
 def _tombstone(tree: Tree, target: Target, phrases: Phrases, turns: set[tuple[str, str]]) -> Iterator[str]:
     history = list(rewrite.commits(tree.root, ["--all"]))
-    others = {name_of(path) for commit in history for path, _, _ in commit.files if path not in target.paths}
+    others = {name_of(file.path) for commit in history for file in commit.files if file.path not in target.paths}
+    yield from (line("blob", blob_id(data)) for _, data in target.versions)
+    generated = any(b"\nsource: " in data for _, data in target.versions)
     for path in target.paths:
         yield line("file", path)
-        # A generated id is followed to wherever a stale clone has moved it; a name such as `notes` is not.
-        if log.identity(path) == os.path.basename(path) and name_of(path) not in others:
+        # A generated id is followed to wherever a stale clone has moved it; a name that a person chose is not.
+        if generated and log.identity(path) == os.path.basename(path) and name_of(path) not in others:
             yield line("name", name_of(path))
     for name, turn in turns:
         yield from (line("record", name), line("turn", name, turn))
@@ -110,8 +124,8 @@ def _tombstone(tree: Tree, target: Target, phrases: Phrases, turns: set[tuple[st
 def _set(store: Store, tree: Tree, stone: Tombstones) -> None:
     path = f"{tombstones.FOLDER}/{os.urandom(8).hex()}"
     data = "".join(f"{line}\n" for line in sorted(stone.lines)).encode()
-    tree.git.commit({path: data}, Message("Purge a memory", "", store.caller.source, "", store.machine))
-    tree.write(path, data)
+    journal.write(store.runtime, tree, {path: data}, Message("Purge a memory", source=store.caller.source))
+    burial.require_committed(store, tree)
 
 
 def _unreached(

@@ -6,7 +6,7 @@ stale one can rewrite its own history and then merge as usual.
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -21,12 +21,19 @@ PURGED = "[purged]"
 _SCRATCH = b"refs/gitmem/rewrite"
 
 
+class Entry(NamedTuple):
+    path: str
+    mode: str
+    old: str  # object ids
+    new: str
+
+
 class Commit(NamedTuple):
     id: str
     parents: list[str]
     people: bytes  # the author and committer lines
     message: bytes
-    files: list[tuple[str, str, str]]  # path, mode and object id, where they differ from the first parent
+    files: list[Entry]  # those that differ from the first parent
 
     @property
     def name(self) -> str:
@@ -44,14 +51,14 @@ def commits(root: Path, revisions: Sequence[str]) -> Iterator[Commit]:
     """Parents first."""
     options = ("--reverse", "--topo-order", "--root", "--diff-merges=first-parent", "--no-show-signature")
     listing = git(root, "log", *log.RAW, *options, "--format=%H", "--ignore-missing", *revisions, "--", timeout=1800)
-    files: dict[str, list[tuple[str, str, str]]] = {}
+    files: dict[str, list[Entry]] = {}
     fields = (os.fsdecode(field) for field in listing.split(b"\0")[:-1])
     for text in fields:
         if not text.lstrip().startswith(":"):
             changed = files[text] = []
         else:
-            _, mode, _, id, _ = text.split()
-            changed.append((next(fields), mode, id))
+            _, mode, old, new, _ = text.split()
+            changed.append(Entry(next(fields), mode, old, new))
     for id, data in read_objects(root, files):
         head, _, message = data.partition(b"\n\n")
         parents = [parent.decode() for parent in re.findall(rb"^parent (\w+)$", head, re.MULTILINE)]
@@ -64,10 +71,10 @@ def rewrite(root: Path, tombstones: Tombstones, revisions: Sequence[str]) -> Rew
     history = list(commits(root, revisions))
     result, cut, marks, stream = Rewrite(), _cut_records(root, tombstones, history), dict[str, str](), []
     for commit in history:
-        buried = [file for file in commit.files if tombstones.buries(file[0])]
-        result.dropped |= {id: path for path, mode, id in buried if mode.startswith("100")}
+        buried = _buried(commit, tombstones, result.dropped)
+        result.dropped |= {file.new: file.path for file in buried if file.mode.startswith("100")}
         quoted = tombstones.holds("message", commit.name) or (bool(buried) and len(commit.parents) < 2)
-        if buried or quoted or any(file[2] in cut for file in commit.files) or marks.keys() & commit.parents:
+        if buried or quoted or any(file.new in cut for file in commit.files) or marks.keys() & commit.parents:
             marks[commit.id] = f":{len(marks) + 1}"
             kept = [file for file in commit.files if file not in buried]
             new = commit._replace(files=kept, message=_without_text(commit.message) if quoted else commit.message)
@@ -95,9 +102,19 @@ def without_turns(tombstones: Tombstones, path: str, data: bytes) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
+def _buried(commit: Commit, tombstones: Tombstones, dropped: Container[str]) -> list[Entry]:
+    """A generated id is never used again. A path such as `notes.md` may be, so there only the purged versions go,
+    and edits of them."""
+
+    def is_purged(file: Entry) -> bool:
+        return tombstones.holds("name", name_of(file.path)) or tombstones.holds("blob", file.new) or file.old in dropped
+
+    return [file for file in commit.files if tombstones.buries(file.path) and is_purged(file)]
+
+
 def _cut_records(root: Path, tombstones: Tombstones, history: Sequence[Commit]) -> dict[str, bytes]:
     files = (file for commit in history for file in commit.files)
-    paths = {id: path for path, mode, id in files if mode.startswith("100") and tombstones.cuts(path)}
+    paths = {id: path for path, mode, _, id in files if mode.startswith("100") and tombstones.cuts(path)}
     versions = ((id, data, without_turns(tombstones, paths[id], data)) for id, data in read_objects(root, paths))
     return {id: new for id, old, new in versions if new != old}
 
@@ -113,7 +130,7 @@ def _import_commands(commit: Commit, marks: dict[str, str], cut: dict[str, bytes
     yield b"commit %b\nmark %b\n%bdata %d\n%b\n" % (_SCRATCH, mark, commit.people, len(commit.message), commit.message)
     for number, parent in enumerate(commit.parents):
         yield f"{'merge' if number else 'from'} {marks.get(parent, parent)}\n".encode()
-    for path, mode, id in sorted(commit.files, key=lambda file: file[1]):  # Deletions first.
+    for path, mode, _, id in sorted(commit.files, key=lambda file: file.mode):  # Deletions first.
         quoted = b'"%b"' % re.sub(rb'["\\\n]', lambda char: b"\\%03o" % ord(char[0]), os.fsencode(path))
         if mode == "000000":
             yield b"D %b\n" % quoted

@@ -66,11 +66,12 @@ def _merge_parts(base: header.Parts, ours: header.Parts, theirs: header.Parts) -
         body = Merged(f"{body.text}\n{OTHER_VERSION}{header.dump(lost)}", True)
     if body.clashed:
         fields["disputed"] = "true"
+    text = markdown.fence_markers(body.text)  # Each side may quote half of a conflict.
     # Merging the lines first keeps both sides' comments and spelling.
     with suppress(Unreadable):
         lines = _merge_file([side.header.encode() for side in (base, ours, theirs)], "--ours").decode()
-        return header.join(_with_fields(lines, fields), body.text)
-    return header.join(header.dump({key: _typed(value) for key, value in fields.items()}), body.text)
+        return header.join(_with_fields(lines, fields), text)
+    return header.join(header.dump({key: _typed(value) for key, value in fields.items()}), text)
 
 
 def _merge_fields(

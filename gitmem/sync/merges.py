@@ -58,9 +58,8 @@ def _finish(store: Store, tree: Tree) -> None:
         head = repository.head()
         git(root, "update-ref", "-m", "merge: gitmem", "HEAD", merge_commit(repository, head, theirs, _MESSAGE), head)
     involved = {file.path for side in ("HEAD^1", "HEAD^2") for file in log.between(repository, side, "HEAD")}
-    _check_out(
-        repository, unmerged | (involved & set(_names(repository, "diff-index", "--cached", "--name-only", "HEAD")))
-    )
+    staged = set(_names(repository, "diff-index", "--cached", "--name-only", "HEAD"))
+    _check_out(repository, unmerged | (involved & staged))
     git(root, "merge", "--quit")
 
 

@@ -10,6 +10,7 @@ from gitmem.git import config, skeleton
 from gitmem.git.program import GitFailed, ask, git, is_ancestor, run, without_credentials
 from gitmem.git.repository import Repository
 from gitmem.git.skeleton import BRANCH, UPSTREAM, Kind
+from gitmem.project import locate, parse_remote
 
 # What a hosting site offers to put in a new repository.
 _STARTER_FILE = re.compile(r"(?i:readme|licen[cs]e)(\.\w+)?|\.git(ignore|attributes)")
@@ -73,13 +74,25 @@ class Origin(NamedTuple):
         git(self.repository.root, *arguments, interactive=self.interactive, timeout=_timeout(self.interactive))
 
 
-def absolute(url: str, folder: Path | None) -> str:
-    """A remote as the user typed it, in a form that means the same from inside the store."""
+def typed(url: str, folder: Path | None) -> str:
+    """A remote as the user typed it in `folder`, in a form that means the same from inside the store."""
     url = url.strip()
     if not url or url.startswith("-") or not url.isprintable():
         raise GitmemError("That is no git URL; give one such as git@github.com:you/memories.git.")
-    is_path = not re.match(r"[^/]{2,}:", url)
-    return str(((folder or Path()) / Path(url).expanduser()).resolve()) if is_path else url
+    if not re.match(r"[^/]{2,}:", url):
+        url = str(((folder or Path()) / Path(url).expanduser()).resolve())
+    # A young project may hold only a README, as a new store's remote does.
+    project = locate(folder)
+    if project.git_dir and project.root and not (project.root / skeleton.MANIFEST).exists():
+        own = (str(project.root), ask(project.root, "config", "remote.origin.url"))
+        if address(url) in map(address, own):
+            raise GitmemError("That is this project's own repository; memories need a repository to themselves.")
+    return url
+
+
+def address(url: str) -> object:
+    """Equal for the SSH and HTTPS spellings of one remote."""
+    return parse_remote(url) or url
 
 
 def inspect(url: str, kind: Kind, interactive: bool, root: Path) -> None:
@@ -100,7 +113,8 @@ def inspect(url: str, kind: Kind, interactive: bool, root: Path) -> None:
 
 def _is_store(root: Path, commit: str, kind: Kind, name: str) -> bool:
     """False for a new repository that holds only a README or the like. Anything else is refused."""
-    if all(map(_STARTER_FILE.fullmatch, ask(root, "ls-tree", "--name-only", commit).splitlines())):
+    names = ask(root, "ls-tree", "--name-only", commit).splitlines()
+    if names and all(map(_STARTER_FILE.fullmatch, names)):
         return False
     skeleton.check_manifest(run(root, "cat-file", "blob", f"{commit}:{skeleton.MANIFEST}").stdout, kind, name)
     return True

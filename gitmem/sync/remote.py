@@ -36,7 +36,7 @@ def origin_of(tree: Tree, interactive: bool = False) -> Origin:
 def adopt(store: Store, url: str, *, interactive: bool = False) -> Report:
     """Make `url` the personal store's remote, sync with it, and keep doing so in the background."""
     store.require_user("set the store's remote")
-    tree, url = store.personal, origin.absolute(url, store.caller.cwd)
+    tree, url = store.personal, origin.typed(url, store.caller.cwd)
     origin.inspect(url, "personal", interactive, tree.root)
     with tree.git.slow_lock.held(timeout=120):
         origin_of(tree).point_at(url)

@@ -43,7 +43,7 @@ def describe(store: Store, tree: Tree) -> Team:
 def join(store: Store, url: str, *, name: str = "", folder: str = "", interactive: bool = False) -> Team:
     """Attach the team store at `url` to this project. An empty repository becomes one."""
     store.require_user("join a team")
-    url = origin.absolute(url, store.caller.cwd)
+    url = origin.typed(url, store.caller.cwd)
     folder = folder and _team_folder(folder_name(folder, "folder"))
     origin.inspect(url, "team", interactive, store.personal.root)
     tree = store.tree(_name(store, url, name))
@@ -100,9 +100,9 @@ def share(store: Store, ref: str, team: str = "", *, keep: bool = False) -> Memo
 
 def _name(store: Store, url: str, wanted: str) -> str:
     """A team that is joined already keeps its name, however its URL is spelled."""
-    address = parse_remote(url) or url
+    address = origin.address(url)
     for tree in store.git_trees():
-        if tree.is_team and address == (parse_remote(known := remote.origin_of(tree).url) or known):
+        if tree.is_team and address == origin.address(remote.origin_of(tree).url):
             return tree.name
     taken = {*_RESERVED, *store.teams()}
     if wanted and (wanted := folder_name(wanted, "team")) in taken:

@@ -8,7 +8,7 @@ from gitmem.history import purge
 from gitmem.memory import record
 from gitmem.store import drafts, writing
 from gitmem.sync import merges, remote
-from tests.git.helpers import assert_clean, git
+from tests.git.helpers import assert_clean, git, put
 from tests.sync.machines import all_objects
 
 TEXT = "The zanzibar vault opens with the blue key."
@@ -72,6 +72,28 @@ def test_a_namesake_in_another_project_stays(world):
     erase(machine, "one/fact/deploy-checks")
 
     assert (traces(machine), path.read_text()) == ([], "Run the linter first.")
+
+
+def test_a_name_chosen_by_hand_can_be_used_again_while_stale_edits_go(world):
+    one, path = world.machine(), "memories/acme--shop/fact/deploy-checks.md"
+    put(one.root, path, TEXT.encode())
+    one.sync()
+    stale = world.machine()
+    put(stale.root, path, b"The zanzibar vault, edited.")
+    erase(one, "deploy-checks")
+    remote.rewrite(one.store, one.store.personal)
+    put(one.root, path, b"Run the linter first.")
+
+    for machine in (one, stale, one):
+        machine.sync()
+        assert (machine.texts(), traces(machine)) == (["Run the linter first."], [])
+
+
+def test_a_record_takes_its_prompts_along(world):
+    machine = world.machine(connected=False)
+    add_turn(machine.store, "t1", "zanzibar?", "Yes, zanzibar.")
+    erase(machine, "s1")
+    assert traces(machine) == []
 
 
 def test_a_secret_memory_and_its_archived_copy_go(world):

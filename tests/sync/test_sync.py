@@ -119,6 +119,22 @@ def test_a_merge_that_the_user_is_settling_is_left_alone_and_loses_no_write(pair
     assert one.texts() == ["Settled by hand.", "Written during the merge"]
 
 
+def test_a_write_during_a_rebase_outlives_its_abort(pair, monkeypatch):
+    one, two, id = pair
+    one.store.forget(id)
+    one.sync()
+    two.store.update(id, "Staging listens on port 8080.")
+    two.git("pull", "--rebase", check=False)
+    monkeypatch.setattr("gitmem.store.writing.COMMIT_PATIENCE", 0)
+    two.store.remember("Written during the rebase")
+
+    two.git("rebase", "--abort")
+    two.sync()
+    one.sync()
+
+    assert one.texts() == ["Staging listens on port 8080.", "Written during the rebase"]
+
+
 def test_a_pull_whose_driver_is_missing_is_merged_again(pair):
     one, two, id = pair
     one.store.update(id, tags=["web"])
@@ -185,7 +201,9 @@ def test_a_wrong_url_is_refused_before_anything_changes(world):
     git(machine.store.tree("other").git.root, "push", team, "main")
     before = all_objects(machine.root)
 
-    for url, cause in ((team, "is a team store"), (world.shop, "not a gitmem store"), ("../missing", "not be reached")):
+    code = world.project("blog", "git@example.com:acme/blog.git")
+    causes = {team: "is a team store", code: "not a gitmem store", ".": "project's own", "../missing": "not be reached"}
+    for url, cause in causes.items():
         with pytest.raises(GitmemError, match=cause):
             remote.adopt(machine.store, str(url))
 
