@@ -13,6 +13,7 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp.server.lowlevel import Server
+from mcp.server.runner import serve_loop
 from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 
@@ -34,7 +35,9 @@ def serve(relay: Relay) -> None:
 
     async def run() -> None:
         async with stdio_server() as (reader, writer):
-            await server.run(reader, writer, server.create_initialization_options())
+            # Not `server.run`: once that has seen a host's `server/discover` probe, it refuses the `initialize`
+            # that follows if the host gave up waiting. Every host falls back to the handshake, which also has roots.
+            await serve_loop(server, reader, writer, lifespan_state={})
 
     anyio.run(run)
 

@@ -1,0 +1,182 @@
+"""Checks of the stores, and of the work that waits to enter them."""
+
+import shlex
+import shutil
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from gitmem import chores
+from gitmem.doctor.findings import Finding, Status, cause_and_cure
+from gitmem.git import config, program
+from gitmem.home import expand
+from gitmem.search import disk, model
+from gitmem.session import spool
+from gitmem.store import Store, hand, journal
+from gitmem.store.tree import Tree, is_memory_path
+from gitmem.sync import state
+from gitmem.text import age, count, one_line
+from gitmem.upkeep import extraction
+
+_OVERDUE_SECONDS = 30  # a worker takes under a second
+_MOST_FILES = 20
+_FIX = "Run `gitmem doctor --fix`."
+_KEYWORDS_ONLY = {
+    "off": ("the `semantic` setting is off", ""),
+    "no-extra": ("the `semantic` extra is not installed", "Reinstall gitmem with it to search by meaning too."),
+    "no-model": ("the model is not downloaded", "Run `gitmem index` while online."),
+}
+
+
+def stores(store: Store) -> Iterator[Finding]:
+    root = store.home.path / expand(store.settings.store or "store", store.caller.env)
+    # Opening it would quietly make an empty one in its place.
+    if store.database.get("head:personal") and not (root / ".git").exists():
+        cure = "Put it back, fetch it again with `gitmem init --remote URL`, or start afresh with `gitmem init`."
+        yield Finding("fail", f"The store's git repository in {root} is gone.", cure)
+        return
+    yield from (Finding("ok", f"{tree.name}: {tree.git.root}") for tree in store.git_trees())
+    for team in sorted(store.teams().keys() - {tree.name for tree in store.git_trees()}):
+        yield Finding("warn", f"The clone of team {team} is gone.", "Run `gitmem team join URL` again.")
+
+
+def git(store: Store) -> Iterator[Finding]:
+    if not shutil.which("git"):
+        yield Finding("fail", "The git program is not on PATH.", "Install git; sync and repacking need it.")
+        return
+    found = [finding for tree in store.git_trees() for finding in _repository(store, tree)]
+    commits, oldest = journal.waiting(store.runtime)
+    if commits:
+        message = f"{count(commits, 'saved change')} not committed yet, the oldest from {age(oldest)}."
+        found.append(Finding(_by_age(oldest), message, _FIX, partial(chores.catch_up, store)))
+    if deleted := sum(map(len, hand.unconfirmed_deletions(store).values())):
+        cure = "Confirm with `gitmem forget --deleted`, or undo with `gitmem restore --deleted`."
+        found.append(Finding("fail", f"{deleted:,} memory files were deleted by hand.", cure))
+    yield from found or [Finding("ok", "Everything is committed, and `git fsck` is clean.")]
+
+
+def memories(store: Store) -> Iterator[Finding]:
+    problems = store.problems()
+    yield from (Finding("fail", *cause_and_cure(str(problem))) for problem in problems[:_MOST_FILES])
+    if more := len(problems[_MOST_FILES:]):
+        yield Finding("fail", f"{count(more, 'more file')} cannot be used.", "`gitmem status` lists them all.")
+    if not problems:
+        yield Finding("ok", f"{count(len(store.cards(everywhere=True)), 'memory', 'memories')}, all readable.")
+
+
+def index(store: Store) -> Iterator[Finding]:
+    saved = [file.parent for file in store.home.cache.glob("index/*/*/*.segment")]
+    if damaged := [folder for folder in dict.fromkeys(saved) if not disk.read_parts(folder)]:
+        message = f"The index of {count(len(damaged), 'repo')} is damaged or outdated; the next search rebuilds it."
+        yield Finding("warn", message, "Run `gitmem index --rebuild`.", partial(store.index, rebuild=True))
+    else:
+        yield Finding("ok", f"{count(len(set(saved)), 'saved index', 'saved indexes')}, with matching checksums.")
+
+
+def search(store: Store) -> Iterator[Finding]:
+    current = store.settings
+    if (found := model.state(current.model) if current.semantic else "off") in _KEYWORDS_ONLY:
+        why, cure = _KEYWORDS_ONLY[found]
+        yield Finding("warn" if cure else "ok", f"Search uses keywords only: {why}.", cure)
+    elif store.model():
+        yield Finding("ok", f"Search uses keywords and meaning ({current.model}).")
+    else:
+        cure = "Delete it from the Hugging Face cache, then run `gitmem index`."
+        yield Finding("warn", f"Search uses keywords only: the model {current.model} does not load.", cure)
+
+
+def captures(store: Store) -> Iterator[Finding]:
+    home, found = store.home, []
+    if waiting := spool.waiting(home):
+        oldest = min(_modified(home.spool / name) for name in waiting)
+        message = f"{count(len(waiting), 'capture')} not stored yet, the oldest from {age(oldest)}."
+        found.append(Finding(_by_age(oldest), message, _FIX, partial(chores.catch_up, store)))
+    if failed := len(list(home.spool.glob("*.failed"))):
+        cure = f"`gitmem doctor --fix` tries again; to give up on them, delete the .failed files in {home.spool}."
+        message = f"{count(failed, 'capture')} could not be recorded; {home.log_file} says why."
+        found.append(Finding("fail", message, cure, partial(_retry, store)))
+    if failure := store.database.get("failure"):
+        cure = "Mend its cause, then run `gitmem doctor --fix`."
+        found.append(Finding("fail", f"Background work failed: {failure}", cure, partial(chores.catch_up, store)))
+    yield from found or [Finding("ok", "No capture is waiting.")]
+
+
+def sync(store: Store) -> Iterator[Finding]:
+    """From what the last attempt noted; the network is not touched."""
+    for tree in store.git_trees():
+        known = state.load(store, tree.name)
+        if known.failures:
+            message = f"Syncing the {tree.name} store fails, first {age(known.failing_since)}: {known.error}"
+            yield Finding("fail", message, "Mend that, or get back online, then run `gitmem sync`.")
+        elif known.remote_holds_purged:
+            yield Finding("warn", f"The {tree.name} remote still holds purged text.", "Run `gitmem purge ID --remote`.")
+        elif not config.get(config.local(tree.git.git_dir), "remote.origin.url"):
+            yield Finding("ok", f"{tree.name}: no remote; `gitmem init --remote URL` adds one.")
+        else:
+            when = f"last synced {age(known.succeeded)}" if known.succeeded else "not synced by gitmem yet"
+            yield Finding("ok", f"{tree.name}: {when}.")
+
+
+def extractor(store: Store) -> Iterator[Finding]:
+    current, queue = store.settings, extraction.state(store)
+    if not current.extractor:
+        yield Finding("ok", "Off.")
+        return
+    message = f"{count(queue.queued, 'job')} queued; {queue.ran_today} of {current.extractor_daily_limit} run today."
+    if queue.failures:
+        cure = f"Make `{extraction.command_of(current.extractor)}` work in a terminal, or unset `extractor`."
+        yield Finding("fail", f"{message} The last failure: {queue.failures[-1]}", cure)
+    else:
+        yield Finding("ok", message)
+
+
+def _repository(store: Store, tree: Tree) -> Iterator[Finding]:
+    where, checked = f"git -C {shlex.quote(str(tree.root))}", program.run(tree.root, "fsck", "--no-dangling")
+    if checked.returncode:
+        said = one_line((checked.stderr + checked.stdout).decode(errors="replace"), 300)
+        cure = "Run `gitmem export > backup.jsonl`, move the folder away, then `gitmem init` and `gitmem import` it."
+        yield Finding("fail", f"The history in {tree.root} is damaged: {said}", cure)
+    elif reason := _lasting_business(tree):
+        yield Finding("fail", f"Nothing is committed in {tree.root} while {reason}.", _way_out(tree, reason, where))
+    else:
+        held = {problem.path for problem in store.problems()}
+        edits = [key for key in tree.git.differences() if is_memory_path(key) and tree.root / key not in held]
+        if edits and not journal.waiting(store.runtime)[0]:
+            message = f"{count(len(edits), 'edit')} made by hand will be committed by the next command."
+            yield Finding("warn", message, _FIX, partial(chores.catch_up, store))
+
+
+def _lasting_business(tree: Tree) -> str | None:
+    deadline = time.monotonic() + 2
+    while (reason := tree.git.busy()) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return reason
+
+
+def _way_out(tree: Tree, reason: str, git: str) -> str:
+    """Never done for the user: a lock may belong to a `git commit` whose editor is still open."""
+    if reason.endswith(".lock"):
+        name = reason.split()[-1]
+        lock = next(tree.git.git_dir.rglob(name), name)
+        return f"If no git command is running there, run `rm {shlex.quote(str(lock))}`."
+    if reason.endswith("in progress"):
+        return f"Finish it, or run `{git} {reason.split()[2]} --abort`."
+    return f"Run `{git} switch main`." if "branch" in reason else "Wait for it to end."
+
+
+def _by_age(since: float) -> Status:
+    return "fail" if time.time() - since > _OVERDUE_SECONDS else "warn"
+
+
+def _modified(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except FileNotFoundError:  # The worker has just recorded it.
+        return time.time()
+
+
+def _retry(store: Store) -> None:
+    for path in store.home.spool.glob("*.failed"):
+        path.replace(path.with_suffix(".json"))
+    chores.catch_up(store)

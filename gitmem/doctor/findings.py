@@ -1,0 +1,37 @@
+"""What one check has to say."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from gitmem.errors import GitmemError
+
+Status = Literal["ok", "skip", "warn", "fail"]
+TROUBLES = (GitmemError, OSError, sqlite3.Error)
+
+
+class Finding(NamedTuple):
+    status: Status
+    message: str
+    cure: str = ""
+    fix: Callable[[], object] | None = None  # only what loses nothing that could still be used
+    check: str = ""
+
+
+def run(name: str, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A check that cannot finish has failed, and the others still run."""
+    try:
+        yield from (finding._replace(check=finding.check or name) for finding in findings)
+    except GitmemError as error:
+        yield Finding("fail", *cause_and_cure(str(error)), check=name)
+    except Exception as error:  # Damaged files make libraries raise anything.
+        cure = "Check the permissions and the free space, and mend the failures above."
+        yield Finding("fail", f"It could not be checked ({type(error).__name__}: {error}).", cure, check=name)
+
+
+def cause_and_cure(sentence: str) -> tuple[str, str]:
+    """The halves of one of gitmem's error messages."""
+    cause, _, cure = sentence.rpartition("; ")
+    if not cause:
+        return sentence, "Correct that, then run `gitmem doctor` again."
+    return f"{cause}.", cure[0].upper() + cure[1:].rstrip(".") + "."
