@@ -107,7 +107,7 @@ class Host(NamedTuple):
             if not _glob(project, patterns[0]):
                 patterns += self.files.fallback_rules.split()
             found += [path for pattern in patterns for path in _glob(project, pattern)]
-        return found
+        return [path for path in found if path.stem != "gitmem"]  # That one is ours.
 
     def _find(self, patterns: str, home: Path, env: Env) -> list[Path]:
         config = self.config_folder(home, env)

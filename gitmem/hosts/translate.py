@@ -16,7 +16,7 @@ _SYNTHETIC = (
 )
 _NEVER_RAN = (  # A call that a hook or the user refused is no failure to learn from.
     r"gitmem denied this|PreToolUse:\S+ hook|Tool execution blocked|Denied by preToolUse hook"
-    r"|The user (?:doesn't want to proceed|rejected permission)"
+    r"|The user (?:doesn't want to proceed|rejected permission)|Claude requested permissions"
 )
 _PATH_ARGUMENTS = "file_path|filePath|path|notebook_path|dir_path|absolute_path"
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"

@@ -31,6 +31,7 @@ def _on(*names):
 
 CODEX_CONFIG = f"""model = "gpt-5.5"
 model_provider = "mock"
+mcp_optional_startup_grace_ms = 30000  # The scripted model calls a tool sooner than a busy machine starts the server.
 [model_providers.mock]
 name = "mock"
 base_url = "{URL}/v1"
@@ -57,7 +58,7 @@ DRIVERS = {
         "claude --allowedTools Bash,Read,Write,Edit,Agent --permission-mode default -p",
         {"ANTHROPIC_BASE_URL": URL, "ANTHROPIC_API_KEY": "dummy"}
         | _on("DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"),
-        {},
+        {".claude.json": '{"projects": {"PROJECT": {"hasTrustDialogAccepted": true}}}'},
         _shell("Bash"),
         _mcp("mcp__gitmem__"),
     ),
