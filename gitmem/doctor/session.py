@@ -119,18 +119,19 @@ def _leak(place: str, text: str, cure: str, known: dict[str, str]) -> Finding | 
 
 def _identify(store: Store, ref: str) -> tuple[str, str]:
     """The whole id and the host, from an id, its start, or `last`."""
-    ref = store.database.get("last-capture", {}).get("session", ref) if ref == "last" else ref
-    sql = "SELECT DISTINCT session, host FROM episodes WHERE substr(session, 1, ?) = ?"
-    found = dict(map(tuple, store.database.run(sql, len(ref), ref)))
-    found = {ref: found[ref]} if ref in found else found
-    if len(found) > 1:
-        raise GitmemError(f"{ref!r} is the start of {len(found)} sessions' ids; give more of it.")
-    if found:
-        return next(iter(found.items()))
-    if store.cards(session=ref, everywhere=True):
-        raise NotFound(f"Session {ref} was imported, or its episodes have expired; check a recent one.")
-    if host := next((name for name in hosts.NAMES if _transcripts(store, name, ref)), None):
-        return ref, host
+    last = store.database.get("last-capture", {})
+    ref = last.get("session", ref) if ref == "last" else ref
+    ids = [ref + rest for rest in store.database.under(f"session:{ref}")]
+    if len(ids) > 1 and ref not in ids:
+        raise GitmemError(f"{ref!r} is the start of {len(ids)} sessions' ids; give more of it.")
+    id = min(ids, default=ref)
+    if not ids and store.cards(session=id, everywhere=True):
+        raise NotFound(f"No hook on this machine recorded session {id}; check one that ran here lately.")
+    named = [host for (host,) in store.database.run("SELECT host FROM episodes WHERE session = ? LIMIT 1", id)]
+    # A prompt leaves no episode, and its row does not name the host.
+    named = named or [name for name in hosts.NAMES if _transcripts(store, name, id)]
+    if named := named or [last.get("host")] * len(ids):
+        return id, named[0]
     raise NotFound(f"No hook has reported a session {ref!r}; check the id, and the wiring with `gitmem doctor`.")
 
 

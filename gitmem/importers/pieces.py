@@ -53,7 +53,9 @@ def read(source: Source) -> Reading:
 
 def _whole(source: Source, keys: dict[str, Any], body: str, fields: dict[str, Any]) -> Reading:
     """Only keys that describe the text are taken; a file cannot pin itself."""
-    heading = markdown.title_of(body) if body.lstrip().startswith("# ") else ""
+    # Codex puts a few `key: value` lines above the heading.
+    opening = re.match(r"(?:\w+: .*\n)*\s*(# .*)", body)
+    heading = markdown.title_of(opening[1]) if opening else ""
     kind = str((keys["metadata"] if isinstance(keys.get("metadata"), dict) else keys).get("type")).lower()
     type = _NATIVE_TYPES.get(kind, kind if kind in TYPES and kind != "session" else "fact")
     given = {

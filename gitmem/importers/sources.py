@@ -29,6 +29,7 @@ class Finder:
         self._user_home = Path(os.path.realpath(expand("~", self._env)))
         self._hosts = list(map(hosts.get, hosts.NAMES))
         self._rules_of = cache(self._rules)
+        self._project_of = cache(locate)
         self._native = {path: h.name for h in self._hosts for path in h.native_memory(self._user_home, self._env)}
 
     def on_machine(self) -> list[Source]:
@@ -86,7 +87,7 @@ class Finder:
     def _document(self, path: Path) -> Source:
         if path in self._rules_of(None):
             return _source(Form.RULES, path)
-        project = locate(path.parent)
+        project = self._project_of(path.parent)
         in_git = project.git_dir and project.root != self._user_home
         for root in [project.root] if in_git else list(path.parents)[:3]:
             if path in self._rules_of(root) or path.name in _RULES_NAMES:
@@ -123,7 +124,9 @@ class Finder:
             return folder is not None and self._store.acting(cwd=folder).excluded
 
         unique = {source.path: source for source in sources}.values()
-        kept = [s for s in unique if not is_excluded(s.project) and not (s.form is Form.NOTE and is_excluded(s.path))]
+        kept = [
+            s for s in unique if not is_excluded(s.project) and not (s.form is Form.NOTE and is_excluded(s.path.parent))
+        ]
         self._tally.excluded += len(unique) - len(kept)
         return kept
 

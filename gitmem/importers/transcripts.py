@@ -78,8 +78,8 @@ class Replay:
             self._close_oldest()
         self._met.clear()
         self._tally.damaged += sum(reader.damaged for reader in readers)
-        # Of an excluded project not even the file's name is kept.
-        if excluded == self._tally.excluded or group[0].host == "opencode":
+        # Of an excluded project not even the file's name is kept, and it is read again once it is let in.
+        if excluded == self._tally.excluded:
             for source, reader, stamp in zip(group, readers, stamps, strict=True):
                 database.put(_key(self._store, source), {"offset": reader.offset, "stamp": stamp})
 

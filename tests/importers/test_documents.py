@@ -1,0 +1,124 @@
+import random
+
+import pytest
+
+from gitmem.errors import GitmemError
+from gitmem.importers import pieces
+from gitmem.importers.base import Form, Source
+from tests.kit import ANTHROPIC_KEY
+
+RULES = """# CLAUDE.md
+Guidance for agents.
+
+@AGENTS.md
+
+## Build
+```sh
+# not a heading
+make all
+```
+## Testing
+### Unit
+Run pytest on port 8080.
+
+<!-- gitmem:begin -->
+## Long-term memory (gitmem)
+Ours.
+<!-- gitmem:end -->
+"""
+
+
+def held(store):
+    return {memory.title: memory.content for memory in store.memories(everywhere=True)}
+
+
+def test_rules_come_by_section_without_our_own_block(store, take, save):
+    save("shop/AGENTS.md", RULES)
+    take(save("shop/CLAUDE.md", b"\xef\xbb\xbf" + RULES.replace("\n", "\r\n").encode()).parent)
+
+    assert held(store) == {
+        "CLAUDE.md": "Guidance for agents.\n\n@AGENTS.md",
+        "Build": "```sh\n# not a heading\nmake all\n```",
+        "Testing: Unit": "Run pytest on port 8080.",
+    }
+    assert [card.marks["origin"] for card in store.cards()] == ["CLAUDE.md"] * 3
+
+
+def test_a_memory_follows_its_section_until_it_is_edited_or_forgotten(gitmem, store, take, save):
+    def version(**sections):
+        return take(save("shop/CLAUDE.md", "".join(f"## {name}\n{text}\n" for name, text in sections.items())))
+
+    version(Port="8080", Lint="ruff", Docs="mkdocs", Old="make", Gone="svn")
+    ids = {card.title: card.id for card in store.cards()}
+    store.update(ids["Lint"], "ruff, with our own plugin")
+    store.forget(ids["Gone"])
+
+    tally = version(Port="9090", Lint="flake8", Manual="mkdocs", Gone="cvs")
+
+    assert (tally.added, tally.updated, tally.edited, tally.removed, tally.forgotten) == (0, 2, 1, 1, 1)
+    assert held(store) == {"Port": "9090", "Lint": "ruff, with our own plugin", "Manual": "mkdocs"}
+    assert store.get(ids["Port"]).content == "9090"
+    assert version(Port="9090", Manual="mkdocs", Old="make").added == 1  # as on switching branches
+    assert held(store).keys() == {"Port", "Lint", "Manual", "Old"}
+    gitmem.assert_clean()
+
+
+def test_a_host_is_not_told_what_it_loads_by_itself(gitmem, agent, take, save):
+    take(save("shop/CLAUDE.md", "## Staging database\nThe staging database listens on port 6543"))
+    take(save("shop/GEMINI.md", "## Staging cache\nThe staging cache listens on port 6379"))
+
+    context = agent.start()
+
+    assert "Staging cache" in context and "Staging database" not in context
+
+
+def test_a_vault_keeps_titles_tags_and_dates_and_names_its_bad_files(gitmem, store, take, save):
+    vault = gitmem.new_project("vault")
+    save("vault/.obsidian/help.md", "Not a note")
+    save("vault/a/Kettle.md", "---\nTags: tea, home\ndate: 2026-05-26\npinned: true\ntype: decision\n---\nSee [[Pot]]")
+    save("vault/b/Kettle.md", "---\ncreated: 01/02/2026\n---\n# Other kettle\nBlue")
+    save("vault/empty.md", "")
+    save("vault/latin.md", "café".encode("latin-1"))
+    save("vault/AGENTS.md", f"## Key\n{ANTHROPIC_KEY} <private>\n## Diary\nDear diary</private>")
+    (vault / "link.md").symlink_to(save("private.md", "Outside the vault"))
+
+    tally = take(vault)
+
+    kettle, other = sorted(store.memories(), key=lambda memory: memory.title)
+    assert (kettle.title, kettle.tags, kettle.type, kettle.pinned) == ("Kettle", ("tea", "home"), "decision", False)
+    assert (f"{kettle.created:%F}", kettle.extra["origin"]) == ("2026-05-26", "~/vault/a/Kettle.md")
+    assert other.title == "Other kettle" and "01/02/2026" in tally.warnings[0]
+    assert tally.errors == [f"{vault}/latin.md:1: it is not UTF-8 text; save it as UTF-8."]
+    assert [gitmem.traces_of(text) for text in (ANTHROPIC_KEY, "Dear diary", "Outside")] == [[]] * 3
+    assert take(vault.rename(vault.with_name("moved")) / "a").added == 0
+
+
+def test_gates_see_each_section_and_may_rewrite_it(gitmem, store, take, save):
+    gate = save(
+        "gate.py",
+        "import sys\nif 'veto' in sys.stdin.read(): sys.exit('No.')\nprint('{\"data\": {\"content\": \"x\"}}')",
+    )
+    gitmem.configure(hooks={"preStore": [{"command": f"python {gate}"}]})
+    rules = save("shop/AGENTS.md", "Preamble\n## A\nveto\n## B\nfine")
+
+    assert "No." in take(rules).errors[0]
+    assert take(rules).added == 0 and held(store) == {"x": "x", "B": "x"}
+
+
+def test_the_store_itself_is_no_source(gitmem, store, take):
+    store.remember("Once")
+
+    with pytest.raises(GitmemError, match="own store"):
+        take(gitmem.root / "memories")
+    assert take(gitmem.user_home).added == 0
+
+
+def test_no_line_of_text_is_lost_or_doubled_by_sectioning(save):
+    shapes = ["# h", "## h", "### h", "```", "", "- w{}", "w{}", "    w{}", "> # w{}"]
+    for seed in range(100):
+        lines = [shape.format(n) for n, shape in enumerate(random.Random(seed).choices(shapes, k=25))]
+        found = pieces.read(Source(Form.RULES, save("rules.md", "\n".join(lines)), 0)).pieces
+
+        kept = [line for piece in found for line in piece.content.split("\n") if "w" in line]
+        assert kept == [line for line in lines if "w" in line]
+        assert len({piece.name for piece in found}) == len(found)

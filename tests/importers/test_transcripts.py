@@ -1,0 +1,140 @@
+import json
+import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from gitmem.memory import record
+from tests.kit import ANTHROPIC_KEY
+
+RECORDED = Path(__file__).parents[1] / "fixtures/transcripts"
+SESSIONS = sorted(path for path in RECORDED.glob("*/*") if path.name != "subagent.jsonl")
+
+
+def rows(folder, *texts, session="s1", start=0, **extra):
+    """Claude Code's rows for prompts and answers in turn, a second apart."""
+    lines = []
+    for number, text in enumerate(texts, start):
+        role, when = ("user", "assistant")[number % 2], f"2026-03-01T10:{number // 60:02}:{number % 60:02}Z"
+        message = {"role": role, "content": text, "stop_reason": "end_turn"}
+        row = {"parentUuid": None, "cwd": str(folder), "sessionId": session, "type": role, "timestamp": when}
+        lines.append(json.dumps(row | {"message": message} | extra) + "\n")
+    return "".join(lines)
+
+
+def turns(store):
+    found = store.memories(types=["session"], everywhere=True)
+    return [(turn.title, turn.text) for memory in found for turn in record.turns(memory.content)]
+
+
+@pytest.mark.parametrize("path", SESSIONS, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_each_hosts_recording_becomes_one_record_once(gitmem, store, take, save, path):
+    text = path.read_text().replace("/home/dev/shop", str(gitmem.project))
+    save("old/.project_root", str(gitmem.project))
+    file = save(f"old/chats/{path.name}", text)
+
+    assert take(file.parent).sessions == 1
+    head = gitmem.git("rev-parse", "HEAD")
+    assert take(file).sessions == take(save(f"old/copy/{path.name}", text)).sessions == 0
+
+    [session] = store.memories(types=["session"])
+    assert (session.title, session.source) == ("Fix the price rounding in the shop.", path.parent.name)
+    assert session.files == ("price.py",) and gitmem.git("rev-parse", "HEAD") == head and file.read_text() == text
+    gitmem.assert_clean()
+
+
+def test_a_growing_transcript_resumes_and_damaged_rows_are_counted(gitmem, store, take, save):
+    first = rows(gitmem.project, "Go on", f"Set {ANTHROPIC_KEY}") + '{"type":"user", oops\n'
+    second = rows(gitmem.project, "Go on", "Two", start=2)
+
+    assert take(save("t.jsonl", first + second[:-30])).damaged == 1
+    assert turns(store) == [("Go on", "Set [redacted]"), ("Go on", "")]
+    take(save("t.jsonl", first + second))
+
+    assert turns(store) == [("Go on", "Set [redacted]"), ("Go on", "Two")]
+    assert gitmem.traces_of(ANTHROPIC_KEY) == []
+
+
+def test_a_subagents_result_joins_its_turn_in_one_commit(gitmem, store, take, save):
+    main = rows(gitmem.project, "Look") + rows(gitmem.project, "Seen", "Thanks", "Welcome", start=5)
+    save(
+        "p/s1/subagents/agent-a.jsonl", rows(gitmem.project, "Task", "Found it", start=2, isSidechain=True, agentId="a")
+    )
+
+    take(save("p/s1.jsonl", main))
+
+    assert turns(store) == [("Look", "Seen\n\nSubagent: Found it"), ("Thanks", "Welcome")]
+    assert gitmem.git("log", "--format=%s").count("Session: ") == 1
+
+
+def test_a_session_that_hooks_captured_adds_nothing(gitmem, agent, store, take, save):
+    agent.turn("Remember that invoices start at 7001", "Noted.")
+    head = gitmem.git("rev-parse", "HEAD")
+
+    tally = take(save("t.jsonl", rows(gitmem.project, "Worded otherwise", "Noted.", session=agent.session)))
+
+    assert (tally.known, gitmem.git("rev-parse", "HEAD")) == (1, head)
+
+
+def test_what_was_forgotten_stays_gone(gitmem, store, take, save):
+    text = rows(gitmem.project, "Remember that invoices start at 7001", *(f"Line {n}" for n in range(121)))
+    assert take(save("t.jsonl", text)).added == 1
+    for card in store.cards():
+        store.forget(card.id)
+
+    assert take(save("copy.jsonl", text)).forgotten == 1
+    take(save("t.jsonl", text + rows(gitmem.project, "More", "Yes", start=122)))
+
+    assert store.cards() == []
+
+
+def test_the_machine_is_searched_and_each_source_lands_in_its_own_repo(gitmem, store, take, save):
+    blog, hush = gitmem.new_project("my.blog", "git@github.com:acme/blog.git"), gitmem.new_project("hush-hush")
+    gitmem.configure(excludedProjects=["hush-hush"])
+    for project in (blog, hush):
+        folder = f".claude/projects/{re.sub('[^a-zA-Z0-9]', '-', str(project))}"
+        save(f"{folder}/a.jsonl", rows(project, "Ask", "Answer", session=project.name))
+        save(f"{folder}/memory/MEMORY.md", "# Memory\n- [Tone](tone.md) — how to write\n")
+        save(
+            f"{folder}/memory/tone.md", "---\nname: tone\ndescription: Tone\nmetadata:\n  type: feedback\n---\nBe brief"
+        )
+        save(f"{project.name}/AGENTS.md", "## Build\nRun hugo")
+        save(f".codex/memories/rollout_summaries/{project.name}.md", f"thread_id: 1\ncwd: {project}\n\n# Feeds\nFixed")
+    save(".codex/memories/memory_summary.md", "Works on hush-hush")
+    save(".claude/CLAUDE.md", "Answer in English")
+
+    tally = take()
+
+    assert sorted((m.repo, m.type, m.title, m.source) for m in store.memories(everywhere=True)) == [
+        ("_global", "preference", "Answer in English", "import"),
+        ("acme--blog", "fact", "Build", "import"),
+        ("acme--blog", "fact", "Feeds", "codex"),
+        ("acme--blog", "preference", "Tone", "claude-code"),
+        ("acme--blog", "session", "Ask", "claude-code"),
+    ]
+    assert tally.excluded and sorted(gitmem.traces_of("hush-hush")) == ["config.json", "local/config.last.json"]
+    assert take().added == 0
+
+
+def test_opencodes_one_database_holds_many_projects(gitmem, store, take, save):
+    folders = {"ses_a": gitmem.project, "ses_b": gitmem.new_project("hush")}
+    gitmem.configure(excludedProjects=["hush"])
+    with closing(sqlite3.connect(save(".local/share/opencode/opencode.db", ""))) as database, database:
+        database.executescript(
+            "CREATE TABLE session (id, parent_id, directory); CREATE TABLE message (id, data);"
+            "CREATE TABLE part (message_id, session_id, data)"
+        )
+        database.executemany("INSERT INTO session VALUES (?, NULL, ?)", [(id, str(f)) for id, f in folders.items()])
+        for role in ("user", "assistant"):
+            for id in folders:
+                message = {"role": role, "finish": "stop", "time": {"created": 10**12, "completed": 10**12}}
+                database.execute("INSERT INTO message VALUES (?, ?)", (id + role, json.dumps(message)))
+                part = json.dumps({"type": "text", "text": f"{role} {id}"})
+                database.execute("INSERT INTO part VALUES (?, ?, ?)", (id + role, id, part))
+
+    assert take().excluded == 1
+    assert turns(store) == [("user ses_a", "assistant ses_a")] and gitmem.traces_of("ses_b") == []
+    gitmem.configure()
+    assert take().sessions == 1
