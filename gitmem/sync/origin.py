@@ -37,12 +37,14 @@ class Origin(NamedTuple):
         fetch = "+refs/heads/*:refs/remotes/origin/*"
         config.put(self.repository.git_dir, {"remote.origin.url": url, "remote.origin.fetch": fetch})
 
-    def fetch(self) -> str:
+    def fetch(self, retries: int = 2) -> str:
         """The remote's main, or nothing if it is yet to get one. Refuses a remote that is no store of our kind."""
         root = self.repository.root
         try:
             self._git("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "origin", f"+{BRANCH}:{UPSTREAM}")
         except GitFailed as error:
+            if retries and "cannot lock ref" in error.output:  # The user's own git fetched or pushed just then.
+                return self.fetch(retries - 1)
             if "couldn't find remote ref" not in error.output:
                 raise _unreachable(self.url, error) from None
             git(root, "update-ref", "-d", UPSTREAM)

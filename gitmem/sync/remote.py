@@ -131,6 +131,7 @@ def _memories(tree: Tree, old: str, new: str) -> list[log.File]:
 
 
 def _disputed(tree: Tree, files: list[log.File]) -> list[str]:
-    edited = {file.path: file.new for file in files if file.new}
+    # As they are now: what one attempt received, the next may have purged.
+    edited = {file.path: blob for file in files if (blob := tree.git.blob_id(file.path))}
     flagged = {id for id, data in read_objects(tree.root, edited.values()) if b"\ndisputed: true\n" in data}
     return [path for path, blob in edited.items() if blob in flagged]
