@@ -26,7 +26,6 @@ from gitmem.search import model
 DEPTH = {"coding": 5, "bugs": 10, "locomo": 10}
 MODES = {"keywords only": "0", "default": "1"}
 ABLATIONS = {
-    "nothing": ("gitmem.search.ranking.MEANING", 1.0),
     "neighbours' words": ("gitmem.search.keywords.CONTEXT_POSTINGS", 0),
     "the session's best score": ("gitmem.search.ranking.SESSION", 0),
     "dates": ("gitmem.search.ranking.DATE", 0),
@@ -96,7 +95,7 @@ def transcript_row(path: Path) -> dict:
 
 
 def fts5(memories: list[dict]) -> Search:
-    """Porter stems, any word, BM25; a table for each repo."""
+    """Porter stems, any of the distinct words, BM25; a table for each repo."""
     database = sqlite3.connect(":memory:")
     for row in memories:
         table = f'"{row["repo"]}"'
