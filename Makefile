@@ -3,7 +3,7 @@ BIN := .venv/bin
 # A folder with the public data sets of docs/recall.md. `make bench` uses its text if given, and invented text if not.
 DATA ?=
 
-.PHONY: demo test lint test-hosts stress fuzz bench bench-recall wheel clean
+.PHONY: demo test lint test-hosts test-package stress fuzz bench bench-year bench-recall wheel clean
 
 .venv/ready: pyproject.toml bin/gitmem
 	$(PYTHON) -m venv .venv
@@ -25,8 +25,11 @@ test-hosts: .venv/ready
 	bash tests/real_hosts/setup.sh
 	$(BIN)/pytest -m real_host
 
+test-package: .venv/ready
+	$(BIN)/pytest --quiet -m package tests/package
+
 stress: .venv/ready
-	STRESS=full $(BIN)/pytest --quiet tests/stress tests/sync
+	STRESS=full STRESS_OPERATIONS=1000 $(BIN)/pytest --quiet tests/stress tests/sync/test_five_clones.py
 
 fuzz: .venv/ready
 	FUZZ_SECONDS=$(or $(SECONDS_EACH),180) $(BIN)/pytest --quiet --numprocesses auto tests/stress/test_fuzz.py
@@ -40,6 +43,9 @@ wheel: .venv/ready
 
 bench: wheel
 	build/venv/bin/python benchmarks/speed.py $(if $(DATA),--data $(DATA)) $(ARGS)
+
+bench-year: wheel
+	build/venv/bin/python benchmarks/year.py $(if $(DATA),--data $(DATA)) $(ARGS)
 
 bench-recall: wheel
 	build/venv/bin/python benchmarks/recall.py $(DATA)

@@ -65,7 +65,7 @@ def record_briefly(store: Store, deadline: float) -> bool:
 
 
 def slow_work_is_due(store: Store, event: Event) -> bool:
-    """Without a worker, whether this event is reason enough to start a process for `slow_work`."""
+    """Without a worker, whether this event is reason enough to start a process for `once`."""
     from gitmem.git.packing import due
 
     if event.kind not in (Kind.SESSION_START, Kind.STOP, Kind.AFTER_COMPACT, Kind.SESSION_END):
@@ -86,16 +86,28 @@ def settle(store: Store, tree: Tree, keys: Iterable[str] | None = None) -> bool:
     return settled
 
 
-def slow_work(store: Store) -> None:
-    """Whatever may start other programs."""
+def sync(store: Store) -> None:
     from gitmem.sync import background
-    from gitmem.upkeep import extraction, renames
 
+    background.tick(store)
     for tree in store.git_trees():
         tree.git.maintain()
-    for work in (renames.follow, background.tick, extraction.run_pending):
-        with logged(store.runtime):
-            work(store)
+
+
+def follow_renames(store: Store) -> None:
+    from gitmem.upkeep import renames
+
+    renames.follow(store)
+
+
+def extract(store: Store) -> bool:
+    """Whether jobs are left for later."""
+    if not store.settings.extractor:
+        return False
+    from gitmem.upkeep import extraction
+
+    extraction.run_pending(store)
+    return bool(extraction.state(store).queued)
 
 
 def before_exit(runtime: Runtime) -> None:
@@ -141,9 +153,10 @@ def once(env: Mapping[str, str], folder: Path | None) -> None:
         for lane in spool.lanes(store.home):
             replay.drain(store.runtime, lane, env, patience=60)
         catch_up(store)
-        with logged(store.runtime):
-            store.folders()
-            slow_work(store)
+        for work in (follow_renames, sync, extract):
+            with logged(store.runtime):
+                work(store)
+        before_exit(store.runtime)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,22 @@ else:
 
 SOCKET = "worker.sock"
 FORWARDED = frozenset(
-    ("remember", "search", "list", "show", "path", "context", "forget", "restore", "status", "index", "log", "tool")
+    (
+        "remember",
+        "search",
+        "list",
+        "show",
+        "path",
+        "context",
+        "forget",
+        "restore",
+        "status",
+        "index",
+        "log",
+        "diff",
+        "undo",
+        "tool",
+    )
 )
 # The worker's first byte: it has the request; it has it and a recall is coming; it gives way to another version.
 TAKEN, WORTH_WAITING, LEAVING = b".", b"?", b"!"

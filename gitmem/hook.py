@@ -18,10 +18,6 @@ Result = tuple[int, bytes, bytes]
 
 def without_worker(call: entry.Call) -> None:
     home = Home.of(call.env)
-    # Whatever happens below, the host gets its turn back.
-    alarm = threading.Timer(call.started + entry.RECALL_LIMIT + 0.07 - time.monotonic(), os._exit, [0])
-    alarm.daemon = True
-    alarm.start()
     try:
         arrival = intake.receive(home, call.env, call.args[1:], call.stdin, call.time)
         if not arrival or arrival.verdict:
@@ -65,6 +61,10 @@ def _spool_and_answer(home: Home, call: entry.Call, arrival: intake.Arrival) -> 
     event = arrival.event
     with suppress(OSError):  # Recall still works on a full disk.
         spool.put(home, event, call.id)
+    # The event is safe now. Whatever happens below, the host gets its turn back.
+    alarm = threading.Timer(call.started + entry.RECALL_LIMIT + 0.07 - time.monotonic(), os._exit, [0])
+    alarm.daemon = True
+    alarm.start()
     if call.connection:  # A worker is there, but slow or frozen.
         answer = call.result(entry.RECALL_LIMIT) if arrival.is_worth_waiting_for else None
     elif control.start(home, call.env):

@@ -16,7 +16,6 @@ from gitmem.text import count
 
 type_option = click.option(
     "--type",
-    "-t",
     default="fact",
     metavar="TYPE",
     help=f"{', '.join(TYPES[:-1])}, or any name.  [default: fact]",

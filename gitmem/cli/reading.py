@@ -11,7 +11,7 @@ from gitmem.cli.console import Console, example, id_argument, json_option, optio
 from gitmem.memory import markdown
 from gitmem.memory.model import PERSONAL
 from gitmem.store import Store, fence, lookup
-from gitmem.text import clean, count
+from gitmem.text import clean, count, one_line
 
 _DAYS = {"h": 1 / 24, "d": 1, "w": 7, "mo": 30, "y": 365}
 
@@ -25,13 +25,20 @@ def _since(context: click.Context, parameter: click.Parameter, value: str | None
         raise click.BadParameter("give a date such as 2027-01-02, or a span such as 12h, 7d, 2w or 3mo.") from None
 
 
+def _types(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    """As typed, for a folder made by hand, and as `remember` spells it."""
+    return tuple(dict.fromkeys([*values, *map(str.lower, values)]))
+
+
 def filter_options(command: Any) -> Any:
     for option in (
         click.option("--session", default="", metavar="ID", help="Only from this agent session."),
         click.option("--all", "everywhere", is_flag=True, help="In every repo."),
         click.option("--since", callback=_since, metavar="WHEN", help="A date, or a span such as 7d."),
         click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only with this tag. May be repeated."),
-        click.option("--type", "-t", "types", multiple=True, metavar="TYPE", help="Only this type. May be repeated."),
+        click.option(
+            "--type", "types", multiple=True, callback=_types, metavar="TYPE", help="Only this type. May be repeated."
+        ),
     ):
         command = option(command)
     return command
@@ -160,4 +167,4 @@ def _mention_problems(console: Console, store: Store) -> None:
     folders = [folder for folder in store.runtime.open_folders() if folder.repo in (store.repo, "_global")]
     if problems := [problem for folder in folders for problem in folder.problems().values()]:
         more = f" ({count(len(problems) - 1, 'more file')} in `gitmem status`)" if problems[1:] else ""
-        console.remark(clean(f"Left out: {problems[0]}{more}"))
+        console.remark(one_line(f"Left out: {problems[0]}{more}", 1000))

@@ -6,13 +6,13 @@ from typing import Any
 import click
 from click.shell_completion import get_completion_class
 
-from gitmem import __version__, settings
+from gitmem import __version__, chores, settings
 from gitmem.cli.console import Console, example, json_option, repo_option
 from gitmem.errors import GitmemError
 from gitmem.search import model
 from gitmem.session import replay, spool, trouble
 from gitmem.store import Store, hand, journal
-from gitmem.text import age, clean, count
+from gitmem.text import age, count, one_line
 from gitmem.worker import control
 
 _SEARCH = {
@@ -93,7 +93,7 @@ def status(console: Console, repo: str | None, as_json: bool) -> None:
             console.say(f"{console.style(f'{name:9}', dim=True)} {value}")
     problems = [f"{problem['path']}:{problem['line']}: {problem['cause']}" for problem in facts["problems"]]
     for line in facts["warnings"] + problems:
-        console.say(console.style(f"! {clean(line)}", fg="yellow"))
+        console.say(console.style(f"! {one_line(line, 1000)}", fg="yellow"))
 
 
 def _facts(store: Store) -> dict[str, Any]:
@@ -133,10 +133,11 @@ def index(console: Console, rebuild: bool) -> None:
     for lane in spool.lanes(store.home):
         replay.drain(store.runtime, lane, console.env, patience=60)
     hand.ask_gates_again(store)
+    chores.follow_renames(store)
     if not store.index(rebuild=rebuild):
         console.remark(f"Commits wait: {store.personal.git.busy() or 'git is busy'}")
     for problem in store.problems():
-        console.remark(clean(str(problem)))
+        console.remark(one_line(str(problem), 1000))
     console.remark(f"{count(len(store.cards(everywhere=True)), 'memory', 'memories')} indexed.")
 
 

@@ -9,11 +9,9 @@ from gitmem.errors import Busy, Conflict, Refused
 from gitmem.events import Event, Kind
 from gitmem.locks import Lock
 from gitmem.session import intake, spool
-from gitmem.session.recorder import Recorder
 from gitmem.store import Store
 from gitmem.store.access import Caller
 from gitmem.store.runtime import Runtime
-from gitmem.upkeep import consolidate
 
 
 def store_for(runtime: Runtime, env: Mapping[str, str], event: Event, deadline: float = 0) -> Store:
@@ -57,6 +55,8 @@ def _replay(runtime: Runtime, name: str, env: Mapping[str, str]) -> bool:
 
 
 def _record(runtime: Runtime, event: Event, name: str, env: Mapping[str, str]) -> None:
+    from gitmem.session.recorder import Recorder  # Late, so that a new worker answers its first hook sooner.
+
     store = store_for(runtime, env, event)
     with store.one_look():
         if store.excluded:
@@ -68,4 +68,6 @@ def _record(runtime: Runtime, event: Event, name: str, env: Mapping[str, str]) -
             store.database.run("INSERT OR IGNORE INTO handled VALUES (?, ?)", name, time.time())
             store.database.put("last-capture", {"time": event.time, "host": event.host, "session": event.session})
         if event.kind is Kind.SESSION_END and store.settings.consolidate_report:
-            consolidate.write_report(store)
+            from gitmem.upkeep.consolidate import write_report
+
+            write_report(store)

@@ -142,7 +142,8 @@ class Access:
             yield
             return
         self._batch_settings = self.settings
-        self.runtime.look()
+        if not (self.caller.deadline and self.runtime.in_bulk_write()):
+            self.runtime.look()
         self.in_batch = True
         try:
             yield

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from gitmem.errors import Conflict, GitmemError, Refused, Unreadable
 from gitmem.learn.anchors import anchor
 from gitmem.memory import markdown
+from gitmem.memory.header import MAX_NESTING
 from gitmem.memory.model import GLOBAL, PERSONAL, SECRET, Memory, blob_id, key_of, moment
 from gitmem.memory.names import folder_name, new_id
 from gitmem.redact import find, redact
@@ -123,14 +124,16 @@ def changed_meanwhile(memory: Memory) -> GitmemError:
     return Conflict(f"{memory.id} changed in the meantime, so nothing was written; read it again and retry.")
 
 
-def scrub(value: Any) -> Any:
+def scrub(value: Any, depth: int = 0) -> Any:
+    if depth > MAX_NESTING:
+        raise GitmemError(f"A value nests more than {MAX_NESTING} levels; flatten it.")
     match value:
         case str():
             return redact(clean(value))
         case list() | tuple():
-            return [scrub(item) for item in value]
+            return [scrub(item, depth + 1) for item in value]
         case dict():
-            return {scrub(key): scrub(item) for key, item in value.items()}
+            return {scrub(key): scrub(item, depth + 1) for key, item in value.items()}
     return value
 
 

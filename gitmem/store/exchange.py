@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, BinaryIO
 
@@ -14,7 +15,7 @@ from gitmem.store.drafts import Draft
 from gitmem.text import count
 
 MAX_LINE_BYTES = 8 * 1024 * 1024
-_BATCH = 10_000
+_FEW, _BATCH = 250, 10_000
 _KEYS = [
     "title",
     "tags",
@@ -61,7 +62,8 @@ class Intake:
     def flush(self) -> None:
         batch, self._waiting = list(self._waiting.values()), {}
         subject = f"Import {count(len(batch), 'memory', 'memories')} from {self._origin}"
-        self.added += len(writing.change(self._access, batch, subject=subject))
+        with self._access.runtime.bulk_write() if len(batch) > _FEW else nullcontext():
+            self.added += len(writing.change(self._access, batch, subject=subject))
 
     def _is_new(self, memory: Memory) -> bool:
         known = self.holds(memory.repo, memory.id) is not None
@@ -118,7 +120,7 @@ def _draft(access: Access, record: dict[str, Any], intake: Intake) -> Draft:
     repo = access.repo if access.caller.repo or "repo" not in record else folder_name(str(record["repo"]), "repo")
     extra = record["extra"] if isinstance(record.get("extra"), dict) else {}
     fields = {key: value for key, value in extra.items() if key not in _ARGUMENTS}
-    fields |= {key: record[key] for key in _KEYS if key in record}
+    fields = drafts.scrub(fields | {key: record[key] for key in _KEYS if key in record})
     type, id = str(record.get("type", "fact")), drafts.scrub(str(record.get("id", "")))
     # Whatever differs between two records gives them different ids, so they are never merged.
     seed = json.dumps([repo, type, id, record["content"], fields], sort_keys=True)

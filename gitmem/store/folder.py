@@ -117,17 +117,24 @@ class Folder:
         return {key: problem for key, (_, problem) in self._problems.copy().items()}
 
     def _find_changes(self) -> None:
-        if self.stale:
-            self.stale = False
-            self.touched.clear()
-            found: dict[str, Stamp | None] = dict.fromkeys([*self.shelf.stamps, *self._problems, *self._backlog])
-            found.update(self.tree.scan(self.repo))
-        else:
-            found = {key: self.tree.stamp(key) for key in [self.touched.pop() for _ in range(len(self.touched))]}
-        recent, known = time.time_ns() - _TICK_NS, self.shelf.stamps
-        for key, stamp in found.items():
-            if stamp != (self._problems[key][0] if key in self._problems else known.get(key)) or key in self._backlog:
-                self._backlog[key] = (*stamp, 0) if stamp and stamp[1] > recent else stamp
+        if not self.stale:
+            for key in [self.touched.pop() for _ in range(len(self.touched))]:
+                self._compare(key, self.tree.stamp(key))
+            return
+        self.stale = False
+        self.touched.clear()
+        known = self.shelf.stamps
+        unseen = {*known, *self._problems, *self._backlog}
+        for key, stamp in self.tree.scan(self.repo):
+            unseen.discard(key)
+            if stamp != known.get(key):
+                self._compare(key, stamp)
+        self._backlog.update(dict.fromkeys(unseen))
+
+    def _compare(self, key: str, stamp: Stamp | None) -> None:
+        before = self._problems[key][0] if key in self._problems else self.shelf.stamps.get(key)
+        if stamp != before or key in self._backlog:
+            self._backlog[key] = (*stamp, 0) if stamp and stamp[1] > time.time_ns() - _TICK_NS else stamp
 
     def _reopen(self) -> None:
         """Another process, such as an import, may have indexed these changes already."""

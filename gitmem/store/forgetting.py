@@ -61,7 +61,7 @@ def archived(access: Access, *, everywhere: bool = False) -> Iterator[Archived]:
     places = {(f.tree, f.repo) for secret in (False, True) for f in access.folders(secret=secret)}
     for tree in [*access.git_trees(), access.tree(SECRET)]:
         archive = Tree(SECRET, access.home.archive / tree.name)
-        items = [Archived(tree, k, partial(archive.read, k), True) for r in archive.repos() for k in archive.scan(r)]
+        items = [Archived(tree, k, partial(archive.read, k), True) for r in archive.repos() for k, _ in archive.scan(r)]
         if tree.name != SECRET:
             journal.commit(access.runtime, tree)
             items += [Archived(tree, old.path, partial(tree.git.read, old.blob), False) for old in removed(tree.git)]

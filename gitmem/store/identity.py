@@ -101,7 +101,7 @@ def _follow(runtime: Runtime, tree: Tree, old: str, new: str) -> None:
 
 def _move_files(tree: Tree, old: str, new: str) -> None:
     """Plain renames: they are committed like a move made by hand, so held-back files stay held back."""
-    for key in tree.scan(old):
+    for key in dict(tree.scan(old)):
         target = tree.root / key.replace(f"/{old}/", f"/{new}/", 1)
         if not target.exists():
             target.parent.mkdir(parents=True, exist_ok=True, mode=0o700)

@@ -8,7 +8,7 @@ from pathlib import Path
 from gitmem.home import expand
 from gitmem.memory import record
 from gitmem.memory.model import Card, Memory
-from gitmem.search.excerpt import excerpt
+from gitmem.search.excerpt import excerpt, marks
 from gitmem.search.query import Query
 from gitmem.store import fence, lookup, searching
 from gitmem.store.access import Access
@@ -93,7 +93,9 @@ def _is_new(entry: Entry, given: Given) -> bool:
 def _entry(hit: Hit) -> Entry:
     why = ", ".join(f"{reason} {weight:.2f}" for reason, weight in hit.reasons.items())
     if hit.terms:
-        why = f"matched {', '.join(sorted(hit.terms)[:8])} ({why})"
+        text = f"{hit.memory.title} {hit.passage}"
+        words = list(dict.fromkeys(text[start:end].lower() for start, end in marks(text, hit.terms)))
+        why = f"matched {', '.join(words[:8]) or 'its prompt'} ({why})"
     if turn := _turn(hit):
         whole = fence.entry(hit.memory, why, f"{turn.title}\n{turn.text}", date=turn.time[:10])
         return whole._replace(text=f"{turn.title}\n{excerpt(turn.text, hit.terms, MAX_ENTRY_CHARS // 2)}")

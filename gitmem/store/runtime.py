@@ -4,11 +4,12 @@ import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gitmem.errors import Busy
 from gitmem.home import Home
 from gitmem.learn.anchors import Freshness
 from gitmem.locks import Lock
@@ -39,6 +40,7 @@ class Runtime:
         self._folders: dict[tuple[Path, str], Folder] = {}
         self._models: dict[str, Model] = {}
         self._generation = self.database.get("index-generation")
+        self._bulk = Lock(home.local / "bulk.lock")
         self._opening = threading.Lock()
         self._loading_model = threading.Lock()
 
@@ -60,8 +62,22 @@ class Runtime:
                         tree, repo, None if tree.name == SECRET else cache, self.database
                     )
         folder.stale |= tree.name == SECRET
-        folder.refresh(deadline)
+        if not (deadline and folder.shelf.cards and folder.behind and self.in_bulk_write()):
+            folder.refresh(deadline)
         return folder
+
+    @contextmanager
+    def bulk_write(self) -> Iterator[None]:
+        """Tells a worker not to index these files itself: it will find them in the saved index afterwards."""
+        with self._bulk.held():
+            yield
+            with suppress(OSError, Busy):
+                self.save_index()
+
+    def in_bulk_write(self) -> bool:
+        with suppress(Busy), self._bulk.held(0):
+            return False
+        return True
 
     def open_folder(self, tree: Tree, repo: str) -> Folder | None:
         return self._folders.get((tree.root, repo))

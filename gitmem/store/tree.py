@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,12 +41,10 @@ class Tree:
     def repos(self) -> list[str]:
         return sorted(entry.name for entry in _entries(f"{self.root}/memories") if entry.is_dir())
 
-    def scan(self, repo: str) -> dict[str, Stamp]:
+    def scan(self, repo: str) -> Iterator[tuple[str, Stamp]]:
         """Every file of a repo that is, or seems meant to be, a memory."""
         top = f"memories/{repo}"
-        if self.link_in(top):
-            return {top: ()}
-        return dict(self._walk(top))
+        return iter([(top, ())]) if self.link_in(top) else self._walk(top)
 
     def stamp(self, key: str) -> Stamp | None:
         try:
@@ -55,8 +54,14 @@ class Tree:
 
     def link_in(self, key: str) -> bool:
         """Git checks out symlinks that lead anywhere, so none is ever followed."""
-        parts = key.split("/")
-        return any(os.path.islink("/".join((str(self.root), *parts[:end]))) for end in range(1, len(parts) + 1))
+        path = str(self.root)
+        for part in key.split("/"):
+            try:
+                if stat.S_ISLNK(os.lstat(path := f"{path}/{part}").st_mode):
+                    return True
+            except (FileNotFoundError, NotADirectoryError):
+                break
+        return False
 
     def read(self, key: str) -> bytes | None:
         if self.link_in(key):
@@ -98,12 +103,11 @@ class Tree:
 
     def _walk(self, folder: str) -> Iterator[tuple[str, Stamp]]:
         for entry in _entries(f"{self.root}/{folder}"):
-            key = f"{folder}/{entry.name}"
             if entry.is_dir(follow_symlinks=False):
-                yield from self._walk(key)
+                yield from self._walk(f"{folder}/{entry.name}")
             elif entry.name.endswith(".md") or entry.is_symlink():
                 try:
-                    yield key, _stamp(entry.stat(follow_symlinks=False))
+                    yield f"{folder}/{entry.name}", _stamp(entry.stat(follow_symlinks=False))
                 except FileNotFoundError:
                     continue
 
@@ -116,12 +120,9 @@ def id_of(key: str) -> str:
     return key.rpartition("/")[2].removesuffix(".md")
 
 
-def _entries(folder: str) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as entries:
-            return [entry for entry in entries if entry.name[0] != "."]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
+def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
+        yield from (entry for entry in entries if entry.name[0] != ".")
 
 
 def _stamp(facts: os.stat_result) -> Stamp:

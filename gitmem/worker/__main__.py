@@ -1,5 +1,6 @@
 """Become the one worker of a home, or leave. The socket opens before the slow imports, so callers can queue."""
 
+import gc
 import os
 import socket
 import sys
@@ -9,14 +10,17 @@ from gitmem import entry
 from gitmem.errors import Busy
 from gitmem.home import Home
 from gitmem.locks import Lock
+from gitmem.search import heap
 from gitmem.worker import control
 
 
 def main() -> None:
     home = Home.of(os.environ)
     os.umask(0o077)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.setswitchinterval(0.0005)  # Or a recall would wait 5 ms for background work at every system call.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    heap.share_between_threads()
+    gc.disable()  # Until the imports are done: they make much, and none of it is garbage.
+    sys.setswitchinterval(0.0002)  # Or a recall would wait 5 ms for background work at every system call.
     try:
         os.chdir(home.local)
         # A worker that is giving way needs a moment to finish.

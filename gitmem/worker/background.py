@@ -11,6 +11,7 @@ from gitmem import chores
 from gitmem.errors import GitmemError
 from gitmem.events import Kind
 from gitmem.memory.model import SECRET
+from gitmem.search import heap
 from gitmem.session import replay, spool
 from gitmem.store import Store, journal
 from gitmem.store.access import Caller
@@ -21,6 +22,7 @@ from gitmem.worker.watcher import Watcher
 
 SETTLE_SECONDS = 1.0  # of quiet, before a hand edit is committed
 _RETRY_SECONDS = 1.0
+_EXTRACTION_RETRY_SECONDS = 300
 
 
 class Background:
@@ -32,8 +34,10 @@ class Background:
         self._lock = threading.Lock()
         self._watcher = Watcher(runtime, self._file_changed)
         self._commits, self._hand_edits = self._job(self._commit), self._job(self._settle)
-        self._indexing, self._slow = self._job(self._index), self._job(lambda: chores.slow_work(self._store()))
-        self._saving = self._job(runtime.save_index)
+        self._indexing, self._saving = self._job(self._index), self._job(self._save)
+        self._syncing = self._job(lambda: chores.sync(self._store()))
+        self._renames, self._projects = self._job(self._follow_renames), set[Path | None]()
+        self._extracting = self._job(lambda: _EXTRACTION_RETRY_SECONDS if chores.extract(self._store()) else None)
         runtime.look, runtime.wake = self._watcher.look, self._written
         with suppress(GitmemError, OSError):
             self._store().git_trees()
@@ -45,7 +49,9 @@ class Background:
         self._adopt_spool(but=lane)
         self._indexing.ask(0.3)
         if kind in (Kind.SESSION_START, Kind.STOP, Kind.AFTER_COMPACT, Kind.SESSION_END):
-            self._slow.ask(1)
+            self._projects.add(folder)
+            for job in (self._syncing, self._renames, self._extracting):
+                job.ask(1)
 
     def record(self, lane: str, env: Mapping[str, str]) -> None:
         with self._lock:
@@ -76,7 +82,14 @@ class Background:
                 self.record(lane, self.caller.env)
 
     def is_busy(self) -> bool:
-        jobs = (self._commits, self._hand_edits, self._indexing, self._slow, *list(self._lanes.values()))
+        jobs = (
+            self._commits,
+            self._hand_edits,
+            self._indexing,
+            self._syncing,
+            self._extracting,
+            *self._lanes.copy().values(),
+        )
         return any(job.is_working() for job in jobs)
 
     def finish(self) -> None:
@@ -87,7 +100,7 @@ class Background:
         with chores.logged(self._runtime):
             self._commit()
             self._runtime.save_index()
-        self._slow.wait(deadline)
+        self._syncing.wait(deadline)
         # Held until the process ends, so that it never ends in the middle of a commit.
         self._last_hold = self._runtime.lock.held(5)
         with suppress(GitmemError):
@@ -130,10 +143,20 @@ class Background:
                 for tree, keys in left.items():
                     self._edits.setdefault(tree, set()).update(keys)
         chores.tidy(store)
-        self._slow.ask(1)
+        self._syncing.ask()
         return _RETRY_SECONDS if left else None
 
+    def _follow_renames(self) -> None:
+        while self._projects:
+            chores.follow_renames(self._store().acting(cwd=self._projects.pop()))
+
+    def _save(self) -> None:
+        self._runtime.save_index()
+        heap.trim()
+
     def _index(self) -> float | None:
+        if self._runtime.in_bulk_write():
+            return 0.2
         folders = self._runtime.open_folders()
         for folder in folders:
             folder.refresh()

@@ -13,6 +13,7 @@ from gitmem.home import Home
 from gitmem.locks import Lock
 
 LOCK, PID = "worker.lock", "worker.pid"
+_STARTING, _FAILED = "worker.starting", "worker.failed"
 _STARTING_SECONDS = 3
 
 
@@ -26,11 +27,17 @@ def start(home: Home, env: Mapping[str, str]) -> bool:
         home.create()
         with suppress(FileNotFoundError, ConnectionError, TimeoutError, BlockingIOError):
             entry.connect(str(home.path), 0.01).close()  # A sandbox that forbids sockets says so here.
-        if _claim_start(home):
+        # A start that never came to anything is tried again, but not waited for.
+        failed = (home.local / _FAILED).exists() or ((home.local / _STARTING).exists() and not _is_starting(home))
+        if failed:
+            (home.local / _FAILED).touch()
+        # Sixteen hooks at once should start one interpreter, not sixteen. The worker's lock settles any tie.
+        if not _is_starting(home):
+            (home.local / _STARTING).touch()
             program.detach("gitmem.worker", env={**env, "GITMEM_HOME": str(home.path)})
     except OSError:
         return False
-    return True
+    return not failed
 
 
 def send_when_up(call: entry.Call, limit: float) -> bool:
@@ -71,19 +78,12 @@ def stop(home: Home) -> bool:
 
 
 def started(home: Home) -> None:
-    (home.local / "worker.starting").unlink(missing_ok=True)
+    for name in (_STARTING, _FAILED):
+        (home.local / name).unlink(missing_ok=True)
 
 
 def _is_starting(home: Home) -> bool:
     try:
-        return abs(time.time() - (home.local / "worker.starting").stat().st_mtime) < _STARTING_SECONDS
+        return abs(time.time() - (home.local / _STARTING).stat().st_mtime) < _STARTING_SECONDS
     except FileNotFoundError:
         return False
-
-
-def _claim_start(home: Home) -> bool:
-    """Sixteen hooks at once should start one interpreter, not sixteen. The worker's lock settles any tie."""
-    if _is_starting(home):
-        return False
-    (home.local / "worker.starting").touch()
-    return True

@@ -48,6 +48,7 @@ class Server:
 
     def serve(self) -> None:
         gc.freeze()
+        gc.enable()
         gc.set_threshold(20_000)  # A full collection walks every card, which would stall a hook.
         signal.signal(signal.SIGTERM, lambda *_: self._leave())
         threading.Thread(target=self._accept, daemon=True).start()

@@ -1,0 +1,180 @@
+"""Whole processes, as multiples of `python -I -S -c pass` in the same run: median / 95th percentile.
+
+python benchmarks/speed.py [--data FOLDER] [--sizes 100 1000 10000 100000] [--only warm cold ...] [--keywords]
+"""
+
+import argparse
+import statistics
+import subprocess
+import uuid
+from collections import defaultdict
+from pathlib import Path
+
+from rig import BARE, GITMEM, REPO, Text, print_table, ratios, rig
+
+PARTS = ("warm", "commands", "cold", "off", "busy", "mcp", "viewer")
+
+
+def everyday(machine, text):
+    def tool(event="PostToolUse", **fields):
+        call = {"tool_name": "Bash", "tool_input": {"command": f"make {text.query()}"}, "tool_use_id": uuid.uuid4().hex}
+        return machine.hook(event, "tools", **call | fields)
+
+    def stop():
+        machine.time(*machine.hook("UserPromptSubmit", "turns", prompt=text.passage(1)))
+        return machine.hook("Stop", "turns", last_assistant_message=text.passage(6))
+
+    read = {"tool_name": "Read", "tool_input": {"file_path": str(machine.project / "app.py")}}
+    return {
+        "capture hook (tool call)": lambda: tool(tool_response={"stdout": text.passage(10)}),
+        "capture hook (file read)": lambda: tool(**read),
+        "capture hook (failure)": lambda: tool("PostToolUseFailure", error=f"Exit code 1\nerror: {text.passage(2)}"),
+        "capture hook (stop)": stop,
+        "guard hook": lambda: tool("PreToolUse"),
+        "session start": lambda: machine.hook("SessionStart", source="startup"),
+        "prompt hook": lambda: machine.hook("UserPromptSubmit", prompt=text.prompt()),
+        "search": lambda: ([GITMEM, "search", text.query()], ""),
+        "remember": lambda: ([GITMEM, "remember", "-"], text.memory()),
+    }
+
+
+def commands(machine, text):
+    def new():
+        return machine.run("remember", "-", stdin=text.memory()).strip()
+
+    def forgotten():
+        machine.run("forget", id := new())
+        return id
+
+    def after_a_change(*args):
+        return new() and args
+
+    id = new()
+    arguments = {
+        "show": lambda: ("show", id),
+        "path": lambda: ("path", id),
+        "list --limit 20": lambda: ("list", "--limit", "20"),
+        "context": lambda: ("context", text.query()),
+        "status": lambda: ("status",),
+        "forget": lambda: ("forget", new()),
+        "restore": lambda: ("restore", forgotten()),
+        "log": lambda: ("log",),
+        "diff": lambda: ("diff",),
+        "undo": lambda: after_a_change("undo", "--yes"),
+        "config list": lambda: ("config", "list"),
+        "export": lambda: ("export",),
+        "review": lambda: ("review", "--json"),
+        "consolidate": lambda: ("consolidate",),
+    }
+    return {name: lambda make=make: ([GITMEM, *make()], "") for name, make in arguments.items()}
+
+
+def fill(machine, text, size, note):
+    repos = [REPO, *(f"other-{n}" for n in range(size // 10_000 - 1))]
+    text.write_lines(lines := machine.folder / "memories.jsonl", size, repos)
+    seconds = machine.time([GITMEM, "import", str(lines)])[0]
+    searched, found = machine.time([GITMEM, "search", text.query()], env={"GITMEM_SEMANTIC": "0"})
+    unit = statistics.median(machine.time(BARE)[0] for _ in range(20))
+    note("one-off", "import, until search finds it", f"{(seconds + searched) / unit:.0f}" if found else "not found")
+    note("one-off", "bare interpreter start, ms", f"{unit * 1000:.1f}")
+
+
+def pull_ten_files(machine, text, note):
+    machine.git("clone", "-q", machine.store, other := machine.folder / "other", cwd=machine.folder)
+
+    def pull():
+        for _ in range(10):
+            (other / f"memories/{REPO}/fact/{uuid.uuid4().hex}.md").write_text(text.memory())
+        machine.git("pull", "-q", "--no-rebase", cwd=other)
+        machine.git("add", ".", cwd=other)
+        machine.git("commit", "-qm", "Ten more", cwd=other)
+        machine.git("pull", "-q", other, "main")
+        return [GITMEM, "search", text.query()], ""
+
+    note("one-off", "first search after a pull of ten files", ratios(*machine.sample(pull, 3)))
+
+
+def while_busy(machine, text, work, note, name):
+    cases = everyday(machine, text)
+    samples = {case: ([], []) for case in ("capture hook (tool call)", "session start", "prompt hook")}
+    quiet = [machine.time(BARE)[0] for _ in range(20)]
+    while work() and len(samples["prompt hook"][0]) < 60:
+        for case, (ours, _) in samples.items():
+            ours += machine.sample(cases[case], 1)[0]
+    for case, (ours, _) in samples.items():
+        note("while busy", f"{case}, during {name}", ratios(ours, quiet) if ours else "-")
+
+
+def busy(machine, text, note):
+    def start(*args):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        return subprocess.Popen([GITMEM, *args], cwd=machine.project, env=machine.env, **quiet)
+
+    machine.git("init", "-q", "--bare", remote := machine.folder / "remote.git")
+    machine.git("remote", "add", "origin", remote)
+    text.write_lines(lines := machine.folder / "more.jsonl", 5000, [REPO])
+    for name, args in (("a first sync", ("sync",)), ("an import", ("import", str(lines)))):
+        with start(*args) as process:
+            while_busy(machine, text, lambda: process.poll() is None, note, name)
+    while_busy(machine, text, lambda: True, note, "embedding")
+
+
+def measure(machine, text, only, runs, note):
+    machine.settle()
+    cases = everyday(machine, text)
+    if "warm" in only:
+        for name, make in cases.items():
+            note("worker warm", name, ratios(*machine.sample(make, runs)))
+        machine.settle()
+        note("one-off", "worker resident, MB", str(machine.worker_megabytes()))
+    if "commands" in only:
+        for name, make in commands(machine, text).items():
+            slow = name in ("export", "review", "consolidate")
+            note("worker warm", name, ratios(*machine.sample(make, 1 if slow else 7)))
+        pull_ten_files(machine, text, note)
+    if "mcp" in only:
+        import mcp_calls
+
+        bare = [machine.time(BARE)[0] for _ in range(20)]
+        for name, ours in mcp_calls.samples(machine.env, machine.project, [text.query() for _ in range(runs)]).items():
+            note("MCP call", name, ratios(ours, bare))
+    if "viewer" in only:
+        import viewer
+
+        views = viewer.samples(machine.env, machine.project)
+        for name, ours in views.items():
+            note("viewer, as multiples of a static file", name, ratios(ours, views["static file"]))
+    few = ("capture hook (tool call)", "session start", "prompt hook", "search", "remember")
+    for name in few if "cold" in only else ():
+        note("worker cold", name, ratios(*machine.sample(cases[name], 5, before=lambda: machine.run("worker", "stop"))))
+    machine.run("worker", "stop")
+    for name in few if "off" in only else ():
+        note("worker off", name, ratios(*machine.sample(cases[name], 5, env={"GITMEM_WORKER": "0"})))
+    if "busy" in only:
+        machine.settle()
+        busy(machine, text, note)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1000, 10_000, 100_000])
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--runs", type=int, default=40)
+    parser.add_argument("--keywords", action="store_true", help="without the model")
+    options = parser.parse_args()
+    text, tables = Text(options.data), defaultdict(lambda: defaultdict(list))
+
+    def note(table, row, cell):
+        tables[table][row].append(cell)
+
+    for size in options.sizes:
+        with rig(semantic=not options.keywords) as machine:
+            fill(machine, text, size, note)
+            measure(machine, text, options.only, options.runs, note)
+    for title, rows in tables.items():
+        print_table(title, [f"{size:,}" for size in options.sizes], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""A year of heavy use in one repo: are hooks as fast at the end, and how large does `.git` grow?
+
+python benchmarks/year.py [--data FOLDER] [--sessions 2000] [--keywords]
+
+Events go to a real worker through the client's own code, without a process each; the timed hooks are whole processes.
+"""
+
+import argparse
+import json
+import time
+from pathlib import Path
+
+from rig import GITMEM, Text, print_table, ratios, rig
+from speed import everyday
+
+from gitmem import entry
+
+TURNS = 10  # a session
+
+
+def send(machine, session, event, **fields):
+    command, payload = machine.hook(event, session, **fields)
+    call = entry.Call(command[1:], payload.encode())
+    call.env = machine.env
+    if not call.send(30) or not call.result(None):
+        raise SystemExit("The worker did not answer.")
+
+
+def play(machine, text, number):
+    session = f"session-{number}"
+    send(machine, session, "SessionStart", source="startup")
+    for turn in range(TURNS):
+        send(machine, session, "UserPromptSubmit", prompt=text.prompt())
+        edit = {"file_path": str(machine.project / f"src/module{text.chance.randrange(300)}.py")}
+        send(machine, session, "PostToolUse", tool_name="Edit", tool_input=edit, tool_use_id=f"call-{turn}")
+        send(machine, session, "Stop", last_assistant_message=text.passage(text.chance.randint(2, 14)))
+    send(machine, session, "SessionEnd")
+    machine.run("remember", "-", stdin=text.memory())
+
+
+def megabytes(paths):
+    """On disk, where a small loose object takes a whole block."""
+    return sum(path.stat().st_blocks for path in paths if path.is_file()) * 512 / 1e6
+
+
+def measure(machine, text, rows):
+    machine.run("index")
+    machine.settle()
+    cases = everyday(machine, text)
+    for name in (
+        "capture hook (tool call)",
+        "capture hook (stop)",
+        "session start",
+        "prompt hook",
+        "search",
+        "remember",
+    ):
+        rows.setdefault(name, []).append(ratios(*machine.sample(cases[name], 40)))
+    rows.setdefault("log", []).append(ratios(*machine.sample(lambda: ([GITMEM, "log"], ""), 5)))
+    machine.settle()
+    facts = {
+        "commits": f"{int(machine.git('rev-list', '--count', 'HEAD')):,}",
+        "memories": f"{json.loads(machine.run('status', '--json'))['memories']:,}",
+        "files, MB": f"{megabytes((machine.store / 'memories').rglob('*')):.1f}",
+        ".git, MB": f"{megabytes((machine.store / '.git').rglob('*')):.1f}",
+        "local/, MB": f"{megabytes((machine.folder / '.gitmem/local').rglob('*')):.1f}",
+        "worker resident, MB": str(machine.worker_megabytes()),
+    }
+    for name, value in facts.items():
+        rows.setdefault(name, []).append(value)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--sessions", type=int, default=2000)
+    parser.add_argument("--keywords", action="store_true", help="without the model")
+    options = parser.parse_args()
+    text, rows, stops = Text(options.data), {}, (20, options.sessions)
+    with rig(semantic=not options.keywords) as machine:
+        machine.settle()
+        started = time.monotonic()
+        for number in range(1, options.sessions + 1):
+            play(machine, text, number)
+            if number in stops:
+                measure(machine, text, rows)
+    print_table(f"after sessions ({time.monotonic() - started:.0f} s in all)", [f"{n:,}" for n in stops], rows)
+
+
+if __name__ == "__main__":
+    main()
