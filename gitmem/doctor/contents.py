@@ -1,7 +1,10 @@
 """Checks of the stores, and of the work that waits to enter them."""
 
+import os
+import re
 import shlex
 import shutil
+import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -21,6 +24,7 @@ from gitmem.upkeep import extraction
 
 _OVERDUE_SECONDS = 30  # a worker takes under a second
 _MOST_FILES = 20
+_OLDEST_GIT = (2, 32)
 _FIX = "Run `gitmem doctor --fix`."
 _KEYWORDS_ONLY = {
     "off": ("the `semantic` setting is off", ""),
@@ -46,6 +50,9 @@ def git(store: Store) -> Iterator[Finding]:
         yield Finding("fail", "The git program is not on PATH.", "Install git; sync and repacking need it.")
         return
     found = [finding for tree in store.git_trees() for finding in _repository(store, tree)]
+    version = tuple(map(int, re.findall(rb"\d+", program.git(store.personal.root, "version"))[:2]))
+    if version < _OLDEST_GIT:
+        found.append(Finding("fail", "git {}.{} is too old.".format(*version), "Install git 2.32 or later."))
     commits, oldest = journal.waiting(store.runtime)
     if commits:
         message = f"{count(commits, 'saved change')} not committed yet, the oldest from {age(oldest)}."
@@ -137,6 +144,9 @@ def _repository(store: Store, tree: Tree) -> Iterator[Finding]:
         said = one_line((checked.stderr + checked.stdout).decode(errors="replace"), 300)
         cure = "Run `gitmem export > backup.jsonl`, move the folder away, then `gitmem init` and `gitmem import` it."
         yield Finding("fail", f"The history in {tree.root} is damaged: {said}", cure)
+    elif error := _cannot_link(tree):
+        cure = "Correct its permissions; if its disk has no hard links, move it and run `gitmem init --store DIR`."
+        yield Finding("fail", f"A commit cannot take git's locks in {tree.root}: {error}.", cure)
     elif reason := _lasting_business(tree):
         yield Finding("fail", f"Nothing is committed in {tree.root} while {reason}.", _way_out(tree, reason, where))
     else:
@@ -145,6 +155,16 @@ def _repository(store: Store, tree: Tree) -> Iterator[Finding]:
         if edits and not journal.waiting(store.runtime)[0]:
             message = f"{count(len(edits), 'edit')} made by hand will be committed by the next command."
             yield Finding("warn", message, _FIX, partial(chores.catch_up, store))
+
+
+def _cannot_link(tree: Tree) -> str | None:
+    try:
+        with tempfile.TemporaryDirectory(dir=tree.git.git_dir) as folder:
+            Path(folder, "file").touch()
+            os.link(Path(folder, "file"), Path(folder, "link"))
+    except OSError as error:
+        return error.strerror
+    return None
 
 
 def _lasting_business(tree: Tree) -> str | None:

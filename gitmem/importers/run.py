@@ -1,15 +1,18 @@
 """Sending each source to the importer for its form."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
+from gitmem.errors import GitmemError
 from gitmem.importers.base import Form, Source, Tally
 from gitmem.importers.documents import Mirror
 from gitmem.importers.transcripts import Replay
 from gitmem.store import Store, exchange
 from gitmem.text import count
 
+_ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*(?:\{|$)")
 Advance = Callable[[int], None]  # is told of each further stretch of bytes that has been read
 
 
@@ -31,7 +34,9 @@ def import_sources(store: Store, sources: Sequence[Source], tally: Tally, advanc
 
 def import_lines(store: Store, file: BinaryIO, name: str, tally: Tally, advance: Advance) -> None:
     def lines() -> Iterator[bytes]:
-        for line in exchange.read_lines(file):
+        for number, line in enumerate(exchange.read_lines(file)):
+            if not number and _ARRAY.match(line):  # What `list --json` prints.
+                raise GitmemError(f"{name} holds one JSON array; turn it into JSON Lines with `jq -c '.[]'`.")
             yield line
             advance(len(line))
 

@@ -16,6 +16,7 @@ from gitmem.store import Store, forgetting, hand, writing
 from gitmem.text import one_line
 
 _MOST_OPEN = 16  # sessions at once; OpenCode keeps all of them in one file
+_COMMITS_HELD = 100  # sessions whose commits wait in the journal, to land together
 _TURNS_HELD = 1000  # before a session is written in part
 
 
@@ -41,7 +42,7 @@ class Replay:
         self._excluded: dict[str, bool] = {}
 
     def run(self, sources: Iterable[Source]) -> None:
-        for group in self._by_session(sources):
+        for number, group in enumerate(self._by_session(sources), 1):
             try:
                 self._read(group)
             except Busy:
@@ -49,6 +50,9 @@ class Replay:
             except (GitmemError, PermissionError, FileNotFoundError) as error:
                 self._open.clear()
                 self._tally.errors.append(f"{group[0].path}: {error}")
+            if number % _COMMITS_HELD == 0:
+                writing.commit(self._store, self._store.personal)
+        writing.commit(self._store, self._store.personal)
 
     def _by_session(self, sources: Iterable[Source]) -> Iterator[list[Source]]:
         """A session's file with those of its subagents. The oldest comes first, so that a change of mind wins."""
@@ -137,7 +141,9 @@ class _Session:
 
     def take(self, event: Event) -> None:
         if (tool := event.tool) and tool.action is not Action.SHELL:
-            event = event._replace(tool=tool._replace(output=""))  # Only episodes hold it, and an import makes none.
+            # The rest would only go into an episode, and redacting it takes time.
+            paths = tool.paths if tool.action is Action.EDIT else ()
+            event = event._replace(tool=tool._replace(command="", output="", paths=paths))
         self._recorder.take(intake.scrubbed(event))
         if event.kind is Kind.PROMPT:
             self._prompts += 1
@@ -146,7 +152,6 @@ class _Session:
     def close(self, tally: Tally) -> None:
         self._recorder.end_turn()
         turns, learned = self._turns + self._recorder.save(), len(self._learned() - self._known)
-        writing.commit(self._store, self._store.personal)
         self._batch.close()
         tally.sessions += bool(turns)
         tally.turns += turns

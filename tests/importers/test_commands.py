@@ -30,6 +30,7 @@ def test_a_bad_line_is_named_and_the_rest_is_imported(gitmem, save):
 
     assert done.returncode == 1 and done.stderr.startswith("in.jsonl: line 3: it is not valid JSON")
     assert done.stdout == "Imported 2 memories; 1 not imported.\n"
+    assert "one JSON array" in gitmem.fails("import", "-", stdin='[\n{"content": "Four"}\n]')
     assert "does not exist" in gitmem.fails("import", "nowhere")
 
 
