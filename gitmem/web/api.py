@@ -1,4 +1,4 @@
-"""The JSON routes, for scripts. A memory has the fields of `gitmem show --json`."""
+"""The JSON routes, for scripts. A memory has the fields of `gitmem list --json`."""
 
 import json
 from typing import Any

@@ -3,13 +3,14 @@
 import secrets
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from gitmem import chores
 from gitmem.store import Store
 from gitmem.store.tree import Tree
 from gitmem.web.catalog import Catalog, state_of
+from gitmem.web.totals import Totals
 from gitmem.worker.job import Job
 from gitmem.worker.watcher import Watcher
 
@@ -20,9 +21,10 @@ _EMBEDDING_SECONDS = 0.5
 class Viewer:
     def __init__(self, store: Store) -> None:
         self.token = secrets.token_urlsafe(24)
+        self.totals = Totals(store.database)
         self._store = store
         self._catalog = Catalog([], 0)
-        self._kept: dict[str, tuple[Hashable, Any]] = {}
+        self._kept: dict[str, tuple[object, Any]] = {}
         self._locks: dict[str, threading.Lock] = {}
         self._doubted = False
         self._warming = Job(self._warm, lambda: chores.logged(store.runtime), store.home.local.is_dir)
@@ -48,9 +50,12 @@ class Viewer:
         if self._doubted:
             self._doubted = False
             self.catalog(self.store())
-        return {"files": self._catalog.number, "local": self._store.database.run("PRAGMA data_version")[0][0]}
+        return self.version_with(self._catalog)
 
-    def kept(self, name: str, stamp: Hashable, compute: Callable[[], T]) -> T:
+    def version_with(self, catalog: Catalog) -> dict[str, int]:
+        return {"files": catalog.number, "local": self._store.database.run("PRAGMA data_version")[0][0]}
+
+    def kept(self, name: str, stamp: object, compute: Callable[[], T]) -> T:
         """The result of `compute`, which runs again only when `stamp` differs."""
         with self._lock(name):
             if name not in self._kept or self._kept[name][0] != stamp:
@@ -71,6 +76,7 @@ class Viewer:
 
     def _warm(self) -> None:
         """Sort, count and load ahead of the next request."""
+        self.totals.by_session()
         store = self.store()
         with store.one_look():
             catalog = self.catalog(store)

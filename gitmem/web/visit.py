@@ -38,7 +38,7 @@ class Visit:
         # A page first answers with what is at hand, and its script asks again for the parts that take longer.
         self.full = "full" in self.query
         self.catalog = viewer.catalog(store)
-        self.version = viewer.version()
+        self.version = viewer.version_with(self.catalog)
 
     @cached_property
     def form(self) -> dict[str, str]:

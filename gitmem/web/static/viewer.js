@@ -15,6 +15,7 @@ async function refresh() {
   url.searchParams.set("full", "1");
   try {
     const response = await fetch(url, { signal: mine.signal });
+    if (response.redirected || response.status === 404) return location.reload(); // What was shown has moved or gone.
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     shown = page.body.dataset;
     all("[data-region]", page).forEach(swap);

@@ -7,10 +7,11 @@ from starlette.responses import Response
 
 from gitmem.memory import record
 from gitmem.memory.model import Card, Memory
-from gitmem.store import Hit, fence, searching
+from gitmem.search.excerpt import excerpt
+from gitmem.store import Hit, searching
 from gitmem.store.folder import Folder
-from gitmem.text import one_line
 from gitmem.web import finding
+from gitmem.web.markup import cautions, headline_and_rest, preview
 from gitmem.web.visit import EVERY_REPO, Page, Visit
 
 ROWS, HITS = 20, 10
@@ -19,15 +20,16 @@ _PREVIEW_CHARS = 200
 
 class Row(NamedTuple):
     memory: Card | Memory
-    text: str = ""
-    cautions: tuple[str, ...] = ()
+    headline: str
+    text: str
+    cautions: list[str]
     terms: frozenset[str] = frozenset()
 
 
 def memories(visit: Visit) -> Response:
     if visit.query.get("q", "").strip():
         hits = visit.page_of(finding.search(visit, visit.number("page", 1, 100) * HITS + 1), HITS)
-        return visit.show("memories", page=hits, rows=list(map(row_of_hit, hits.items)), total=None)
+        return visit.show("memories", page=hits, rows=list(map(_row_of_hit, hits.items)), total=None)
     cards = visit.listing.narrowed(visit.query.get("type", ""), visit.query.get("tag", ""))
     page = visit.page_of(cards, ROWS)
     rows = [_row_of_card(visit.catalog.folder_of(c.store, c.repo), c.key, visit.catalog.stamp(c)) for c in page.items]
@@ -46,14 +48,16 @@ def forgotten(visit: Visit) -> Response:
     if (query := finding.query_of(visit, 100)).text:
         found = searching.gated(visit.store, query, lambda q: searching.in_memories(map(finding.unearthed, items), q))
         hits = visit.page_of(found, ROWS)
-        return visit.show("forgotten", page=hits, rows=list(map(row_of_hit, hits.items)))
+        return visit.show("forgotten", page=hits, rows=list(map(_row_of_hit, hits.items)))
     page = visit.page_of(items, ROWS)
     return visit.show("forgotten", page=page, rows=[_row(finding.unearthed(item)) for item in page.items])
 
 
-def row_of_hit(hit: Hit) -> Row:
-    text = _after_title(hit.memory, hit.excerpt(_PREVIEW_CHARS))
-    return Row(hit.memory, text, tuple(fence.cautions(hit.memory, hit.freshness)), hit.terms)
+def _row_of_hit(hit: Hit) -> Row:
+    headline = headline_and_rest(hit.memory)[0]
+    passage = hit.passage.lstrip("# ").removeprefix(headline)
+    text = preview(excerpt(passage, hit.terms, _PREVIEW_CHARS), _PREVIEW_CHARS)
+    return Row(hit.memory, headline, text, cautions(hit.memory, hit.freshness), hit.terms)
 
 
 @lru_cache(maxsize=1024)
@@ -63,14 +67,7 @@ def _row_of_card(folder: Folder | None, key: str, stamp: object) -> Row | None:
 
 
 def _row(memory: Memory) -> Row:
-    turns = record.turns(memory.content) if memory.type == "session" else []
-    text = one_line(turns[0].text if turns else memory.content, _PREVIEW_CHARS + len(memory.title))
-    return Row(memory.card(), _after_title(memory, text), tuple(fence.cautions(memory)))
-
-
-def _after_title(memory: Memory, text: str) -> str:
-    """Most titles are the first line of the text, which need not be read twice."""
-    text, start = text.lstrip("# "), memory.title.removesuffix("…")
-    if not text.startswith(start):
-        return text
-    return text[len(start) :].lstrip(" .:") if start == memory.title else "…" + text[start.rfind(" ") + 1 :]
+    headline, text = headline_and_rest(memory)
+    turns = record.turns(text) if memory.type == "session" else []
+    text = preview(record.answer_and_files(turns[0].text)[0] if turns else text, _PREVIEW_CHARS)
+    return Row(memory.card(), headline, text, cautions(memory))

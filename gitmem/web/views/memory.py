@@ -13,7 +13,7 @@ from gitmem.memory.model import PERSONAL, Memory
 from gitmem.store.tree import id_of
 from gitmem.sync import teams
 from gitmem.web import finding
-from gitmem.web.markup import diff_lines
+from gitmem.web.markup import diff_lines, headline_and_rest
 from gitmem.web.visit import Visit
 
 FIRST_CHARS = 3000  # of the text, in the first response
@@ -49,11 +49,13 @@ def show(visit: Visit) -> Response:
     store, page = visit.store, visit.number("page", 1, 1000)
     entries = revisions.entries(store, str(memory.path), limit=page * _CHANGES + 1) if visit.full else []
     changes = visit.page_of(entries, _CHANGES)
+    headline, text = headline_and_rest(memory)
     return visit.show(
         "memory",
         memory=memory,
         forgotten=forgotten,
-        text=_text(memory)[: None if visit.full else FIRST_CHARS],
+        headline=headline,
+        text=text if visit.full else text[:FIRST_CHARS],
         freshness=store.freshness(memory),
         files=_files(visit, memory),
         teams=[name for name, repos in store.teams().items() if memory.repo in repos and _may_share(memory)],
@@ -83,12 +85,6 @@ def restore(visit: Visit) -> Response:
     if commit := visit.form.get("commit"):
         return visit.go(revisions.restore_to(visit.store, path, commit), "That version is back.")
     return visit.go(visit.store.restore(path), "Restored.")
-
-
-def _text(memory: Memory) -> str:
-    """Without a first line that only repeats the title."""
-    first, _, rest = memory.content.partition("\n")
-    return rest if first.lstrip("# ") == memory.title else memory.content
 
 
 def _may_share(memory: Memory) -> bool:

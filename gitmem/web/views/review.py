@@ -41,7 +41,7 @@ def decide(visit: Visit) -> Response:
     for item, _ in visit.viewer.last(f"review {store.repo}") or ():
         if f"{item.kind} {item.memory.store} {item.memory.key} {item.memory.revision}" == form.get("item"):
             action, said = _ACTIONS[name]
-            review.share(store, item, team) if team else action(store, item)
+            review.share(store, item, team) if name == "share" else action(store, item)
             return visit.go("/review", f"{said}: {item.memory.title}", repo=visit.query.get("repo", ""))
     raise Conflict("That memory changed in the meantime, so nothing was done; look at the queue again.")
 

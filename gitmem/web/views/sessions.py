@@ -12,23 +12,18 @@ from gitmem.memory.model import Card
 from gitmem.store import injections
 from gitmem.store.injections import Injection
 from gitmem.text import count
+from gitmem.web.totals import Total
 from gitmem.web.visit import EVERY_REPO, Visit
 
 _SESSIONS, _GLIMPSE, _TOLD = 8, 3, 100
-# `chars` is the size of a whole block, repeated on each of its rows.
-_TOTALS = """
-SELECT session, repo, min(time), sum(memories), sum(chars) FROM (
-    SELECT session, repo, time, count(*) AS memories, max(chars) AS chars FROM injections
-    WHERE session != '' GROUP BY session, agent, time, event
-) GROUP BY session"""
 
 
 class Session(NamedTuple):
     id: str
     repo: str
     started: float
-    told: int = 0  # memories
-    chars: int = 0
+    told: int  # memories
+    chars: int
     cards: Sequence[Card] = ()
 
     @property
@@ -42,13 +37,14 @@ class Session(NamedTuple):
 
 def timeline(visit: Visit) -> Response:
     page = visit.page_of(newest_first(visit), _SESSIONS)
-    told = {each.id: injections.history(visit.store, session=each.id, limit=_GLIMPSE) for each in page.items}
+    lately = {each.id: _blocks(injections.history(visit.store, session=each.id, limit=20)) for each in page.items}
+    told = {id: [row for block in blocks for row in block][:_GLIMPSE] for id, blocks in lately.items()}
     return visit.show("sessions", page=page, told=told, glimpse=_GLIMPSE)
 
 
 def show(visit: Visit) -> Response:
     id, everything = visit.parts["id"], visit.catalog.listing(visit.catalog.folders)
-    if not (session := _session(id, _totals(visit).get(id), everything.sessions.get(id, []))):
+    if not (session := _session(id, visit.viewer.totals.by_session().get(id), everything.sessions.get(id, []))):
         raise NotFound(f"Nothing is left of a session {id[:80]!r}; choose one from the timeline.")
     history = injections.history(visit.store, session=id, limit=visit.number("page", 1, 1000) * _TOLD + 1)
     page = visit.page_of(history, _TOLD)
@@ -68,32 +64,22 @@ def undo_session(visit: Visit) -> Response:
 
 
 def newest_first(visit: Visit) -> list[Session]:
+    totals = visit.viewer.totals.by_session()
+
     def gather() -> list[Session]:
         repos, cards = {folder.repo for folder in visit.listing.folders}, visit.listing.sessions
-        told = {id: each for id, each in _totals(visit).items() if visit.repo == EVERY_REPO or each.repo in repos}
+        told = {id: total for id, total in totals.items() if visit.repo == EVERY_REPO or total.repo in repos}
         sessions = (_session(id, told.get(id), cards.get(id, [])) for id in told.keys() | cards)
         return sorted(filter(None, sessions), key=lambda session: (-session.started, session.id))
 
-    return visit.viewer.kept("sessions", (visit.listing, _injected(visit)), gather)
+    return visit.viewer.kept("sessions", (visit.listing, totals), gather)
 
 
-def _session(id: str, told: Session | None, cards: list[Card]) -> Session | None:
+def _session(id: str, total: Total | None, cards: list[Card]) -> Session | None:
     if not cards:
-        return told
-    session = told or Session(id, cards[-1].repo, cards[-1].created)
-    return session._replace(started=min(session.started, cards[-1].created), cards=cards)
-
-
-def _totals(visit: Visit) -> dict[str, Session]:
-    def read() -> dict[str, Session]:
-        return {row[0]: Session(*row) for row in visit.store.database.run(_TOTALS)}
-
-    return visit.viewer.kept("totals", _injected(visit), read)
-
-
-def _injected(visit: Visit) -> tuple[object, ...]:
-    """Changes with the table of injections, and not with every tool call as the database's version does."""
-    return tuple(visit.store.database.run("SELECT (SELECT max(rowid) FROM injections), count(*) FROM injections")[0])
+        return Session(id, *total) if total else None
+    repo, started, told, chars = total or Total(cards[-1].repo, cards[-1].created, 0, 0)
+    return Session(id, repo, min(started, cards[-1].created), told, chars, cards)
 
 
 def _blocks(history: Sequence[Injection]) -> list[list[Injection]]:
