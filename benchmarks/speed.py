@@ -135,15 +135,15 @@ def measure(machine, text, only, runs, note):
     if "mcp" in only:
         import mcp_calls
 
-        bare = [machine.time(BARE)[0] for _ in range(20)]
-        for name, ours in mcp_calls.samples(machine.env, machine.project, [text.query() for _ in range(runs)]).items():
+        bare, queries = [machine.time(BARE)[0] for _ in range(20)], [text.query() for _ in range(runs)]
+        for name, ours in mcp_calls.time_tools(machine.env, machine.project, queries, GITMEM).items():
             note("MCP call", name, ratios(ours, bare))
     if "viewer" in only:
         import viewer
 
-        views = viewer.samples(machine.env, machine.project)
+        views = viewer.measure(machine.env, machine.project)
         for name, ours in views.items():
-            note("viewer, as multiples of a static file", name, ratios(ours, views["static file"]))
+            note("viewer, as multiples of a static file", name, ratios(ours, views[viewer.STATIC]))
     few = ("capture hook (tool call)", "session start", "prompt hook", "search", "remember")
     for name in few if "cold" in only else ():
         note("worker cold", name, ratios(*machine.sample(cases[name], 5, before=lambda: machine.run("worker", "stop"))))

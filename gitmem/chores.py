@@ -75,15 +75,21 @@ def slow_work_is_due(store: Store, event: Event) -> bool:
 
 def settle(store: Store, tree: Tree, keys: Iterable[str] | None = None) -> bool:
     """False while the user's own git is busy."""
-    if (tree.root / ".git/MERGE_HEAD").exists():
-        from gitmem.sync.merges import finish
-
-        finish(store)
+    finish_merges(store)
     # Whoever happened to call last, a hand edit is the user's.
     settled = hand.settle(store.acting(agent=False), tree, keys)
     if settled and store.database.get("failure") and not spool.waiting(store.home):
         store.database.put("failure", None)
     return settled
+
+
+def finish_merges(store: Store) -> None:
+    """Plain `git pull` stops at an edit against a forget."""
+    if any((tree.root / ".git/MERGE_HEAD").exists() for tree in store.git_trees()):
+        from gitmem.sync.merges import finish
+
+        with logged(store.runtime):
+            finish(store.acting(agent=False))
 
 
 def sync(store: Store) -> None:
@@ -153,7 +159,7 @@ def once(env: Mapping[str, str], folder: Path | None) -> None:
         for lane in spool.lanes(store.home):
             replay.drain(store.runtime, lane, env, patience=60)
         catch_up(store)
-        for work in (follow_renames, sync, extract):
+        for work in (Store.folders, follow_renames, sync, extract):
             with logged(store.runtime):
                 work(store)
         before_exit(store.runtime)

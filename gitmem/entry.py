@@ -53,7 +53,7 @@ def main() -> None:
         stdin = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES) if "-" in args else b""
         call = Call(args, stdin)
         try:
-            if call.send(1.5) and (result := call.result(None)):
+            if call.send(1.5) and (result := call.outcome()):
                 system._exit(show(result))
         except KeyboardInterrupt:
             system._exit(130)
@@ -107,6 +107,11 @@ class Call:
             return result
         except (OSError, EOFError, ValueError):
             return None
+
+    def outcome(self) -> tuple[int, bytes, bytes] | None:
+        """A command's result. None means: run it again here, which is harmless for all commands but one."""
+        lost = 1, b"", b"gitmem: The worker stopped before it answered; see `gitmem log` for whether it was undone.\n"
+        return self.result(None) or (lost if self.args[0] == "undo" else None)
 
 
 def connect(home: str, timeout: float) -> "sockets.socket":

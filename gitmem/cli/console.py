@@ -62,6 +62,8 @@ class Console:
             self.remark(store.settings.problem)
         if first and catch_up:
             chores.catch_up(store)
+        elif catch_up:
+            chores.finish_merges(store)
         return store
 
     def require_user(self, action: str) -> None:

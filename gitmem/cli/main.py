@@ -129,7 +129,7 @@ def _through_new_worker(args: list[str], stdin: bytes) -> tuple[int, bytes, byte
         return None
     with suppress(GitmemError):
         if control.start(home, call.env) and control.send_when_up(call, 3):
-            return call.result(None)
+            return call.outcome()
     return None
 
 

@@ -24,7 +24,7 @@ def urgent(store: Store) -> list[str]:
         found.append(f"Saving fails: {failure} Run `gitmem doctor`.")
     elif commits and oldest_commit < overdue:
         found.append(f"{count(commits, 'change')} not committed since {age(oldest_commit)}; run `gitmem doctor`.")
-    elif captures and oldest_capture < overdue and not store.runtime.wake:
+    elif captures and oldest_capture < overdue and store.runtime.is_alone:
         found.append(f"{count(captures, 'capture')} not stored since {age(oldest_capture)}; run `gitmem doctor`.")
     if deleted:
         cure = "confirm with `gitmem forget --deleted` or undo with `gitmem restore --deleted`"

@@ -1,7 +1,7 @@
 """One caller's view of a home: who asks, from which project, and what that lets them see."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -130,6 +130,13 @@ class Access:
             return None
         patience = max(self.caller.deadline - time.monotonic() - _TIME_TO_ANSWER, 0) if self.caller.deadline else -1
         return self.runtime.model(current.model, patience)
+
+    def embed(self, folders: Iterable[Folder], seconds: float = float("inf")) -> int:
+        """Compute missing vectors for a while. Returns how many are still missing."""
+        if not (model := self.model()):
+            return 0
+        end, cached = time.monotonic() + seconds, (folder for folder in folders if folder.tree.name != SECRET)
+        return sum(folder.shelf.embed(model, lambda: time.monotonic() > end) for folder in cached)
 
     def require_user(self, action: str) -> None:
         if self.caller.agent:

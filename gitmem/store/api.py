@@ -228,9 +228,7 @@ class Store(Access):
         self.runtime.distrust()
         folders = self.folders(everywhere=True)
         self.runtime.save_index()
-        if model := self.model():
-            for folder in folders:
-                folder.shelf.embed(model, lambda: False)
+        self.embed(folders)
         return all(settled)
 
     def close(self) -> None:

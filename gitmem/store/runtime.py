@@ -44,6 +44,11 @@ class Runtime:
         self._opening = threading.Lock()
         self._loading_model = threading.Lock()
 
+    @property
+    def is_alone(self) -> bool:
+        """No watcher and no background threads attend to it."""
+        return self.look == self.distrust
+
     def tree(self, name: str, root: Path) -> Tree:
         return self._trees.get((name, root)) or self._trees.setdefault((name, root), Tree(name, root))
 

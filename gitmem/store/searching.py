@@ -1,10 +1,11 @@
 """From a question to hits: the recall gates, the index, the files, and a look at the code they concern."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from gitmem.errors import GitmemError
+from gitmem.errors import Busy, GitmemError
 from gitmem.memory.model import PERSONAL, SECRET, Card, Memory
 from gitmem.search import ranking
 from gitmem.search.excerpt import excerpt
@@ -62,6 +63,9 @@ def in_folders(access: Access, folders: Sequence[Folder], query: Query) -> list[
     # A few more than asked for, since some may turn out doubtful or held back.
     wider = replace(query, limit=query.limit + 3, skip=skip, last_used=access.runtime.last_used)
     model = None if folders[0].tree.name == SECRET else access.model()
+    if model and access.runtime.is_alone:  # Nothing else would embed new memories.
+        with suppress(OSError, Busy):
+            access.embed(folders, 0.05)
     hits = hits_of(access, ranking.search([folder.shelf for folder in folders], wider, model))
     return sorted(hits, key=lambda hit: -hit.score)[: query.limit]
 

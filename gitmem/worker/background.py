@@ -10,7 +10,6 @@ from pathlib import Path
 from gitmem import chores
 from gitmem.errors import GitmemError
 from gitmem.events import Kind
-from gitmem.memory.model import SECRET
 from gitmem.search import heap
 from gitmem.session import replay, spool
 from gitmem.store import Store, journal
@@ -21,6 +20,7 @@ from gitmem.worker.job import Job
 from gitmem.worker.watcher import Watcher
 
 SETTLE_SECONDS = 1.0  # of quiet, before a hand edit is committed
+_EMBEDDING_PATIENCE = 0.03
 _RETRY_SECONDS = 1.0
 _EXTRACTION_RETRY_SECONDS = 300
 
@@ -35,6 +35,8 @@ class Background:
         self._watcher = Watcher(runtime, self._file_changed)
         self._commits, self._hand_edits = self._job(self._commit), self._job(self._settle)
         self._indexing, self._saving = self._job(self._index), self._job(self._save)
+        self._merges = self._job(lambda: chores.finish_merges(self._store()))
+        self._far_behind = True  # with embedding, for all we know
         self._syncing = self._job(lambda: chores.sync(self._store()))
         self._renames, self._projects = self._job(self._follow_renames), set[Path | None]()
         self._extracting = self._job(lambda: _EXTRACTION_RETRY_SECONDS if chores.extract(self._store()) else None)
@@ -67,12 +69,17 @@ class Background:
             if running and (patience > 1 or not self._store().settings.hooks_for("preStore")):
                 for job in running:
                     job.wait(deadline)
+        if not self._far_behind:
+            self._indexing.wait(min(deadline, time.monotonic() + _EMBEDDING_PATIENCE))
 
     def check(self) -> None:
         """Every few seconds: pick up what hooks spooled by themselves, and keep the watches alive."""
         with chores.logged(self._runtime):
             self._watcher.check()
             self._adopt_spool()
+            # A stopped merge may have changed no file.
+            if any((tree.root / ".git/MERGE_HEAD").exists() for tree in self._runtime.trees()):
+                self._merges.ask()
         with self._lock:
             self._lanes = {lane: job for lane, job in self._lanes.items() if job.is_alive()}
 
@@ -114,7 +121,7 @@ class Background:
 
     def _written(self) -> None:
         self._commits.ask()
-        self._indexing.ask(0.05)
+        self._indexing.ask()
 
     def _file_changed(self, tree: Tree, key: str | None) -> None:
         with self._lock:
@@ -157,14 +164,10 @@ class Background:
     def _index(self) -> float | None:
         if self._runtime.in_bulk_write():
             return 0.2
-        folders = self._runtime.open_folders()
+        store, folders = self._store(), self._runtime.open_folders()
         for folder in folders:
             folder.refresh()
         self._saving.ask(2)
-        if model := self._store().model():
-            # A moment at a time, so that new memories are indexed, and embedded, ahead of a long backlog.
-            pause = time.monotonic() + 2
-            cached = (folder for folder in folders if folder.tree.name != SECRET)
-            if sum(folder.shelf.embed(model, lambda: time.monotonic() > pause) for folder in cached):
-                return 0
-        return None
+        # A moment at a time, so that new memories are indexed, and embedded, ahead of a long backlog.
+        self._far_behind = store.embed(folders, 2 if self._far_behind else _EMBEDDING_PATIENCE) > 0
+        return 0 if self._far_behind else None

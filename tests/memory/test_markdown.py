@@ -76,10 +76,8 @@ def test_a_bad_file_is_named_with_its_cause(data, cause, line):
 def test_changing_a_key_keeps_every_other_byte():
     before = "---\n# why\nZeta: 0123  # odd\ntags:\n  - a\n  - b\npinned: no # for now\non: 12:30\n---\n\n    code\n"
     after = markdown.amend(before.encode(), {"tags": ["c"], "pinned": True, "author": "no"}).decode()
-    assert (
-        after
-        == '---\n# why\nZeta: 0123  # odd\ntags: [c]\npinned: true # for now\non: 12:30\nauthor: "no"\n---\n\n    code\n'
-    )
+    changed = before.replace("\n  - a\n  - b", " [c]").replace("pinned: no", "pinned: true")
+    assert after == changed.replace("12:30\n", '12:30\nauthor: "no"\n')
 
 
 def test_any_memory_reads_back_as_written_and_other_yaml_readers_agree():
