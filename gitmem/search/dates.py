@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 
 YEARS_BACK = 10  # how far "in May", with no year, reaches
 
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_MONTHS = "january february march april may june july august september october november december".split()
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NUMBERS = ("a", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}

@@ -27,7 +27,7 @@ STOP_WORDS = frozenset(
     do does doing done during each for from had has have having he her here hers him his how i if in into is it its
     just me might more most my no nor not of on once only or other our ours please same shall she should so some such
     than that the their theirs them then there these they this those through to too us very was we were what when where
-    which while who whom whose why will with wo would you your yours""".split()  # noqa: SIM905
+    which while who whom whose why will with wo would you your yours""".split()
 )
 
 

@@ -8,7 +8,7 @@ import pytest
 from gitmem.search import ranking
 from gitmem.search.query import Query
 
-WORDS = "cache deploy port queue redis token schema index retry build lint proxy [[n1]] [[n2]]".split()  # noqa: SIM905
+WORDS = "cache deploy port queue redis token schema index retry build lint proxy [[n1]] [[n2]]".split()
 
 
 def answers(shelf, model=None):
