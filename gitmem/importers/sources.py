@@ -89,9 +89,11 @@ class Finder:
             return _source(Form.RULES, path)
         project = self._project_of(path.parent)
         in_git = project.git_dir and project.root != self._user_home
-        for root in [project.root] if in_git else list(path.parents)[:3]:
-            if path in self._rules_of(root) or path.name in _RULES_NAMES:
-                return _source(Form.RULES, path, project=root)
+        # Outside git, the project is whichever folder a host would load the file for, as with .claude/CLAUDE.md.
+        roots = [project.root] if in_git else list(path.parents)[2::-1]
+        root = next((root for root in roots if path in self._rules_of(root)), None)
+        if root or path.name in _RULES_NAMES:
+            return _source(Form.RULES, path, project=root or roots[-1])
         # A vault is often a git repository, but no agent works there.
         is_code = in_git and project.root and not (project.root / ".obsidian").is_dir()
         return _source(Form.NOTE, path, project=project.root if is_code else self._store.caller.cwd)

@@ -63,6 +63,13 @@ def test_a_memory_follows_its_section_until_it_is_edited_or_forgotten(gitmem, st
     gitmem.assert_clean()
 
 
+def test_rules_outside_git_belong_to_the_folder_that_loads_them(gitmem, store, take, save):
+    take(save("plain/.claude/CLAUDE.md", "Use tabs"))
+
+    [card] = store.acting(cwd=gitmem.user_home / "plain").cards()
+    assert (card.marks["origin"], store.cards()) == (".claude/CLAUDE.md", [])
+
+
 def test_a_host_is_not_told_what_it_loads_by_itself(gitmem, agent, take, save):
     take(save("shop/CLAUDE.md", "## Staging database\nThe staging database listens on port 6543"))
     take(save("shop/GEMINI.md", "## Staging cache\nThe staging cache listens on port 6379"))
