@@ -103,21 +103,31 @@ class Repository:
 
     def commit(self, changes: Mapping[str, bytes | None], message: Message) -> str | None:
         """Set these files or, for None, remove them, in HEAD and git's index. What the user has staged stays staged."""
-        if bad := next((path for path in changes if not worktree.trackable(os.fsencode(path))), None):
+        return self.commit_each([(changes, message)])
+
+    def commit_each(self, steps: Sequence[tuple[Mapping[str, bytes | None], Message]]) -> str | None:
+        """A commit for each step that changes something. They land together, for the disk flushes of one."""
+        if bad := next(
+            (path for changes, _ in steps for path in changes if not worktree.trackable(os.fsencode(path))), None
+        ):
             raise GitmemError(f"git cannot keep a file named {bad!r}; rename it.")
         self.repair()
         for _ in range(_ATTEMPTS):
             self._require_idle()
             branch, old = self._position()
-            batch, tree = Batch(self.objects), self.tree(old)
-            blobs = {path: None if data is None else batch.add("blob", data) for path, data in changes.items()}
-            if all(blob == self.trees.blob_id(tree, path) for path, blob in blobs.items()):
+            batch, tree, identity, new = Batch(self.objects), self.tree(old), self.identity(), old
+            # Its own cache, since trees that are not written yet cannot be read again.
+            trees, blobs = self.trees.fork(), dict[str, str | None]()
+            for changes, message in steps:
+                step = {path: None if data is None else batch.add("blob", data) for path, data in changes.items()}
+                if any(blob != trees.blob_id(tree, path) for path, blob in step.items()):
+                    tree, blobs = trees.changed(tree, step, batch), blobs | step
+                    new = batch.add_commit(tree, [new], message.text(), identity)
+            if new == old:
                 return None
-            tree, identity = self.trees.changed(tree, blobs, batch), self.identity()
-            new = batch.add_commit(tree, [old], message.text(), identity)
             batch.write()
             if self._land(branch, old, new, blobs):
-                self._known_tree = new, tree
+                self.trees, self._known_tree = trees, (new, tree)
                 with suppress(OSError):  # The commit stands even if the disk has no room for its reflog line.
                     self._landing.log(branch, old, new, identity)
                 return new

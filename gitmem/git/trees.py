@@ -20,6 +20,11 @@ class Trees:
         self._objects = objects
         self._folders: dict[bytes, tuple[str, list[bytes]]] = {}
 
+    def fork(self) -> "Trees":
+        other = Trees(self._objects)
+        other._folders = self._folders.copy()
+        return other
+
     def blob_id(self, tree: str, path: str) -> str | None:
         """None unless a regular file is there."""
         *folders, name = os.fsencode(path).split(b"/")

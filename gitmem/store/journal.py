@@ -14,6 +14,7 @@ from gitmem.store.runtime import Runtime
 from gitmem.store.tree import Tree
 
 KEPT_DAYS = 14
+_TOGETHER = 50  # commits in one landing; their trees are held in memory
 
 
 def write(runtime: Runtime, tree: Tree, changes: Mapping[str, bytes | None], message: Message) -> None:
@@ -92,10 +93,10 @@ def _commit_waiting(runtime: Runtime, tree: Tree) -> None:
     rows = database.run("SELECT * FROM journal WHERE NOT committed AND store = ? ORDER BY seq", tree.name)
     for row in {row["key"]: row for row in rows}.values():
         _put_back(runtime, tree, row["key"], row["base"], row["data"])
-    for _, group in groupby(rows, key=lambda row: row["batch"]):
-        batch = list(group)
-        changes = {row["key"]: row["data"] for row in batch}
-        head = tree.git.commit(changes, Message(**json.loads(batch[0]["message"]))) or head
+    changes = [list(group) for _, group in groupby(rows, key=lambda row: row["batch"])]
+    for groups in (changes[at : at + _TOGETHER] for at in range(0, len(changes), _TOGETHER)):
+        steps = [({r["key"]: r["data"] for r in group}, Message(**json.loads(group[0]["message"]))) for group in groups]
+        head, batch = tree.git.commit_each(steps) or head, [row for group in groups for row in group]
         with database.transaction():
             older = [(row["key"], tree.name, row["seq"]) for row in batch]
             database.run_many("DELETE FROM journal WHERE key = ? AND store = ? AND seq < ?", older)
