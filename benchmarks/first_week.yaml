@@ -1,5 +1,5 @@
 # Stores as they are in a user's first week. Invented and model-labelled.
-# `memories` pairs each memory with a prompt that needs it; no memory bears on any `idle` prompt.
+# `memories` pairs each memory with a prompt that needs it; no memory bears on any of the `idle` prompts or `tasks`.
 # Settings may be chosen on the `tuning` projects only.
 tuning:
   web-shop:
@@ -285,3 +285,198 @@ held-out:
       - remove duplicates from the array
       - can this ever be undefined?
       - leave it as it is
+held-out 2:
+  android-app:
+    memories:
+      "Library versions live in gradle/libs.versions.toml, not in the build files": bump okhttp to the latest version
+      "New screens are written in Jetpack Compose; don't add XML layouts": add a settings screen with a dark mode toggle
+      "Changing a Room entity needs a database version bump and a migration": add a lastSyncedAt field to the Workout entity
+      "Use coroutines and Flow, not RxJava or AsyncTask": load the workout history off the main thread
+      "User-visible text goes in strings.xml": change the empty state message to "No workouts yet"
+      "The release keystore is in 1Password and only CI signs builds": I need a signed APK to send to a tester
+      "Inject dependencies with Hilt, no manual singletons": wire the new repository into the ProfileViewModel
+      "minSdk is 26, so guard any newer API with a version check": can we use the Android 13 photo picker here?
+      "Run ./gradlew spotlessApply before committing": looks good, commit it
+      "Bluetooth doesn't work in the emulator; test heart rate pairing on a real phone": the scan never finds the heart rate strap, any idea why?
+    tasks:
+      - the pace calculation is off by one lap
+      - parse the GPX file and return a list of points
+      - why does the timer keep counting while paused?
+      - compute a seven day rolling average of the distance
+      - the calories formula should take the user's weight into account
+      - remove the unused WorkoutMapper class
+      - write a unit test for formatDuration
+      - split intervals longer than an hour into two
+      - update the README with a short project description
+      - round the elevation gain to whole metres
+      - what's the algorithm for smoothing the route?
+      - merge overlapping workouts when importing
+    idle:
+      - sounds good
+      - no, the other one
+      - can you make that shorter?
+      - rename tmp to result
+      - what did you just change?
+      - extract that into its own function
+      - keep going
+      - why did you do it that way?
+      - revert the last change
+      - use an early return here
+      - what's the difference between val and var?
+      - hmm that doesn't look right
+      - show me the diff
+      - give me a plan first
+      - remove the commented out code
+      - perfect, thanks
+      - inline this helper
+      - try a simpler approach
+      - is there anything left to do?
+      - fix the off by one
+  rails-clinic:
+    memories:
+      "Run specs with bin/rspec; plain rspec picks up the wrong Ruby": run the tests for the appointment model
+      "Patient names and birth dates must never appear in logs": log the params when a booking fails so we can debug it
+      "Background work goes through Sidekiq, and jobs take ids rather than records": send the reminder asynchronously instead of in the controller
+      "Authorization is done with Pundit policies, not checks in controllers": only doctors should be able to edit prescriptions
+      "Add indexes with algorithm: :concurrently, the appointments table is huge": add an index on appointments.clinic_id
+      "Use Time.current, never Time.now, since every clinic has its own time zone": list the appointments that start in the next hour
+      "Use FactoryBot factories, we removed all fixtures": set up test data for a patient with two visits
+      "Front-end behaviour is Stimulus and Turbo; no React or jQuery": make the calendar update without a full page reload
+      "Heroku deploys happen from the release branch on Tuesdays and Thursdays": can we get this fix into production today?
+      "Records are soft-deleted with the discard gem": add a delete button for patients
+      "SMS goes through Twilio, and in development it is only printed to the console": I'm not receiving the text messages locally
+      "Business logic belongs in service objects under app/services": this controller action is 80 lines, where should the logic go?
+      "Uploads are stored in S3 with ActiveStorage and must be private": let patients attach a PDF of their referral
+      "Keep pull requests under 400 lines and link the Jira ticket": open a PR for this
+      "Bullet raises on N+1 queries in tests, so preload associations": the doctors index page is slow and fires hundreds of queries
+      "The insurer's sandbox is down every Sunday": eligibility check against the insurer sandbox is timing out
+      "Credentials are edited with bin/rails credentials:edit, not ENV vars": where should I store the new Mailgun key?
+      "API v1 is frozen because old kiosks use it; new fields go in v2": expose the room number in the appointments API
+      "RuboCop must pass, and don't disable cops inline": CI is complaining about method length
+      "Paginate with pagy": the patient list shows all 5000 rows, show 50 at a time
+      "Views are built from ViewComponents rather than partials": extract the patient card into a partial
+      "Invoices are immutable once sent; issue a credit note instead": we need to correct the amount on an invoice that already went out
+      "Start everything locally with bin/dev": how do I run the app?
+      "Priya owns the lab results integration, ask her before changing it": refactor the lab results importer
+      "All forms must meet WCAG AA, with a label for every input": add a search box to the header
+    tasks:
+      - the BMI calculation uses pounds instead of kilograms
+      - strip whitespace from phone numbers before saving
+      - why does full_name return nil for some doctors?
+      - two bookings can overlap by one minute, find the bug
+      - sort the specialties alphabetically
+      - write a regex for UK postcodes
+      - fix the broken link in the footer
+      - what does the triage score mean?
+      - capitalize the clinic name in the page title
+      - draw a diagram of how the models relate
+      - the waiting list should be first come, first served
+      - convert the dosage from mg to ml
+      - generate a sitemap for the marketing pages
+      - handle an empty CSV header row
+      - update the copyright year
+    idle:
+      - yep do that
+      - hold on
+      - that's not what I asked for
+      - explain line 40
+      - make it a one-liner
+      - use a guard clause
+      - what does the ampersand do here?
+      - go with option 2
+      - rename this method to something clearer
+      - put it back how it was
+      - are you sure?
+      - summarise what we did
+      - nice
+      - same for the other two
+      - drop the else branch
+      - where is this called from?
+      - be more concise
+      - finish the rest
+      - swap the order of the arguments
+      - ignore that for now
+  dotnet-logistics:
+    memories:
+      "NuGet versions are managed centrally in Directory.Packages.props": add the CsvHelper package to the reporting project
+      "Use System.Text.Json; Newtonsoft is banned": deserialize the carrier's response into a DTO
+      "Every async method takes a CancellationToken and passes it on": make GetShipments async
+      "EF Core migrations are applied by the pipeline, never at startup": I added a column, how does it get to the prod database?
+      "Integration tests use Testcontainers, so Docker must be running": the integration tests all fail with connection refused
+      "Log with Serilog message templates, not string interpolation": add logging to the dispatch handler
+      "Weights are stored in grams and lengths in millimetres": add a max weight of 31.5 kg for parcels
+      "Get HttpClient from IHttpClientFactory with the Polly retry policy": call the DHL tracking API from the worker
+      "Messages go over Azure Service Bus through the outbox table": publish an event when a shipment is delivered
+      "Every query must filter by TenantId": write a query that returns all open shipments
+      "Return ProblemDetails for API errors": what should the endpoint return when the parcel isn't found?
+      "Use TimeProvider instead of DateTime.UtcNow so tests can control the clock": mark shipments as late when the due date has passed
+      "We map by hand; AutoMapper was removed on purpose": map the Shipment entity to ShipmentResponse
+      "Assertions use Shouldly, mocks use NSubstitute": write unit tests for the rate calculator
+      "Infrastructure is defined in Bicep; never change anything in the Azure portal": we need a new storage account for the exports
+      "Secrets live in Key Vault, and locally in dotnet user-secrets": put the FedEx password in appsettings.json
+      "Warnings are errors and nullable reference types are on": the build fails with CS8618
+      "Label printers only understand ZPL at 203 dpi": the barcode on the printed label is cut off
+      "Squash-merge pull requests and delete the branch": merge this PR
+      "Public endpoints need XML comments, which feed the Swagger page": the new route has no description in swagger
+      "The warehouse scanners run an old WebView without ES2020": use optional chaining in the scanner page script
+      "Geocoding calls cost money, so results are cached for 90 days": look up the coordinates for each delivery address
+      "Validation rules are written with FluentValidation": reject requests where the postcode is missing
+      "Reports read from the replica, which lags up to five minutes": a shipment I just created is missing from the daily report
+      "Tracking numbers are strings and can start with zeros": parse the tracking number column from the Excel file
+      "Scheduled jobs run in Hangfire": purge old labels every night at 2am
+      "No deploys in December, it's peak season": let's plan the release for the week before Christmas
+      "Sign-in goes through Entra ID; we store no passwords": add a forgot password page
+      "Use minimal APIs grouped by feature, not controllers": add an endpoint to cancel a pickup
+      "The UPS test account rejects addresses outside the US": UPS returns invalid address for my Berlin test shipment
+      "Primary keys are version 7 GUIDs generated in code": create a Depot entity with an id and a name
+      "Update CHANGELOG.md for anything customers can notice": wrap this feature up so it's ready to release
+      "The Legacy.Billing project is being retired; don't add to it": add a fuel surcharge to the billing code
+      "Dashboards and alerts are in Application Insights": how can I see the error rate in production?
+      "Customs declarations need an HS code for every item": support international shipments to Switzerland
+      "The route optimiser is a Python service in a separate repo": where is the code that decides the order of stops?
+      "Use file-scoped namespaces and run dotnet format": tidy up the formatting in these files
+      "Bulk inserts use SqlBulkCopy because SaveChanges is too slow past 1,000 rows": importing 50k parcels takes ten minutes, speed it up
+      "Driver locations are personal data and are deleted after 30 days": keep a history of each driver's GPS position
+      "Shipment status changes only through the ShipmentStateMachine": set the status to Returned when the customer refuses it
+      "PDFs are generated with QuestPDF": create a printable delivery note
+      "Tom must approve changes to the pricing rules": lower the price for zone 3
+      "The SFTP drop for EDI files only accepts our office IP": I can't connect to the partner's sftp from home
+      "Feature toggles are read from Azure App Configuration": hide the new returns flow behind a flag
+      "Reply in British English and keep answers short": write the announcement text for the new portal
+    tasks:
+      - the check digit calculation is wrong for odd lengths
+      - dedupe the list of recipients
+      - why is this LINQ expression evaluated twice?
+      - truncate long company names with an ellipsis
+      - implement IEquatable on the Address class
+      - count the business days between pickup and delivery
+      - the pallet packing loop never terminates
+      - turn this switch into a dictionary lookup
+      - remove the dead code in DockAssigner
+      - group the parcels by colour code
+      - what's the complexity of the bin packing function?
+      - normalise phone numbers to E.164
+      - fix the spelling of "recieved" everywhere
+      - make the favicon bigger
+      - split this 900 line class in two
+    idle:
+      - ok go ahead
+      - stop
+      - what do you mean?
+      - rename x to count
+      - that broke it, undo
+      - can you explain that again more simply?
+      - make this a record
+      - do the first three
+      - great work
+      - pull that out into a constant
+      - which one would you pick?
+      - leave it as it is
+      - add braces
+      - how does yield return work?
+      - read the file again
+      - flip the condition
+      - I changed my mind
+      - list the files you touched
+      - make it private
+      - anything else?
