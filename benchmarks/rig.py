@@ -50,7 +50,8 @@ class Text:
     def write_lines(self, path, number, repos):
         with path.open("w") as file:
             for n in range(number):
-                file.write(json.dumps({"repo": repos[n % len(repos)], "content": self.memory()}) + "\n")
+                record = {"repo": repos[n % len(repos)], "session": f"s{n // 40}", "content": self.memory()}
+                file.write(json.dumps(record) + "\n")
 
 
 class Rig:

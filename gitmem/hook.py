@@ -62,7 +62,7 @@ def _spool_and_answer(home: Home, call: entry.Call, arrival: intake.Arrival) -> 
     with suppress(OSError):  # Recall still works on a full disk.
         spool.put(home, event, call.id)
     # The event is safe now. Whatever happens below, the host gets its turn back.
-    alarm = threading.Timer(call.started + entry.RECALL_LIMIT + 0.07 - time.monotonic(), os._exit, [0])
+    alarm = threading.Timer(call.started + entry.RECALL_LIMIT + 0.07 - time.monotonic(), _give_up, [home, event])
     alarm.daemon = True
     alarm.start()
     if call.connection:  # A worker is there, but slow or frozen.
@@ -76,6 +76,11 @@ def _spool_and_answer(home: Home, call: entry.Call, arrival: intake.Arrival) -> 
     entry.show(answer or result(home, call.env, event, Reply()))
 
 
+def _give_up(home: Home, event: Event) -> None:
+    home.log(f"hook {event.host} {event.name}: no answer within a second; the event is kept in the spool")
+    os._exit(0)
+
+
 def _in_process(home: Home, call: entry.Call, event: Event) -> None:
     from gitmem import chores, program
     from gitmem.session import replay
@@ -86,7 +91,9 @@ def _in_process(home: Home, call: entry.Call, event: Event) -> None:
     store = replay.store_for(Runtime(home), call.env, event, deadline)
     # Gates take as long as they like, so they run in a process that the host does not wait for.
     quick = not store.settings.hooks_for("preStore") and not store.settings.hooks_for("preForget")
-    if quick and event.kind is Kind.SESSION_START:
+    if (
+        quick and event.kind is Kind.SESSION_START and len(spool.waiting(home)) > 1
+    ):  # Earlier events may hold what is to be recalled.
         chores.record_briefly(store, deadline - 0.45)
     entry.show(result(home, call.env, event, answer(store, event)))
     done = quick and chores.record_briefly(store, deadline - 0.15)

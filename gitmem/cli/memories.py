@@ -1,5 +1,7 @@
 """Commands that change memories."""
 
+import re
+import time
 from typing import Any
 
 import click
@@ -16,7 +18,6 @@ from gitmem.text import count
 
 type_option = click.option(
     "--type",
-    default="fact",
     metavar="TYPE",
     help=f"{', '.join(TYPES[:-1])}, or any name.  [default: fact]",
     shell_complete=lambda context, parameter, typed: [name for name in TYPES if name.startswith(typed)],
@@ -24,7 +25,10 @@ type_option = click.option(
 global_option = click.option("--global", "everywhere", is_flag=True, help="True in every project.")
 
 
-@click.command(epilog=example('gitmem remember "Use pnpm, not npm" --type decision --tag tooling'))
+@click.command(
+    context_settings={"ignore_unknown_options": True},
+    epilog=example('gitmem remember "Use pnpm, not npm" --type decision --tag tooling'),
+)
 @click.argument("text", nargs=-1, required=True)
 @type_option
 @click.option("--title", help="By default, the first line.")
@@ -42,6 +46,9 @@ global_option = click.option("--global", "everywhere", is_flag=True, help="True 
 @click.pass_obj
 def remember(console: Console, /, text: tuple[str, ...], repo: str | None, as_json: bool, **options: Any) -> None:
     """Save a memory. With `-` for TEXT, read it from stdin."""
+    # Text may start with a dash, but a mistyped option must not become part of it.
+    if len(text) > 1 and (typo := next((word for word in text if re.fullmatch(r"--[\w-]+(=.*)?", word)), None)):
+        raise click.UsageError(f"No such option {typo}; if it is part of the text, put all of the text in quotes.")
     try:
         content = console.stdin.read().decode("utf-8-sig") if text == ("-",) else " ".join(text)
     except UnicodeDecodeError:
@@ -49,8 +56,10 @@ def remember(console: Console, /, text: tuple[str, ...], repo: str | None, as_js
     options["tags"] = [tag.strip() for tags in options["tags"] for tag in tags.split(",")]
     options["files"] = [file if repo else str(console.path(file)) for file in options["files"]]
     store = console.store(repo)
-    memory = store.remember(content, **options)
-    display.report_saved(console, store, memory, "Saved", as_json)
+    started, memory = int(time.time()), store.remember(content, **options)
+    display.report_saved(
+        console, store, memory, "Saved" if memory.created.timestamp() >= started else "Already in", as_json
+    )
     if memory.content.count("[redacted]") > content.count("[redacted]"):
         console.remark("A secret in it was redacted; to keep one, use --secret.")
 
@@ -62,12 +71,14 @@ def remember(console: Console, /, text: tuple[str, ...], repo: str | None, as_js
 @repo_option
 @json_option
 @click.pass_obj
-def edit(console: Console, ref: str | None, type: str, everywhere: bool, repo: str | None, as_json: bool) -> None:
+def edit(
+    console: Console, ref: str | None, type: str | None, everywhere: bool, repo: str | None, as_json: bool
+) -> None:
     """Open a memory in $EDITOR, or start one from a template."""
     console.require_user("edit memory files")
     store = console.store(repo)
     if not ref:
-        return _write_new(console, store, folder_name(type, "type"), everywhere, as_json)
+        return _write_new(console, store, folder_name(type or "fact", "type"), everywhere, as_json)
     tree, key = lookup.locate(store, ref)
     before = tree.read(key)
     click.edit(filename=str(tree.root / key))

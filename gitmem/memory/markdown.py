@@ -23,7 +23,7 @@ def parse(data: bytes, key: str, *, root: Path = Path(), store: str = PERSONAL, 
     text = decode(data)
     _refuse_conflict_markers(text)
     head, body = header.split(text)
-    fields = {name: value for name, value in header.load(head).items() if value not in _NULL}
+    fields = {name: value for name, value in header.load(head).items() if value not in _NULL or name == "title"}
     _, repo, type, name = key.split("/", 3)
     content = tidy(body)
     try:
@@ -137,7 +137,7 @@ def _text(fields: dict[str, Any], key: str) -> str:
     value = fields.pop(key, None)
     if isinstance(value, list | dict):
         raise BadValue(key, "text; put it in quotes")
-    return "" if value is None else str(value)
+    return "" if value is None or (key != "title" and str(value).strip() in _NULL) else str(value)
 
 
 def _list(fields: dict[str, Any], key: str) -> tuple[str, ...]:

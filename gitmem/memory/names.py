@@ -17,7 +17,7 @@ def new_id(title: str, seed: str = "") -> str:
     """A slug and a suffix. The suffix is random unless `seed` is given, as for what may be replayed."""
     ascii_title = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
     # No numbers: they are what gets corrected, and an id stays.
-    words = "-".join(re.findall(r"(?<![a-z0-9])[a-z]+(?![a-z0-9])", ascii_title.replace("'", "")))
+    words = "-".join(re.findall(r"(?<![a-z0-9])[a-z]+\d{0,2}[a-z]{0,2}(?![a-z0-9])", ascii_title.replace("'", "")))
     slug = words if len(words) <= 32 else words[:33].rsplit("-", 1)[0][:32]
     return f"{slug or 'note'}-{suffix(seed)}"
 
@@ -34,6 +34,8 @@ def is_safe(name: str) -> bool:
 def folder_name(name: str, what: str) -> str:
     """A repo or type as the user gave it, in the one spelling that its folder has."""
     folder = re.sub(r"\s+", "-", unicodedata.normalize("NFC", name).strip().lower()).replace("/", "--")
+    if _RESERVED.match(folder):
+        raise GitmemError(f"{name!r} cannot name a {what}, since Windows reserves it; choose another name.")
     if not is_safe(folder):
         raise GitmemError(f"{name[:100]!r} cannot name a {what}; use up to {MAX_NAME} letters, digits, `-` and `_`.")
     return folder

@@ -69,7 +69,7 @@ class Record:
         else:
             saved = self._write(turns[:50], None) if turns else 0
         self._turns = {turn.id: turn for turn in turns[50:]}
-        return saved + (self.save() if self._turns else 0)
+        return saved + self.save() if saved and self._turns else saved
 
     def _files(self) -> list[Memory]:
         cards = self._store.cards_with("session", self._session) if self._session else []

@@ -1,11 +1,12 @@
 """One caller's view of a home: who asks, from which project, and what that lets them see."""
 
+import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from gitmem import hosts, settings
 from gitmem.errors import GitmemError, Refused
@@ -13,16 +14,16 @@ from gitmem.home import expand
 from gitmem.memory.model import GLOBAL, PERSONAL, SECRET
 from gitmem.memory.names import folder_name, suffix
 from gitmem.project import Project, is_excluded, locate
+from gitmem.search.model import Model
 from gitmem.store import identity
 from gitmem.store.folder import Folder
 from gitmem.store.runtime import Runtime
 from gitmem.store.tree import Tree
 
-if TYPE_CHECKING:
-    from gitmem.search.model import Model
-
 # A hook stops waiting for the index or the model while it can still answer with what it has.
 _TIME_TO_ANSWER = 0.2
+INSIDE_HOOK = "GITMEM_LIFECYCLE_EVENT"
+_INCLUDE = re.compile(r"(?<!\S)@([\w~./-]+\.md)\b")
 
 
 class Caller(NamedTuple):
@@ -37,6 +38,9 @@ class Caller(NamedTuple):
 
 class Access:
     def __init__(self, runtime: Runtime, caller: Caller) -> None:
+        if caller.env.get(INSIDE_HOOK) and caller.cwd == runtime.home.path.resolve():
+            # Lifecycle hooks run in the home, but their own calls concern the project.
+            caller = caller._replace(cwd=Path(folder) if (folder := caller.env.get("GITMEM_PROJECT_DIR")) else None)
         self.runtime = runtime
         self.caller = caller
         self.home = runtime.home
@@ -86,7 +90,10 @@ class Access:
         indexes = (
             path for path in host.native_memory(user_home, env) if path.name in ("MEMORY.md", "memory_summary.md")
         )
-        return {*host.rules_files(user_home, self.project.root, env), *indexes}
+        files = {*host.rules_files(user_home, self.project.root, env), *indexes}
+        # A line such as `@AGENTS.md` in a rules file has the host load that file too.
+        included = [(file, name) for file in files for name in _INCLUDE.findall(file.read_text("utf-8", "replace"))]
+        return {file.resolve() for file in (*files, *(file.parent / expand(name, env) for file, name in included))}
 
     def tree(self, name: str) -> Tree:
         if name == PERSONAL:
@@ -125,10 +132,10 @@ class Access:
         deadline = self.caller.deadline and self.caller.deadline - _TIME_TO_ANSWER
         return [self.runtime.folder(tree, repo, deadline) for tree, repo in dict.fromkeys(places)]
 
-    def model(self) -> "Model | None":
+    def model(self) -> Model | None:
         if not (current := self.settings).semantic:
             return None
-        patience = max(self.caller.deadline - time.monotonic() - _TIME_TO_ANSWER, 0) if self.caller.deadline else -1
+        patience = max(self.caller.deadline - time.monotonic() - _TIME_TO_ANSWER, 0) if self.caller.deadline else None
         return self.runtime.model(current.model, patience)
 
     def embed(self, folders: Iterable[Folder], seconds: float = float("inf")) -> int:

@@ -68,7 +68,7 @@ class Store(Access):
         self,
         content: str,
         *,
-        type: str = "fact",
+        type: str | None = None,
         title: str | None = None,
         tags: Sequence[str] = (),
         importance: float | None = None,
@@ -83,9 +83,12 @@ class Store(Access):
         """Returns once it is searchable and committed. Saying the same thing again returns the first memory."""
         with self.one_look():
             old = [self.get(ref) for ref in ([supersedes] if isinstance(supersedes, str) else supersedes)]
+            # A successor takes the place of the memory it supersedes.
+            type = type or next((memory.type for memory in old if memory.type not in ("belief", "session")), "fact")
+            importance = old[0].importance if old and importance is None else importance
             fields: dict[str, Any] = {"title": title, "tags": tags, "importance": importance, "files": files}
             fields |= {"pinned": pin, "expires": expires, "supersedes": [memory.id for memory in old]}
-            draft = drafts.new(self, content, type=type, **self._place(secret, everywhere, team, type), **fields)
+            draft = drafts.new(self, content, type=type, **self._place(secret, everywhere, team, type, pin), **fields)
             if any(memory.store != draft.memory.store for memory in old):
                 raise GitmemError("A memory can only supersede one in the same store; forget the other one instead.")
             if not old and (twin := self._twin(draft.memory)):
@@ -243,11 +246,11 @@ class Store(Access):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _place(self, secret: bool, everywhere: bool, team: bool | str, type: str) -> dict[str, Any]:
+    def _place(self, secret: bool, everywhere: bool, team: bool | str, type: str, pin: bool) -> dict[str, Any]:
         if not team:
             return {"store": SECRET if secret else PERSONAL, "repo": GLOBAL if everywhere else self.repo}
-        if secret or everywhere or type.lower() == "session":
-            raise GitmemError("Secret, global and session memories never go to a team; leave out --team.")
+        if secret or everywhere or pin or type.lower() == "session":
+            raise GitmemError("Secret, global, pinned and session memories never go to a team; leave out --team.")
         if self.caller.agent:
             return {"store": "proposed"}
         tree, repo = self.team_place(team if isinstance(team, str) else "")

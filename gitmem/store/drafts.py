@@ -106,16 +106,17 @@ def typed_in(access: Access, data: bytes, template: bytes, type: str, everywhere
 
 def as_gate_left_it(access: Access, draft: Draft, changes: Mapping[str, Any]) -> Draft:
     memory, secret = draft.memory, draft.memory.store == SECRET
-    fields = {key: scrub(changes[key]) for key in ("tags", "importance", "source") if key in changes}
+    fields = {key: scrub(changes[key]) for key in ("title", "tags", "importance", "source") if key in changes}
     content = _content(str(changes["content"]), secret) if "content" in changes and not secret else None
     memory = replace(memory, type=folder_name(str(changes.get("type", memory.type)), "type"))
     if content is not None:
         fields["anchors"] = _ties(access, content, memory.repo, memory.files).get("anchors")
+    title = fields.get("title", memory.title)
     if content is not None and memory.title == markdown.title_of(memory.content):
-        # What a gate took out of the text must not live on in the title or the file name.
-        fields["title"] = None
-        if not draft.replaces and memory.id[:-7] == new_id(memory.title)[:-7]:
-            memory = replace(memory, id=new_id(markdown.title_of(content))[:-7] + memory.id[-7:])
+        fields["title"], title = None, markdown.title_of(content)
+    # What a gate took out of the text must not live on in the file's name.
+    if not draft.replaces and memory.id[:-7] == new_id(memory.title)[:-7]:
+        memory = replace(memory, id=new_id(str(title))[:-7] + memory.id[-7:])
     data = markdown.amend(draft.data, fields, content)
     return _parsed(access.tree(memory.store), memory.key, data)._replace(replaces=draft.replaces)
 
@@ -140,10 +141,10 @@ def scrub(value: Any, depth: int = 0) -> Any:
 def _content(content: str, secret: bool) -> str:
     if len(content) > MAX_CONTENT_CHARS:
         raise GitmemError(f"A memory holds at most {MAX_CONTENT_CHARS:,} characters; split this one.")
-    content = markdown.tidy(content)
+    content = markdown.tidy(content) if secret else redact(markdown.tidy(content))
     if not content:
         raise GitmemError("There is nothing to remember; give some text.")
-    return markdown.fence_markers(content if secret else redact(content))
+    return markdown.fence_markers(content)
 
 
 def _typed(fields: Mapping[str, Any], content: str) -> dict[str, Any]:

@@ -51,7 +51,8 @@ class Intake:
         return cards[0].digest if cards else None
 
     def add(self, draft: Draft) -> None:
-        """Raises `Refused` if a gate says no."""
+        """Raises `Refused` if a gate says no, or the project is excluded."""
+        writing.check_not_excluded(self._access, {draft.memory.repo})
         if self._is_new(draft.memory):
             gated = writing.gate(self._access, draft)
             if gated.memory.id == draft.memory.id or self._is_new(gated.memory):

@@ -7,13 +7,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from gitmem.errors import Refused
+from gitmem.memory.markdown import title_of
 from gitmem.memory.model import SECRET, Memory
 from gitmem.redact import redact
 from gitmem.settings import LifecycleHook
-from gitmem.store.access import Access
+from gitmem.store.access import INSIDE_HOOK, Access
 from gitmem.text import clean, one_line
-
-INSIDE_HOOK = "GITMEM_LIFECYCLE_EVENT"
 
 
 def active(access: Access, event: str) -> list[LifecycleHook]:
@@ -63,7 +62,9 @@ def announce_change(access: Access, saved: Iterable[Memory], removed: Iterable[M
 
 
 def store_data(memory: Memory) -> dict[str, Any]:
+    titled = memory.store != SECRET and memory.type != "session" and memory.title != title_of(memory.content)
     return {
+        **({"title": memory.title} if titled else {}),
         "content": "" if memory.store == SECRET else memory.content,
         "type": memory.type,
         "tags": list(memory.tags),

@@ -28,7 +28,8 @@ def get(access: Access, ref: str) -> Memory:
 def locate(access: Access, ref: str) -> tuple[Tree, str]:
     """The nearest match: this project before the others. Finds unreadable files too."""
     with access.one_look():
-        if cards := cards_with(access, "id", ref):
+        cards = cards_with(access, "id", ref)
+        if cards and all(card.store != cards[0].store for card in cards[1:]):
             return access.tree(cards[0].store), cards[0].key
         for exactly in (True, False):
             for folders in _circles(access):
@@ -52,7 +53,7 @@ def pick(access: Access, ref: str, candidates: Iterable[tuple[Tree, str, T]], ex
         found = [c for c in candidates if id_of(c[1]).startswith(name)]
     if len({key for _, key, _ in found}) > 1:
         names = ", ".join(key.removesuffix(".md") for _, key, _ in found[:5])
-        raise GitmemError(f"{ref!r} matches {len(found)} memories ({names}); give more of the id.")
+        raise GitmemError(f"{ref!r} matches {len(found)} memories ({names}); give more of the id, or its path.")
     return [item for _, _, item in found[:1]]
 
 

@@ -69,9 +69,8 @@ def _host_loads(access: Access, card: Card) -> bool:
     """Whether it was imported from a file that the asking host puts in its agent's context anyway."""
     if "origin" not in card.marks or not access.caller.deadline:
         return False
-    return (access.project.root or Path("/")) / expand(
-        str(card.marks["origin"]), access.caller.env
-    ) in access.host_files
+    origin = (access.project.root or Path("/")) / expand(str(card.marks["origin"]), access.caller.env)
+    return origin.resolve() in access.host_files
 
 
 def _adds_something(access: Access, hit: Hit, shown: set[str]) -> bool:

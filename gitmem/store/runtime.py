@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gitmem.errors import Busy
 from gitmem.home import Home
@@ -16,13 +15,11 @@ from gitmem.locks import Lock
 from gitmem.memory.model import SECRET
 from gitmem.memory.names import suffix
 from gitmem.redact import redact
+from gitmem.search.model import Model
 from gitmem.store.database import Database
 from gitmem.store.folder import Folder
 from gitmem.store.tree import Tree
 from gitmem.text import one_line
-
-if TYPE_CHECKING:
-    from gitmem.search.model import Model
 
 
 class Runtime:
@@ -112,17 +109,18 @@ class Runtime:
             self._generation = generation
             self._folders.clear()
 
-    def model(self, name: str, patience: float = -1) -> "Model | None":
-        """None if it is not installed, or another thread is still loading it after `patience` seconds."""
-        if name not in self._models and self._loading_model.acquire(timeout=patience):
-            try:
-                from gitmem.search.model import Model
-
-                if name not in self._models and (model := Model.load(name)):
-                    self._models = {name: model}
-            finally:
-                self._loading_model.release()
+    def model(self, name: str, patience: float | None = None) -> Model | None:
+        """None if it is not installed, or is still loading after `patience` seconds."""
+        if name not in self._models:
+            loader = threading.Thread(target=self._load_model, args=(name,), daemon=True)
+            loader.start()
+            loader.join(patience)
         return self._models.get(name)
+
+    def _load_model(self, name: str) -> None:
+        with self._loading_model:
+            if name not in self._models and (model := Model.load(name)):
+                self._models = {name: model}
 
     def save_index(self) -> None:
         self._heed_other_processes()

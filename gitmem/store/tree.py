@@ -85,6 +85,8 @@ class Tree:
         """Raises `Unreadable` for whatever must stay out of git, the index and agents' context."""
         if key.count("/") != 3:
             raise Unreadable("it is not directly inside a type folder; move it to memories/<repo>/<type>/")
+        if not key.endswith(".md"):
+            raise Unreadable("its name must end in `.md`, in lower case; rename it")
         if not key.isprintable():
             raise Unreadable("its name holds control characters or is not UTF-8; rename it")
         if self.name != SECRET and (secret := find(markdown.decode(data))):
@@ -105,7 +107,7 @@ class Tree:
         for entry in _entries(f"{self.root}/{folder}"):
             if entry.is_dir(follow_symlinks=False):
                 yield from self._walk(f"{folder}/{entry.name}")
-            elif entry.name.endswith(".md") or entry.is_symlink():
+            elif entry.name[-3:].lower() == ".md" or entry.is_symlink():
                 try:
                     yield f"{folder}/{entry.name}", _stamp(entry.stat(follow_symlinks=False))
                 except FileNotFoundError:
@@ -113,7 +115,7 @@ class Tree:
 
 
 def is_memory_path(key: str) -> bool:
-    return key.startswith("memories/") and key.endswith(".md") and "/." not in key
+    return key.startswith("memories/") and key[-3:].lower() == ".md" and "/." not in key
 
 
 def id_of(key: str) -> str:

@@ -35,6 +35,7 @@ def change(
     reason = drafts.scrub(reason)
     old = [*(draft.replaces for draft in save if draft.replaces), *remove]
     tree = access.tree((save[0].memory if save else remove[0]).store)
+    check_not_excluded(access, {draft.memory.repo for draft in save if not draft.replaces})
     _check_rights(access, [*old, *(draft.memory for draft in save)])
     save = [gate(access, draft) for draft in save]
     for memory in remove:
@@ -87,9 +88,13 @@ def _note_forgotten(access: Access, removed: Sequence[Memory], saved: Sequence[M
         access.database.run_many("DELETE FROM forgotten WHERE id = ?", [(memory.id,) for memory in saved])
 
 
+def check_not_excluded(access: Access, repos: set[str]) -> None:
+    named = repos.intersection(pattern.lower() for pattern in access.settings.excluded_projects)
+    if named or (not access.caller.repo and access.repo in repos and access.excluded):
+        raise Refused("That project is excluded; take it out of the `excludedProjects` setting to keep memories of it.")
+
+
 def _check_rights(access: Access, touched: Sequence[Memory]) -> None:
-    if not access.caller.repo and access.excluded and any(memory.repo == access.repo for memory in touched):
-        raise Refused("This project is excluded; take it out of the `excludedProjects` setting to keep memories of it.")
     for memory in touched if access.caller.agent else ():
         if memory.pinned or memory.store == SECRET:
             access.require_user("pin memories or change pinned or secret ones")

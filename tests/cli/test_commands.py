@@ -120,3 +120,17 @@ def test_completion_offers_commands_and_ids(gitmem):
         ).stdout.split()
 
     assert offered("rem") == ["remember"] and offered("show", "comp") == [id]
+
+
+def test_text_may_start_with_a_dash_but_a_mistyped_option_is_no_text(gitmem):
+    for text in ("--force is banned", "- a bullet"):
+        assert gitmem.remember(text, "--pin")["content"] == text
+    assert "No such option --pinn" in gitmem.fails("remember", "text", "--pinn")
+
+
+def test_two_files_of_one_name_need_their_path(gitmem):
+    gitmem("init")
+    for type in ("fact", "lesson"):
+        gitmem.write(f"acme--shop/{type}/notes.md", f"A {type}")
+    assert "matches 2" in gitmem.fails("forget", "notes")
+    assert gitmem.json("show", "lesson/notes")["content"] == "A lesson"

@@ -182,3 +182,16 @@ def test_the_examples_work_as_shipped(gitmem, store):
         store.forget(memory.id)
     store.forget(memory.id, "really outdated")
     eventually(lambda: [call["event"] for call in lines(gitmem.home / "audit.jsonl")] == ["post-store", "post-forget"])
+
+
+def test_a_gate_sees_a_title_of_its_own(gitmem, store):
+    hooks(gitmem, preStore=NO_ZEBRAS)
+    with pytest.raises(Refused):
+        store.remember("A harmless body", title="zebra")
+
+
+def test_a_hooks_own_calls_concern_the_project(gitmem, store):
+    store.remember("Prices are in cents")
+    hooks(gitmem, preStore="gitmem search prices > found")
+    store.remember("Anything")
+    assert "cents" in (gitmem.home / "found").read_text()

@@ -113,3 +113,11 @@ def test_an_excluded_project_and_its_worktree_leave_no_trace(machines, pattern):
     assert "excluded" in gitmem.fails("remember", "salaries", cwd=folder)
     gitmem.stop()
     assert gitmem.traces_of("salaries") == gitmem.traces_of("payroll") == []
+
+
+def test_an_excluded_project_takes_no_import_but_can_still_forget(gitmem, store):
+    memory = store.remember("From before")
+    gitmem.configure(excludedProjects=["acme--shop"])
+    intake = store.acting(cwd=None).import_lines([b'{"repo": "acme--shop", "content": "New"}'])
+    store.forget(memory.id)
+    assert "excluded" in intake.errors[0] and not store.cards(everywhere=True)

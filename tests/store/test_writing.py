@@ -180,3 +180,9 @@ def test_the_users_git_settings_do_not_get_in_the_way(machines):
     memory = machine.remember("Works anyway", env={"GIT_DIR": str(machine.project / ".git")})
     assert memory["id"] in machine.git("ls-tree", "-r", "HEAD")
     machine.assert_clean()
+
+
+def test_a_successor_takes_the_place_of_what_it_supersedes(store):
+    old = store.remember("Use npm", type="decision", importance=0.9)
+    new = store.remember("Use pnpm", supersedes=[old.id])
+    assert (new.type, new.importance) == ("decision", 0.9)
