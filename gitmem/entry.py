@@ -87,6 +87,8 @@ class Call:
             self.connection.sendall(len(request).to_bytes(8) + request)
             self.answered = self.connection.recv(1)
         except TimeoutError:
+            if self.connection and self.args[0] != "hook":
+                self.connection.close()  # So that the worker, when it wakes, does not run the command as well.
             return False
         except OSError:
             self.answered = b""

@@ -12,6 +12,10 @@ class NotFound(GitmemError):
 class Refused(GitmemError):
     """A gate, or the limits on what agents may do, stopped the operation."""
 
+    @classmethod
+    def for_agents(cls, action: str) -> "Refused":
+        return cls(f"An agent may not {action}; ask the user to do it in their own terminal.")
+
 
 class Conflict(GitmemError):
     """The file changed since the caller read it."""

@@ -2,14 +2,16 @@
 
 import json
 import re
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
-from gitmem.home import Home
+from gitmem.home import Home, expand
 
 LIFECYCLE_EVENTS = ("preStore", "postStore", "preRecall", "postRecall", "preForget", "postForget")
 _FLAGS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
@@ -66,6 +68,10 @@ def load(home: Home, env: Mapping[str, str]) -> Settings:
     return settings
 
 
+def store_folder(home: Home, current: Settings, env: Mapping[str, str]) -> Path:
+    return home.path / expand(current.store or "store", env)
+
+
 def convert(name: str, value: Any, where: str) -> Any:
     match Settings._field_defaults[name]:
         case bool():
@@ -103,9 +109,13 @@ def store_value(home: Home, name: str, value: Any) -> None:
 
 def _from_file(home: Home) -> Settings:
     last_valid = home.local / "config.last.json"
+    if not home.config.exists() and last_valid.exists():
+        time.sleep(0.05)  # Some editors move the file away for an instant as they save.
     try:
         data = home.config.read_bytes()
     except FileNotFoundError:
+        with suppress(OSError):
+            last_valid.unlink()
         return Settings()
     try:
         # An editor's save empties the file for an instant, which must not open the gates.

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 import click
 
 from gitmem import hosts
-from gitmem.errors import GitmemError
+from gitmem.errors import GitmemError, Refused
 from gitmem.home import Home, expand
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Console:
 
     def require_user(self, action: str) -> None:
         if self.agent:
-            raise GitmemError(f"An agent may not {action}; ask the user to do it in their own terminal.")
+            raise Refused.for_agents(action)
 
     def path(self, text: str) -> Path:
         return Path(os.path.normpath((self.cwd or Path("/")) / expand(text, self.env)))

@@ -111,22 +111,7 @@ def show(console: Console, ref: str, repo: str | None, as_json: bool) -> None:
         return console.json(memory.as_json() | {"freshness": freshness, "related": [hit.memory.id for hit in related]})
     fields = memory.as_json() | {"notes": fence.cautions(memory, freshness)}
     console.say(console.style(memory.title, bold=True))
-    for name in [
-        "id",
-        "type",
-        "repo",
-        "tags",
-        "importance",
-        "pinned",
-        "created",
-        "expires",
-        "source",
-        "session",
-        "author",
-        "files",
-        "notes",
-        "path",
-    ]:
+    for name in "id type repo tags importance pinned created expires source session author files notes path".split():
         if value := fields[name]:
             shown = ", ".join(value) if isinstance(value, list) else str(value)
             console.say(f"{console.style(f'{name:10}', dim=True)}  {clean(shown)}")

@@ -56,7 +56,7 @@ def init(console: Console, remote: str | None, folder: str | None) -> None:
 
 
 def _leave_old_store(console: Console, store: Store, folder: str) -> None:
-    old = store.home.path / (store.settings.store or "store")
+    old = settings.store_folder(store.home, store.settings, console.env)
     control.stop(store.home)
     if old != console.path(folder) and (old / ".git").exists():
         store.index()

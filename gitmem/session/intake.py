@@ -113,7 +113,7 @@ def _in_its_project(home: Home, current: settings.Settings, event: Event, env: M
 def _guard(home: Home, current: settings.Settings, event: Event, env: Mapping[str, str]) -> str:
     from gitmem.hosts.guard import refusal
 
-    stores = [home.path / expand(current.store or "store", env), *home.teams.glob("*")]
+    stores = [settings.store_folder(home, current, env), *home.teams.glob("*")]
     cwd, user_home = event.cwd or event.folder, expand("~", env)
     return refusal(event.tool, home=home.path, stores=stores, cwd=cwd, user_home=user_home) if event.tool else ""
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from gitmem import hosts
+from gitmem import hosts, project
 from gitmem.errors import Refused
 from gitmem.events import Action, Event, Kind, Tool
 from gitmem.hosts.transcripts import Reader
@@ -133,10 +133,10 @@ class Recorder:
 
     def _tool(self, event: Event, tool: Tool, id: str) -> None:
         earlier = episodes.recent_tools(self._store, event.session) if self._live else list(self._recent)
+        self._note_edits(event, tool)
         if self._live and not episodes.record(self._store, event, id):
             return
         self._recent.append(tool)
-        self._note_edits(event, tool)
         if self._store.settings.learning:
             with suppress(Refused):
                 if lesson := lessons.observe(self._store, tool, earlier, turn=self.progress.turn, time=event.time):
@@ -166,8 +166,8 @@ class Recorder:
         now = self.progress
         now.said, was_open = event.text or now.said, now.open
         self.end_turn()
-        if self._live and was_open:
-            prompt = self._record.prompt(now.turn)
+        # A gate that refuses or rewrites a turn takes its prompt away, and then no LLM may read it either.
+        if self._live and was_open and (prompt := self._record.prompt(now.turn)):
             extraction.consider(
                 self._store, turn=now.turn, prompt=prompt, answer=now.answer, compaction=False, time=now.time
             )
@@ -189,9 +189,12 @@ class Recorder:
         time.sleep(min(max(stop.time + lag - time.time(), 0), lag))
         reader = Reader(stop.host, Path(stop.transcript), now.offsets.get(stop.transcript, 0))
         turn: list[Event] = []
+        excluded = self._store.settings.excluded_projects
         for event in reader:
             if event.time > stop.time + 1:
                 break  # This stop was spooled, and the session has since gone on.
+            if project.is_excluded(intake.folder_of(event.cwd or event.folder), excluded, self._store.caller.env):
+                continue
             event = event._replace(session=stop.session, time=event.time or stop.time)
             if event.tool and event.tool.failed:
                 self._unreported_failure(intake.scrubbed(event))

@@ -10,7 +10,7 @@ from gitmem.events import Event, Kind
 from gitmem.locks import Lock
 from gitmem.session import intake, spool
 from gitmem.store import Store
-from gitmem.store.access import Caller
+from gitmem.store.access import INSIDE_HOOK, Caller
 from gitmem.store.runtime import Runtime
 
 
@@ -21,6 +21,8 @@ def store_for(runtime: Runtime, env: Mapping[str, str], event: Event, deadline: 
 
 def drain(runtime: Runtime, lane: str, env: Mapping[str, str], patience: float = 0) -> bool:
     """False if something still waits: another process has the lane, or the store cannot be written."""
+    if INSIDE_HOOK in env:  # Its gates, or its post hooks, would not run.
+        return False
     try:
         # A fixed set of lock files, since one that is deleted locks nothing.
         with Lock(runtime.home.local / "lanes" / lane[:2]).held(patience):

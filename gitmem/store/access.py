@@ -69,7 +69,7 @@ class Access:
 
     @cached_property
     def personal(self) -> Tree:
-        tree = self.runtime.tree(PERSONAL, self.home.path / expand(self.settings.store or "store", self.caller.env))
+        tree = self.runtime.tree(PERSONAL, settings.store_folder(self.home, self.settings, self.caller.env))
         if not (tree.root / ".git").exists():
             with self.runtime.lock.held():
                 vars(tree).pop("git", None)
@@ -147,7 +147,7 @@ class Access:
 
     def require_user(self, action: str) -> None:
         if self.caller.agent:
-            raise Refused(f"An agent may not {action}; ask the user to do it in their own terminal.")
+            raise Refused.for_agents(action)
 
     @contextmanager
     def one_look(self) -> Iterator[None]:

@@ -92,11 +92,7 @@ class Store(Access):
             if any(memory.store != draft.memory.store for memory in old):
                 raise GitmemError("A memory can only supersede one in the same store; forget the other one instead.")
             if not old and (twin := self._twin(draft.memory)):
-                given = {
-                    key: value for key, value in fields.items() if value not in (None, (), []) and value is not False
-                }
-                given["tags"] = list(dict.fromkeys(twin.tags + draft.memory.tags))
-                return self.update(twin, **given)
+                return self._said_again(twin, draft.memory, fields)
             reason = f"Supersedes {', '.join(memory.id for memory in old)}." if old else ""
             return writing.change(self, [draft], old, reason=reason)[0]
 
@@ -122,9 +118,7 @@ class Store(Access):
     def get(self, ref: str) -> Memory:
         """By id, its suffix, a unique prefix, or path."""
         memory = lookup.get(self, ref)
-        if self.caller.agent and not searching.gated(
-            self, Query(ref, 1), lambda q: recall.within(q, [Hit(memory, 1, "")])
-        ):
+        if not self._for_caller(ref, [Hit(memory, 1, "")]):
             raise lookup.not_found(ref)
         return memory
 
@@ -185,7 +179,7 @@ class Store(Access):
         if not self.caller.agent:
             return loaded
         hits = [Hit(memory, 1, "") for memory in loaded if searching.may_show(self, memory)]
-        return (hit.memory for hit in searching.gated(self, Query("", len(hits)), lambda q: recall.within(q, hits)))
+        return (hit.memory for hit in self._for_caller("", hits))
 
     def forgotten(self, *, everywhere: bool = False, secret: bool = False) -> list[Memory]:
         items = (
@@ -198,7 +192,8 @@ class Store(Access):
             return []
         own = self.runtime.folder(self.tree(memory.store), memory.repo)
         folders = near if own in (near := self.folders()) else [own]
-        return searching.hits_of(self, ranking.related([f.shelf for f in folders], memory, self.model(), limit))
+        hits = searching.hits_of(self, ranking.related([f.shelf for f in folders], memory, self.model(), limit))
+        return self._for_caller(memory.id, hits)
 
     def freshness(self, memory: Memory) -> str | None:
         """`fresh`, `changed` or `gone`, for a memory tied to files of this project."""
@@ -246,6 +241,12 @@ class Store(Access):
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _for_caller(self, topic: str, hits: list[Hit]) -> list[Hit]:
+        """However an agent comes by a memory, it is a recall."""
+        if not self.caller.agent or not hits:
+            return hits
+        return searching.gated(self, Query(topic, len(hits)), lambda query: recall.within(query, hits))
+
     def _place(self, secret: bool, everywhere: bool, team: bool | str, type: str, pin: bool) -> dict[str, Any]:
         if not team:
             return {"store": SECRET if secret else PERSONAL, "repo": GLOBAL if everywhere else self.repo}
@@ -256,7 +257,19 @@ class Store(Access):
         tree, repo = self.team_place(team if isinstance(team, str) else "")
         return {"store": tree.name, "repo": repo, "author": self.personal.git.author() or None}
 
+    def _said_again(self, twin: Memory, new: Memory, fields: Mapping[str, Any]) -> Memory:
+        """The memory that has this text already, with whatever else was given this time."""
+        if self.caller.agent and (twin.pinned or "by" not in twin.extra):
+            return twin  # The user's own memory gains nothing by an agent's repeating it.
+        given = {key: value for key, value in fields.items() if value not in (None, (), []) and value is not False}
+        given |= {"tags": list(dict.fromkeys(twin.tags + new.tags)), "by": new.extra.get("by")}
+        given |= {"proposed": new.extra["proposed"]} if "proposed" in new.extra else {}
+        if twin.expires and twin.expires <= new.created:
+            given.setdefault("expires", None)
+        return self.update(twin, **given)
+
     def _twin(self, memory: Memory) -> Memory | None:
         folder = self.runtime.folder(self.tree(memory.store), memory.repo)
         twins = filter(None, map(self.load, folder.cards_with("digest", digest_of(memory.content))))
-        return next((twin for twin in twins if (twin.content, twin.type) == (memory.content, memory.type)), None)
+        same = (twin for twin in twins if (twin.content, twin.type) == (memory.content, memory.type))
+        return next((twin for twin in same if twin.store == SECRET or hand.is_cleared(self, twin)), None)

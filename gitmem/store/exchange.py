@@ -16,19 +16,7 @@ from gitmem.text import count
 
 MAX_LINE_BYTES = 8 * 1024 * 1024
 _FEW, _BATCH = 250, 10_000
-_KEYS = [
-    "title",
-    "tags",
-    "importance",
-    "created",
-    "source",
-    "session",
-    "files",
-    "author",
-    "pinned",
-    "expires",
-    "supersedes",
-]
+_KEYS = "title tags importance created source session files author pinned expires supersedes".split()
 _ARGUMENTS = ("access", "content", "type", "store", "repo", "id", "seed", "tie")
 
 

@@ -17,10 +17,14 @@ from gitmem.text import clean, one_line
 
 def active(access: Access, event: str) -> list[LifecycleHook]:
     """Hooks may call gitmem. A post hook's calls still pass the gates; nothing goes deeper than that."""
-    inside = access.caller.env.get(INSIDE_HOOK, "")
-    if inside.startswith("pre") or (inside and event.startswith("post")):
+    if are_suspended(access) or (INSIDE_HOOK in access.caller.env and event.startswith("post")):
         return []
     return access.settings.hooks_for(event)
+
+
+def are_suspended(access: Access) -> bool:
+    """A gate's own calls pass no gate, so they must not take in anyone else's changes."""
+    return access.caller.env.get(INSIDE_HOOK, "").startswith("pre")
 
 
 def check(access: Access, event: str, repo: str, data: dict[str, Any]) -> dict[str, Any]:

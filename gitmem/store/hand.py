@@ -23,6 +23,8 @@ def settle(access: Access, tree: Tree, keys: Iterable[str] | None = None, *, con
     with runtime.lock.held():
         if not journal.commit(runtime, tree):
             return False
+        if gates.are_suspended(access):
+            return True
         keys = None if keys is None or access.database.get(f"deleted:{tree.name}") else keys
         differing = [key for key in tree.git.differences(keys) if is_memory_path(key)]
         head = tree.git.head()
@@ -35,7 +37,7 @@ def settle(access: Access, tree: Tree, keys: Iterable[str] | None = None, *, con
         if tree.git.busy() or (deleted and tree.git.head() != head):
             return False
         # Gates take their time, and the person may have typed on.
-        passed = {key: version for key, version in passed.items() if _is_current(tree, key, version[1])}
+        passed = {key: version for key, version in passed.items() if _bytes(tree, key) == version[1]}
         deleted = [memory for memory in deleted if not tree.stamp(memory.key)]
         _journal(access, tree, passed, {new: old for new, old in moves.items() if new in passed}, deleted)
         done = journal.commit(runtime, tree)
@@ -50,7 +52,7 @@ def adopt(access: Access, tree: Tree, key: str) -> bool:
         return True
     if version := _vet(access, tree, key):
         with access.runtime.lock.held():
-            if _is_current(tree, key, version[1]):
+            if _bytes(tree, key) == version[1]:
                 _journal(access, tree, {key: version}, {}, [])
     return version is not None
 
@@ -68,7 +70,7 @@ def refusals(access: Access) -> list[Problem]:
     for place, note in access.database.under("refused:").items():
         store, _, key = place.partition(":")
         tree = access.tree(store)
-        data = None if tree.link_in(key) else tree.read(key)
+        data = _bytes(tree, key)
         if data is not None and blob_id(data) == note["revision"] and note["gates"] == _gates(access):
             problems.append(Problem(tree.root / key, 1, note["reason"]))
         else:
@@ -112,15 +114,15 @@ def _moves(tree: Tree, missing: set[str], present: list[str]) -> dict[str, str]:
     sources = {id_of(key): key for key in missing} | {tree.git.blob_id(key) or "": key for key in missing}
     moves: dict[str, str] = {}
     for key in present:
-        if not tree.git.blob_id(key) and not tree.link_in(key):
-            if old := sources.get(id_of(key)) or sources.get(blob_id(tree.read(key) or b"")):
+        if not tree.git.blob_id(key) and (data := _bytes(tree, key)) is not None:
+            if old := sources.get(id_of(key)) or sources.get(blob_id(data)):
                 moves[key] = old
     return moves
 
 
 def _vet(access: Access, tree: Tree, key: str, moved_from: str | None = None) -> tuple[Memory, bytes] | None:
     try:
-        if (data := tree.read(key)) is None:
+        if gates.are_suspended(access) or (data := tree.read(key)) is None:
             return None
         memory = tree.parse(key, data)
     except Unreadable:
@@ -174,8 +176,11 @@ def _journal(
     access.database.run_many("INSERT OR REPLACE INTO forgotten VALUES (?, ?)", [(m.id, time.time()) for m in deleted])
 
 
-def _is_current(tree: Tree, key: str, data: bytes) -> bool:
-    return not tree.link_in(key) and tree.read(key) == data
+def _bytes(tree: Tree, key: str) -> bytes | None:
+    try:
+        return tree.read(key)
+    except Unreadable:
+        return None
 
 
 def _note_refusal(access: Access, memory: Memory, reason: str) -> None:

@@ -13,16 +13,16 @@ def resolve(runtime: Runtime, tree: Tree, project: Project) -> str:
         return project.name
     database = runtime.database
     name = _name_for_host(runtime, tree, project)
-    place = project.main_folder
-    known = database.get(f"project:{place}")
-    if not known or known["name"] != name or not known["commit"]:
-        known = known or _moved_here(runtime, project)
-        if known and known["name"] != name and _may_follow(project, known):
-            _follow(runtime, tree, known["name"], name)
-        seen = {"name": name, "commit": _some_commit(project), "chosen": project.chosen, "remote": project.host}
-        if seen != database.get(f"project:{place}"):
-            database.put(f"project:{place}", seen)
-    return str(database.get(f"renamed:{name}", name))
+    key = f"project:{project.main_folder}"
+    known = database.get(key) or _moved_here(runtime, project)
+    repo = known["repo"] if known and known["name"] == name else name
+    if known and known["name"] != name and _may_follow(project, known):
+        _follow(runtime, tree, known["name"], name)
+    commit = known["commit"] if known and known["name"] == name and known["commit"] else _some_commit(project)
+    seen = {"name": name, "repo": repo, "commit": commit, "chosen": project.chosen, "remote": project.host}
+    if seen != database.get(key):
+        database.put(key, seen)
+    return repo
 
 
 def origin_note(tree: Tree, project: Project, repo: str) -> dict[str, bytes]:
@@ -55,7 +55,8 @@ def _moved_here(runtime: Runtime, project: Project) -> dict[str, str] | None:
 
 def _may_follow(project: Project, known: dict[str, str]) -> bool:
     # A name set by hand may be shared by several projects, so it is never emptied into another.
-    if known["chosen"]:
+    # Nor is one whose memories have followed another clone already.
+    if known["chosen"] or known["repo"] != known["name"]:
         return False
     return _has(project, known["commit"]) if known["commit"] else not known["remote"]
 
@@ -83,12 +84,10 @@ def _some_commit(project: Project) -> str:
 def _follow(runtime: Runtime, tree: Tree, old: str, new: str) -> None:
     database = runtime.database
     with runtime.lock.held():
-        old = database.get(f"renamed:{old}", old)
-        database.put(f"renamed:{new}", None)
-        if old == new:
-            return
-        for name in [old, *(name for name, target in database.under("renamed:").items() if target == old)]:
-            database.put(f"renamed:{name}", new)
+        # Clones that we know of go along. One made later, as of a template, starts afresh under the old name.
+        for place, known in database.under("project:").items():
+            if known["repo"] == old:
+                database.put(f"project:{place}", known | {"repo": new})
         teams = database.get("teams", {})
         database.put("teams", {t: {new if r == old else r: f for r, f in repos.items()} for t, repos in teams.items()})
         database.run("UPDATE episodes SET repo = ? WHERE repo = ?", new, old)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from gitmem.errors import Conflict, Refused
 from gitmem.files import write_atomically
@@ -42,6 +43,8 @@ def change(
         gates.check(access, "preForget", memory.repo, gates.forget_data(memory, reason))
     unfit = [memory for memory in old if tree.name == SECRET or not hand.adopt(access, tree, memory.key)]
     saved = [draft.memory for draft in save]
+    if unfit and not save:  # The title of a held-back edit may not enter git either.
+        subject = _subject(save, [replace(memory, title=memory.id) for memory in remove])
     message = Message(
         one_line(drafts.scrub(subject) or _subject(save, remove), 100),
         reason,

@@ -13,7 +13,7 @@ from gitmem.events import Kind
 from gitmem.search import heap
 from gitmem.session import replay, spool
 from gitmem.store import Store, journal
-from gitmem.store.access import Caller
+from gitmem.store.access import INSIDE_HOOK, Caller
 from gitmem.store.runtime import Runtime
 from gitmem.store.tree import Tree
 from gitmem.worker.job import Job
@@ -27,7 +27,7 @@ _EXTRACTION_RETRY_SECONDS = 300
 
 class Background:
     def __init__(self, runtime: Runtime) -> None:
-        self.caller = Caller(dict(os.environ), None)  # whoever called last lends their environment
+        self.caller = Caller(_outside_hooks(os.environ), None)  # whoever called last lends their environment
         self._runtime = runtime
         self._lanes: dict[str, Job] = {}
         self._edits: dict[Tree, set[str | None]] = {}
@@ -47,7 +47,7 @@ class Background:
     def called_from(
         self, env: Mapping[str, str], folder: Path | None, kind: Kind | None = None, lane: str = ""
     ) -> None:
-        self.caller = Caller(env, folder)
+        self.caller = Caller(_outside_hooks(env), folder)
         self._adopt_spool(but=lane)
         self._indexing.ask(0.3)
         if kind in (Kind.SESSION_START, Kind.STOP, Kind.AFTER_COMPACT, Kind.SESSION_END):
@@ -58,7 +58,7 @@ class Background:
     def record(self, lane: str, env: Mapping[str, str]) -> None:
         with self._lock:
             job = self._lanes.get(lane) or self._lanes.setdefault(lane, self._job(lambda: None))
-            job.work = lambda: None if replay.drain(self._runtime, lane, env) else _RETRY_SECONDS * 3
+            job.work = lambda: None if replay.drain(self._runtime, lane, _outside_hooks(env)) else _RETRY_SECONDS * 3
             job.ask()
 
     def wait_for_captures(self, patience: float) -> None:
@@ -171,3 +171,8 @@ class Background:
         # A moment at a time, so that new memories are indexed, and embedded, ahead of a long backlog.
         self._far_behind = store.embed(folders, 2 if self._far_behind else _EMBEDDING_PATIENCE) > 0
         return 0 if self._far_behind else None
+
+
+def _outside_hooks(env: Mapping[str, str]) -> dict[str, str]:
+    """A lifecycle hook may be who called last, but background work still has to pass the gates."""
+    return {name: value for name, value in env.items() if name != INSIDE_HOOK}

@@ -195,3 +195,21 @@ def test_a_hooks_own_calls_concern_the_project(gitmem, store):
     hooks(gitmem, preStore="gitmem search prices > found")
     store.remember("Anything")
     assert "cents" in (gitmem.home / "found").read_text()
+
+
+def test_a_gate_that_calls_gitmem_lets_nothing_else_slip_past(either):
+    hooks(either, preStore=f"gitmem index </dev/null 2>&1; {NO_ZEBRAS}")
+    either("init")
+    either.write("acme--shop/fact/hand.md", "A zebra by hand")
+    Agent(either).turn("Fix the zebra")
+    either.remember("A horse")
+    either("index")
+    assert "git" not in either.traces_of("zebra")
+
+
+def test_forgetting_a_held_back_edit_keeps_its_words_out_of_git(gitmem, store):
+    memory = store.remember("A horse")
+    hooks(gitmem, preStore=NO_ZEBRAS)
+    memory.path.write_text("A zebra")
+    store.forget(memory.id)
+    assert gitmem.traces_of("A zebra") == [f"local/archive/personal/{memory.key}"]

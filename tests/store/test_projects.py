@@ -121,3 +121,16 @@ def test_an_excluded_project_takes_no_import_but_can_still_forget(gitmem, store)
     intake = store.acting(cwd=None).import_lines([b'{"repo": "acme--shop", "content": "New"}'])
     store.forget(memory.id)
     assert "excluded" in intake.errors[0] and not store.cards(everywhere=True)
+
+
+def test_two_projects_made_from_one_template_stay_apart(gitmem):
+    commit(gitmem, gitmem.project)
+    for name in ("one", "two"):
+        gitmem.git("clone", "-q", "shop", name, cwd=gitmem.user_home)
+        for url in ("acme/starter", f"client/{name}"):
+            gitmem.git("remote", "set-url", "origin", f"git@github.com:{url}.git", cwd=gitmem.user_home / name)
+            with gitmem.open(cwd=gitmem.user_home / name) as store:
+                assert not store.cards()
+        with gitmem.open(cwd=gitmem.user_home / name) as store:
+            store.remember(f"About {name}")
+    assert gitmem.found("about one two", cwd=gitmem.user_home / "one") == ["About one"]

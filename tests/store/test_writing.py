@@ -186,3 +186,12 @@ def test_a_successor_takes_the_place_of_what_it_supersedes(store):
     old = store.remember("Use npm", type="decision", importance=0.9)
     new = store.remember("Use pnpm", supersedes=[old.id])
     assert (new.type, new.importance) == ("decision", 0.9)
+
+
+def test_repeating_a_memory_neither_demotes_it_nor_leaves_it_expired(store):
+    agent, mine = store.acting(agent=True), store.remember("I like tabs", type="preference")
+    assert agent.remember("I like tabs", type="preference") == mine
+    assert agent.remember("Tests need Redis").extra == {"by": "agent"}
+    assert store.remember("Tests need Redis").extra == {}
+    store.remember("The sale is on", expires="2020-01-01")
+    assert store.remember("The sale is on").expires is None

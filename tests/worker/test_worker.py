@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -63,6 +64,15 @@ def test_a_frozen_worker_loses_nothing_and_doubles_nothing(gitmem, agent):
     gitmem("index")
     assert sorted(memory["type"] for memory in gitmem.json("list")) == ["fact", "fact", "fact", "session"]
     assert len(gitmem.found("frozen", "--episodes")) == 1
+
+
+def test_a_command_given_up_on_a_frozen_worker_is_not_run_again_when_it_wakes(gitmem):
+    gitmem.remember("First")
+    gitmem.remember("Second")
+    os.kill(pid := worker_pid(gitmem), signal.SIGSTOP)
+    threading.Timer(1.7, os.kill, (pid, signal.SIGCONT)).start()
+    gitmem("undo")
+    assert [memory["content"] for memory in gitmem.json("list")] == ["First"]
 
 
 def test_a_held_lock_neither_blocks_a_hook_nor_loses_its_capture(either):
