@@ -13,9 +13,9 @@ from pathlib import Path
 from gitmem import chores
 from gitmem.doctor.findings import Finding, Status, cause_and_cure
 from gitmem.git import config, program
-from gitmem.home import expand
 from gitmem.search import disk, model
 from gitmem.session import spool
+from gitmem.settings import store_folder
 from gitmem.store import Store, hand, journal
 from gitmem.store.tree import Tree, is_memory_path
 from gitmem.sync import state
@@ -34,7 +34,7 @@ _KEYWORDS_ONLY = {
 
 
 def stores(store: Store) -> Iterator[Finding]:
-    root = store.home.path / expand(store.settings.store or "store", store.caller.env)
+    root = store_folder(store.home, store.settings, store.caller.env)
     # Opening it would quietly make an empty one in its place.
     if store.database.get("head:personal") and not (root / ".git").exists():
         cure = "Put it back, fetch it again with `gitmem init --remote URL`, or start afresh with `gitmem init`."

@@ -15,6 +15,7 @@ MAX_FILE_BYTES = 4 * 1024 * 1024
 
 _FENCE = re.compile(r"^ {0,3}(```|~~~)")
 _TRUE, _FALSE = ("true", "yes", "on", "y", "1"), ("false", "no", "off", "n", "0")
+_LEVELS = {"low": 0.25, "medium": 0.5, "high": 0.8}
 _NULL = ("", "~", "null", "Null", "NULL")
 
 
@@ -159,7 +160,7 @@ def _importance(value: Any) -> float:
     if value is None or value == "":
         return DEFAULT_IMPORTANCE
     try:
-        number = float(str(value).replace(",", "."))
+        number = _LEVELS.get(str(value).lower()) or float(str(value).replace(",", "."))
     except ValueError:
         number = -1
     if not 0 <= number <= 1:

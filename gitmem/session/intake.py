@@ -100,14 +100,17 @@ def _in_its_project(home: Home, current: settings.Settings, event: Event, env: M
     pin = home.local / "sessions" / suffix(event.session, 16)
     here = event._replace(cwd=event.cwd or event.folder)
     excluded = any(map(is_excluded, {here.folder, here.cwd}))
-    if event.session and event.kind is Kind.SESSION_START and event.reason != "compact":
+    started, pinned = False, event.folder
+    with suppress(OSError, ValueError):
+        started, pinned = json.loads(pin.read_bytes())
+    starts = event.kind is Kind.SESSION_START and event.reason != "compact"
+    # If we missed its start, the latest prompt says where a session is.
+    if event.session and (starts or (event.kind is Kind.PROMPT and not started)):
         with suppress(OSError):
             home.create()
-            write_atomically(pin, b"" if excluded else os.fsencode(event.folder or "-"))
-    elif event.session and pin.exists():
-        here = here._replace(folder=os.fsdecode(pin.read_bytes()))
-        excluded |= not here.folder or is_excluded(here.folder)
-    return None if excluded else here
+            write_atomically(pin, json.dumps([starts, None if excluded else event.folder]).encode())
+        pinned = event.folder
+    return None if excluded or pinned is None or is_excluded(pinned) else here._replace(folder=pinned)
 
 
 def _guard(home: Home, current: settings.Settings, event: Event, env: Mapping[str, str]) -> str:

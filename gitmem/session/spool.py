@@ -32,7 +32,9 @@ def waiting(home: Home, lane: str = "") -> list[str]:
 
 
 def lanes(home: Home) -> list[str]:
-    return list(dict.fromkeys(name.partition("-")[0] for name in waiting(home)))
+    """The one with the oldest event first, so that a later change of mind is learned later."""
+    oldest_first = sorted(waiting(home), key=lambda name: name.partition("-")[2])
+    return list(dict.fromkeys(name.partition("-")[0] for name in oldest_first))
 
 
 def read(path: Path) -> Event:

@@ -1,10 +1,11 @@
 """What this machine knows and git does not: one SQLite file in `local/`."""
 
+import errno
 import json
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -32,12 +33,29 @@ PRAGMA user_version = 1;
 """
 
 
+def _connect(path: Path) -> sqlite3.Connection:
+    """In a home that may only be read, as from an agent's sandbox, a copy in memory keeps searches working."""
+    options: dict[str, Any] = {"timeout": 10, "isolation_level": None, "check_same_thread": False}
+    try:
+        path.with_suffix(".lock").open("ab").close()
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+            raise
+        access = "mode=ro" if Path(f"{path}-shm").exists() else "immutable=1"
+        copy: sqlite3.Connection = sqlite3.connect(":memory:", **options)
+        with closing(sqlite3.connect(f"{path.as_uri()}?{access}", uri=True)) as original:
+            original.backup(copy)
+        return copy
+    connection: sqlite3.Connection = sqlite3.connect(path, **options)
+    return connection
+
+
 class Database:
     """Safe to share between threads; other processes may have the file open too."""
 
     def __init__(self, path: Path) -> None:
         self._lock = threading.RLock()
-        self._connection = sqlite3.connect(path, timeout=10, isolation_level=None, check_same_thread=False)
+        self._connection = _connect(path)
         self._connection.row_factory = sqlite3.Row
         self._connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;")
         if not self.run("PRAGMA user_version")[0][0]:

@@ -77,9 +77,12 @@ class Runtime:
                 self.save_index()
 
     def in_bulk_write(self) -> bool:
-        with suppress(Busy), self._bulk.held(0):
-            return False
-        return True
+        try:
+            with suppress(OSError), self._bulk.held(0):
+                pass
+        except Busy:
+            return True
+        return False
 
     def open_folder(self, tree: Tree, repo: str) -> Folder | None:
         return self._folders.get((tree.root, repo))

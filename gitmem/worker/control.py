@@ -53,7 +53,7 @@ def pid(home: Home) -> int | None:
     try:
         if not (home.local / PID).exists():
             return None
-        with Lock(home.local / LOCK).held(0):
+        with suppress(OSError), Lock(home.local / LOCK).held(0):
             return None
     except Busy:
         with suppress(OSError, ValueError):

@@ -87,7 +87,9 @@ def test_a_project_sees_only_its_own_and_global_memories(gitmem):
 
 def test_a_session_stays_in_its_project_when_the_agent_changes_folder(gitmem, agent):
     agent.start()
-    agent.cwd = gitmem.new_project("vendored", "git@github.com:acme/vendored.git")
+    (joined_late := agent.new_session()).ask("Fix the build")
+    agent.cwd = joined_late.cwd = gitmem.new_project("vendored", "git@github.com:acme/vendored.git")
+    joined_late.stop()
     agent.turn("Remember that the linter is called by make lint")
     assert {memory["repo"] for memory in gitmem.json("list", "--all")} == {"acme--shop"}
 

@@ -137,3 +137,25 @@ def test_an_odd_long_home_and_the_c_locale_work(machines):
     gitmem.remember("Café 部署 is on port 8080")
     assert "Café 部署" in Agent(gitmem).ask("which port is Café 部署 on?") and worker_pid(gitmem)
     assert (gitmem.home / "local/worker.sock").stat().st_mode & 0o077 == 0
+
+
+def test_a_read_only_home_can_be_searched_and_refuses_writes_in_a_sentence(gitmem, agent):
+    gitmem.remember("Staging listens on port 8080", "--pin")
+    gitmem.stop()
+    subprocess.run(["chmod", "-R", "a-w", gitmem.home], check=True)
+    # Root may write anywhere unless it gives that up.
+    plain_user = ["setpriv", "--bounding-set", "-dac_override,-fowner", "--inh-caps", "-all"] * (os.geteuid() == 0)
+
+    def run(*args, stdin=""):
+        options = {"env": gitmem.env, "cwd": gitmem.project, "capture_output": True, "text": True}
+        return subprocess.run([*plain_user, GITMEM, *args], input=stdin, **options)
+
+    try:
+        for args in (["search", "staging"], ["list"], ["context"]):
+            assert "8080" in (done := run(*args)).stdout and done.stderr == ""
+        assert "8080" in run("hook", "claude-code", stdin=agent.payload("SessionStart")).stdout
+        assert run("status").returncode == 0
+        refused = run("remember", "More")
+        assert refused.returncode == 1 and refused.stderr.startswith("gitmem: Permission denied")
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", gitmem.home], check=True)
