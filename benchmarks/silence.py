@@ -1,6 +1,6 @@
 """How often the real prompt hook injects what it should, and how often it speaks when it should not.
 
-python benchmarks/silence.py [DATA_FOLDER]      without the folder, only the first-week stores
+python benchmarks/silence.py [DATA_FOLDER] [--parts PART...]      without the folder, only the first-week stores
 """
 
 import argparse
@@ -48,26 +48,29 @@ def large_store(home: Home, data: Path, semantic: str) -> Outcomes:
             yield f"bugs: noise, {name}", noisy
 
 
-def small_stores() -> Iterator[tuple[str, str, dict, list[str]]]:
+def small_stores(parts: list[str]) -> Iterator[tuple[str, str, dict, list[str]]]:
     """Each project whole, and cut into stores of 5 and of 12: its label, repo, project and memories."""
-    for part, projects in PROJECTS.items():
-        for name, project in projects.items():
+    for part in parts:
+        for name, project in PROJECTS[part].items():
             texts = list(project["memories"])
-            for size, label in ((5, "5"), (12, "12"), (len(texts), "25-50")):
+            for size, label in ((5, "5"), (12, "12"), (len(texts), "whole")):
                 for start in range(0, len(texts) - size + 1, size):
                     yield f"{part}, {label}", f"{name}-{size}-{start}", project, texts[start : start + size]
 
 
-def first_week(home: Home, semantic: str) -> Outcomes:
-    for label, repo, project, texts in small_stores():
+def first_week(home: Home, parts: list[str], semantic: str) -> Outcomes:
+    for label, repo, project, texts in small_stores(parts):
         for text, prompt in project["memories"].items():
             context = injected(home, repo, prompt, semantic)
             if text in texts:
                 yield f"{label}: recall", json.dumps(text)[1:-1] in context
             else:
                 yield f"{label}: noise, tasks for absent memories", bool(context)
-        for prompt in project["idle"]:
-            yield f"{label}: noise, idle prompts", bool(injected(home, repo, prompt, semantic))
+        for kind, name in (("idle", "idle prompts"), ("tasks", "ordinary tasks")):
+            for prompt in project.get(kind, ()):
+                noisy = bool(injected(home, repo, prompt, semantic))
+                yield f"{label}: noise, {name}", noisy
+                yield f"{label}: noise", noisy
 
 
 def report(outcomes: list[Outcomes]) -> None:
@@ -83,15 +86,18 @@ def report(outcomes: list[Outcomes]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, help="the folder that holds coding/, bugs/ and locomo/")
-    data = parser.parse_args().data
+    parser.add_argument("--parts", nargs="+", choices=PROJECTS, default=list(PROJECTS), help="of first_week.yaml")
+    options = parser.parse_args()
+    data, parts = options.data, options.parts
     print(" " * 50 + "".join(f"{name:>18}" for name in MODES))
     with throwaway_home() as home:
         home.env["GITMEM_LEARNING"] = "0"  # A prompt must not become a memory that the next one finds.
-        lines = (json.dumps({"repo": repo, "content": text}) for _, repo, _, texts in small_stores() for text in texts)
+        stores = small_stores(parts)
+        lines = (json.dumps({"repo": repo, "content": text}) for _, repo, _, texts in stores for text in texts)
         home.run("import", "-", stdin="\n".join(lines))
         if data:
             import_set(home, data.resolve() / "bugs")
         home.run("index")
         if data:
             report([large_store(home, data, semantic) for semantic in MODES.values()])
-        report([first_week(home, semantic) for semantic in MODES.values()])
+        report([first_week(home, parts, semantic) for semantic in MODES.values()])

@@ -38,7 +38,7 @@ def read_parts(folder: Path) -> list[Part]:
     """Empty if anything is damaged."""
     for _ in range(3):  # Another process may be replacing segments between our reads.
         try:
-            return [_read_part(folder / f"{name}.segment", dead) for name, dead in _read(folder / _MANIFEST)]
+            return [_read_part(folder / f"{name}.segment", dead) for name, dead in read(folder / _MANIFEST)]
         except Damaged:
             continue
     return []
@@ -49,9 +49,9 @@ def write_parts(folder: Path, parts: Sequence[Part]) -> None:
         files = {folder / f"{part.segment.name}.segment": part for part in parts}
         for path, (segment, _) in files.items():
             if not _is_whole(path):
-                _write(path, _flatten(segment))
+                write(path, _flatten(segment))
         manifest = [(segment.name, np.flatnonzero(~alive).tolist()) for segment, alive in parts]
-        _write(folder / _MANIFEST, manifest)
+        write(folder / _MANIFEST, manifest)
         for path in {*folder.glob("*.segment"), *folder.glob(f"{TEMP_PREFIX}*")} - files.keys():
             path.unlink(missing_ok=True)
 
@@ -63,7 +63,7 @@ def _flatten(segment: Segment) -> tuple[Any, ...]:
 
 
 def _read_part(path: Path, dead: list[int]) -> Part:
-    keys, stamps, cards, rows, links, table = _read(path)
+    keys, stamps, cards, rows, links, table = read(path)
     cards = list(map(Card._make, zip(*cards, strict=True)))
     arrays = np.frombuffer(rows, ROW), np.frombuffer(links, LINK)
     part = Part.whole(Segment(keys, stamps, cards, *arrays, TermTable(table), path.stem))
@@ -71,7 +71,7 @@ def _read_part(path: Path, dead: list[int]) -> Part:
     return part
 
 
-def _write(path: Path, value: Any) -> None:
+def write(path: Path, value: Any) -> None:
     data = marshal.dumps(value)
     write_atomically(path, _HEADER.pack(len(data), zlib.crc32(data, _SEED)) + data)
 
@@ -85,7 +85,7 @@ def _is_whole(path: Path) -> bool:
         return False
 
 
-def _read(path: Path) -> Any:
+def read(path: Path) -> Any:
     try:
         data = memoryview(path.read_bytes())
     except OSError as error:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitmem.errors import GitmemError
-from gitmem.search import heap, vocabulary
+from gitmem.search import disk, heap, vocabulary
 from gitmem.text import one_line
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -26,7 +27,7 @@ Vector = NDArray[np.float32]
 class Model:
     """A sentence encoder in ONNX form, mean-pooled and run on one core. Threads may share it."""
 
-    def __init__(self, folder: Path, weights: Path) -> None:
+    def __init__(self, folder: Path, weights: Path, cache: Path | None) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Its official builds report to Microsoft unless told before import.
         import onnxruntime
         import tokenizers
@@ -43,18 +44,18 @@ class Model:
         self._inputs = [item.name for item in self._session.get_inputs()]
         stat = weights.stat()
         self.id = hashlib.sha256(f"{weights.resolve()} {stat.st_size} {stat.st_mtime_ns}".encode()).hexdigest()[:16]
-        self.routine, self.foreign = self._embed_each(vocabulary.ROUTINE), self._embed_each(vocabulary.FOREIGN)
+        self.routine, self.foreign, these, those = self._banks(cache)
         self.dimensions: int = self.routine.shape[1]
-        self._baseline = max(float(np.mean([self.embed(a) @ self.embed(b) for a, b in vocabulary.UNRELATED])), 0)
+        self._baseline = max(float(np.vecdot(these, those).mean()), 0)
 
     @classmethod
-    def load(cls, name_or_folder: str) -> "Model | None":
+    def load(cls, name_or_folder: str, cache: Path | None = None) -> "Model | None":
         """Never touches the network. None without the `semantic` extra or without usable files."""
         folder = _folder(name_or_folder)
         if not _has_extra() or not (weights := _weights(folder)):
             return None
         try:
-            return cls(folder, weights)
+            return cls(folder, weights, cache)
         except Exception:  # onnxruntime's errors have no narrower base, and keywords must work with a damaged model.
             return None
         finally:
@@ -75,6 +76,18 @@ class Model:
     def calibrated(self, cosines: NDArray[Any]) -> NDArray[Any]:
         """Stretched so that unrelated texts score about 0. Some models give them 0.7."""
         return np.asarray((cosines - self._baseline) / (1 - self._baseline))
+
+    def _banks(self, cache: Path | None) -> list[Vector]:
+        """The built-in phrases' vectors, kept in `cache` because making them would add half to every load."""
+        banks = vocabulary.ROUTINE, vocabulary.FOREIGN, *zip(*vocabulary.UNRELATED, strict=True)
+        with suppress(disk.Damaged):
+            if cache and (kept := disk.read(cache / "phrases"))[:2] == (self.id, banks):
+                return [np.array(bank, np.float32) for bank in kept[2]]
+        vectors = [self._embed_each(bank) for bank in banks]
+        with suppress(OSError):
+            if cache:
+                disk.write(cache / "phrases", (self.id, banks, [bank.tolist() for bank in vectors]))
+        return vectors
 
     def _embed_each(self, texts: Iterable[str]) -> Vector:
         return np.array([self.embed(text) for text in texts])

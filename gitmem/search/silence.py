@@ -12,46 +12,67 @@ from gitmem.search.keywords import Keywords
 from gitmem.search.meaning import Meaning
 from gitmem.search.postings import Mask
 from gitmem.search.view import Rows, Scores
-from gitmem.search.vocabulary import FILLER, SUBJECTS
+from gitmem.search.vocabulary import COMMON, FILLER, SUBJECTS
 
-FILLER_WEIGHT = 0.25
+FILLER_WEIGHT, COMMON_WEIGHT = 0.25, 0.5
 ENOUGH_WORDS = 5  # beyond this many, only the share of the prompt that matched adds evidence
-TURN_COST = 1.35  # a turn of a session mentions much in passing
-SUBJECT_TERMS = 24  # a longer prompt touches every subject in passing
+USUAL_WORDS = 4  # a longer prompt touches subjects in passing, and is somewhat close to everything
+LEAST_TERMS, LEAST_COSINE = 50, 0.28  # even a store of one: any two sentences about software may be this close
+TURN_COST = 1.15  # a turn of a session mentions much in passing
 VAGUE = 0.65  # of the word bar: "run the tests" picks out one rule of ten, but no report of thousands
-WORD_CREDIT, MAX_CREDIT = 0.07, 0.16  # the cosine that a word bar's worth of evidence stands in for
-ROUTINE_COST, USUAL_ROUTINENESS, LEAST_ROUTINENESS = 0.7, 0.3, 0.25
-LENGTH_COST, USUAL_WORDS = 0.05, 4  # a long prompt is somewhat close to everything
+SUBJECT_WEIGHT = 0.6  # the evidence in a subject that a short prompt shares with one memory alone
+SUBJECT_TERMS, SUBJECT_ROWS = 24, 1000  # past either, a subject is worth too little to look up
+WORD_CREDIT, SUBJECT_CREDIT, MAX_CREDIT = 0.07, 0.17, 0.16  # the cosine that a word bar's worth stands in for
+ROUTINE_COST, USUAL_ROUTINENESS, LEAST_ROUTINENESS = 0.4, 0.3, 0.25
+LENGTH_COST = 0.05
 
 
 def deserving(corpus: Corpus, keywords: Keywords, meaning: Meaning) -> Mask:
-    """Which rows to inject. Where there is no cosine to trust, keywords decide alone."""
+    """Which rows to inject. Where there is no cosine to trust, words and subjects decide alone."""
     if FILLER.issuperset(keywords.terms):
         return np.zeros(len(corpus), bool)
-    weights = _rarity(keywords.holders, len(corpus))
-    weights[[term in FILLER for term in keywords.terms]] *= FILLER_WEIGHT
+    weights = _rarity(keywords.holders, len(corpus)) * [_weight(term) for term in keywords.terms]
+    length = max(weights.sum() / USUAL_WORDS, 1)
     word_bar, cosine_bar = bars(corpus)
-    evidence = _evidence(corpus, keywords, weights) / word_bar
+    words = _same_words(keywords, weights) / word_bar
+    subject = SUBJECT_WEIGHT * _same_subject(corpus, keywords) / length / word_bar
     cosine_bar += ROUTINE_COST * (max(meaning.routineness, LEAST_ROUTINENESS) - USUAL_ROUTINENESS)
-    cosine_bar += LENGTH_COST * np.log(max(weights.sum() / USUAL_WORDS, 1))
-    close = meaning.trusted + (WORD_CREDIT * evidence).clip(max=MAX_CREDIT) >= cosine_bar
-    wanted: Mask = np.where(np.isnan(meaning.trusted), evidence >= 1, close) & (weights.sum() >= VAGUE * word_bar)
+    cosine_bar += LENGTH_COST * np.log(length)
+    close = meaning.trusted + (WORD_CREDIT * words).clip(max=MAX_CREDIT) + SUBJECT_CREDIT * subject >= cosine_bar
+    enough = np.where(np.isnan(meaning.trusted), words + subject >= 1, close)
+    wanted: Mask = enough & (weights.sum() >= VAGUE * word_bar)
     return wanted
 
 
 def bars(corpus: Corpus) -> tuple[Scores, Scores]:
-    """For each row, the evidence and the cosine that chance seldom reaches: 0.16 and 0.27 at ten sentences."""
+    """For each row, the evidence and the cosine that chance seldom reaches: 0.27 and 0.28 at ten sentences."""
     kind = corpus["is_turn"].astype(np.intp)
-    terms = np.bincount(kind, corpus["length"]).clip(min=30)
-    return (0.038 * terms**0.3 * (1, TURN_COST))[kind], (0.12 + 0.031 * np.log(terms))[kind]
+    terms = np.bincount(kind, corpus["length"]).clip(min=LEAST_TERMS)
+    words, cosine = 0.09 * terms**0.23 * (1, TURN_COST), 0.12 + 0.031 * np.log(terms)
+    return words[kind], cosine.clip(min=LEAST_COSINE)[kind]
 
 
-def _evidence(corpus: Corpus, keywords: Keywords, weights: Scores) -> Scores:
+def _weight(term: str) -> float:
+    return FILLER_WEIGHT if term in FILLER else COMMON_WEIGHT if term in COMMON else 1
+
+
+def _same_words(keywords: Keywords, weights: Scores) -> Scores:
     """How many rare words' worth each row matches, times the share of the prompt that this is."""
-    subject = _same_subject(corpus, keywords)
-    share = np.maximum(keywords.total(weights * keywords.emphasis), subject) / (weights @ keywords.emphasis)
-    evidence: Scores = np.maximum(keywords.total(weights), subject).clip(max=ENOUGH_WORDS) * share.clip(max=1)
+    share = keywords.total(weights * keywords.emphasis) / (weights @ keywords.emphasis)
+    evidence: Scores = keywords.total(weights).clip(max=ENOUGH_WORDS) * share.clip(max=1)
     return evidence
+
+
+def _same_subject(corpus: Corpus, keywords: Keywords) -> Scores:
+    """For each row of knowledge, the rarest of the prompt's subjects that it names in other words."""
+    rarest, knowledge = np.zeros(len(corpus)), ~corpus["is_turn"]
+    size = int(knowledge.sum())
+    for subject in SUBJECTS if len(keywords.terms) <= SUBJECT_TERMS and size <= SUBJECT_ROWS else ():
+        if not subject.isdisjoint(keywords.terms):
+            rows = np.unique(corpus.postings(sorted(subject.difference(keywords.terms))).row)
+            rows = rows[knowledge[rows]]
+            rarest[rows] = np.maximum(rarest[rows], _rarity(np.array(len(rows)), size))
+    return rarest
 
 
 def _rarity(holders: Rows, rows: int) -> Scores:
@@ -59,13 +80,3 @@ def _rarity(holders: Rows, rows: int) -> Scores:
     rows += 10  # In a store of five, a word that two memories hold is still rare.
     rarity: Scores = np.log((rows + 1) / (holders.clip(min=1) + 0.5)) / np.log((rows + 1) / 1.5)
     return rarity
-
-
-def _same_subject(corpus: Corpus, keywords: Keywords) -> Scores:
-    """For each row, the weight of the subjects that it shares with the prompt."""
-    weights = np.zeros(len(corpus))
-    for subject in SUBJECTS if len(keywords.terms) <= SUBJECT_TERMS else ():
-        if not subject.isdisjoint(keywords.terms):
-            rows = np.unique(corpus.postings(sorted(subject)).row)
-            weights[rows] += _rarity(np.array(len(rows)), len(corpus))
-    return weights

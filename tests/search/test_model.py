@@ -72,6 +72,13 @@ def test_a_missing_or_damaged_model_is_none(tmp_path, monkeypatch):
     assert models.Model.load(str(tmp_path)) is None
 
 
+def test_built_in_phrases_are_embedded_once_and_again_if_their_file_is_damaged(model, tmp_path, monkeypatch):
+    (tmp_path / "phrases").write_text("junk")
+    assert (models.Model.load(models.DEFAULT_MODEL, tmp_path).routine == model.routine).all()
+    monkeypatch.delattr(models.Model, "embed")
+    assert (models.Model.load(models.DEFAULT_MODEL, tmp_path).foreign == model.foreign).all()
+
+
 def test_loading_the_model_turns_its_runtimes_telemetry_off(model):
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 

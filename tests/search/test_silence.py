@@ -4,8 +4,13 @@ from gitmem.memory import record
 
 
 @pytest.fixture(params=["keywords", "model"])
-def store(request, rules):
-    rules.model = request.getfixturevalue("model") if request.param == "model" else None
+def empty(request, notes):
+    notes.model = request.getfixturevalue("model") if request.param == "model" else None
+    return notes
+
+
+@pytest.fixture
+def store(empty, rules):
     return rules
 
 
@@ -51,3 +56,43 @@ def test_many_session_turns_do_not_drown_a_rule(rules):
 def test_a_request_after_a_long_paste_still_counts(rules):
     paste = "\n".join(f"line{number} of a log" for number in range(5000))
     assert rules.find(f"{paste}\nwhich port does staging use?")[0] == "port"
+
+
+def write_turns(notes, *turns):
+    content = ""
+    for number, (title, text) in enumerate(turns):
+        content = record.with_turn(content, record.Turn(f"t{number}", "2026-03-01T10:00:00Z", title, text))
+    notes.write("record", content, "session", title=f'"{turns[0][0]}"')
+
+
+def test_one_common_word_is_no_evidence(empty):
+    empty.write("npm", "Use npm for installs")
+    assert empty.find("which cluster does deploy use", strict=True) == []
+    empty.write("redis", "The test environment shares one Redis with the demo")
+    assert empty.find("always add a regression test when you fix a bug", strict=True) == []
+
+
+def test_a_near_empty_turn_is_not_found_by_meaning(empty):
+    write_turns(empty, ("[purged]", ""))
+    assert empty.find("cluster") == empty.find("cluster", strict=True) == []
+
+
+@pytest.mark.parametrize("others", [0, 47])
+@pytest.mark.parametrize("turns", [0, 30])
+@pytest.mark.parametrize(
+    ("memory", "question"),
+    [
+        ("Staging listens on port 8080", "which port does staging use?"),
+        ("The mascot is a heron named Quillon", "what do we know about Quillon?"),
+        ("MAX_RETRY_DELAY must stay under a minute", "can I raise maxRetryDelay?"),
+        ("部署前必须先运行数据库迁移", "怎么部署"),
+    ],
+)
+def test_a_direct_question_gets_its_answer(empty, others, turns, memory, question):
+    empty.write("answer", memory)
+    empty.write_all(
+        **{f"n{n}": f"Shelf {n} of the warehouse holds blue crates and spare wheels" for n in range(others)}
+    )
+    if turns:
+        write_turns(empty, *[(f"Task {n}", "Changed the parser and tried it on staging. " * 5) for n in range(turns)])
+    assert "answer" in empty.find(question, strict=True)
