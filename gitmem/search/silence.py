@@ -14,7 +14,7 @@ from gitmem.search.postings import Mask
 from gitmem.search.view import Rows, Scores
 from gitmem.search.vocabulary import COMMON, FILLER, SUBJECTS
 
-FILLER_WEIGHT, COMMON_WEIGHT = 0.25, 0.5
+COMMON_WEIGHT = 0.5
 ENOUGH_WORDS = 5  # beyond this many, only the share of the prompt that matched adds evidence
 USUAL_WORDS = 4  # a longer prompt touches subjects in passing, and is somewhat close to everything
 LEAST_TERMS, LEAST_COSINE = 50, 0.28  # even a store of one: any two sentences about software may be this close
@@ -48,12 +48,12 @@ def bars(corpus: Corpus) -> tuple[Scores, Scores]:
     """For each row, the evidence and the cosine that chance seldom reaches: 0.27 and 0.28 at ten sentences."""
     kind = corpus["is_turn"].astype(np.intp)
     terms = np.bincount(kind, corpus["length"]).clip(min=LEAST_TERMS)
-    words, cosine = 0.09 * terms**0.23 * (1, TURN_COST), 0.12 + 0.031 * np.log(terms)
+    words, cosine = 0.095 * terms**0.22 * (1, TURN_COST), 0.12 + 0.03 * np.log(terms)
     return words[kind], cosine.clip(min=LEAST_COSINE)[kind]
 
 
 def _weight(term: str) -> float:
-    return FILLER_WEIGHT if term in FILLER else COMMON_WEIGHT if term in COMMON else 1
+    return 0 if term in FILLER else COMMON_WEIGHT if term in COMMON else 1
 
 
 def _same_words(keywords: Keywords, weights: Scores) -> Scores:

@@ -65,11 +65,14 @@ def write_turns(notes, *turns):
     notes.write("record", content, "session", title=f'"{turns[0][0]}"')
 
 
-def test_one_common_word_is_no_evidence(empty):
+def test_a_store_of_one_does_not_answer_everything(empty):
     empty.write("npm", "Use npm for installs")
     assert empty.find("which cluster does deploy use", strict=True) == []
-    empty.write("redis", "The test environment shares one Redis with the demo")
-    assert empty.find("always add a regression test when you fix a bug", strict=True) == []
+
+
+def test_one_common_word_is_no_evidence(notes):
+    notes.write("redis", "The test environment shares one Redis with the demo")
+    assert notes.find("always add a regression test when you fix a bug", strict=True) == []
 
 
 def test_a_near_empty_turn_is_not_found_by_meaning(empty):
