@@ -92,12 +92,14 @@ def finish_merges(store: Store) -> None:
             finish(store.acting(agent=False))
 
 
-def sync(store: Store) -> None:
+def sync(store: Store) -> float | None:
+    """The seconds after which to try again, if a sync had to be put off."""
     from gitmem.sync import background
 
-    background.tick(store)
+    again = background.tick(store)
     for tree in store.git_trees():
         tree.git.maintain()
+    return again
 
 
 def follow_renames(store: Store) -> None:

@@ -48,10 +48,9 @@ def main() -> None:
             _hook(args)
         finally:
             system._exit(0)  # Any other code could block the user's prompt.
-    stdin = None
+    call = None
     if args and args[0] in FORWARDED and "--help" not in args:
-        stdin = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES) if "-" in args else b""
-        call = Call(args, stdin)
+        call = Call(args, sys.stdin.buffer.read(MAX_PAYLOAD_BYTES) if "-" in args else b"")
         try:
             if call.send(1.5) and (result := call.outcome()):
                 system._exit(show(result))
@@ -60,7 +59,7 @@ def main() -> None:
     _import_everything()
     from gitmem.cli.main import main as run_here
 
-    run_here(args, stdin)
+    run_here(args, call)
 
 
 class Call:
@@ -182,7 +181,7 @@ def _read_payload() -> bytes:
 
     data = bytearray()
     while len(data) <= MAX_PAYLOAD_BYTES:
-        if not select([0], [], [], 0.002)[0] and (_is_whole(data) or not select([0], [], [], 0.5)[0]):
+        if not select([0], [], [], 0.002)[0] and (_is_whole(data) or not select([0], [], [], RECALL_LIMIT)[0]):
             break
         if not (piece := system.read(0, 1 << 20)):
             break

@@ -59,8 +59,10 @@ def failure(home: Home, env: dict[str, str], args: list[str], payload: bytes, er
 
 def _spool_and_answer(home: Home, call: entry.Call, arrival: intake.Arrival) -> None:
     event = arrival.event
-    with suppress(OSError):  # Recall still works on a full disk.
+    try:
         spool.put(home, event, call.id)
+    except OSError as error:  # Recall still works on a full disk.
+        home.log(f"hook {event.host} {event.name} could not be spooled: {error}")
     # The event is safe now. Whatever happens below, the host gets its turn back.
     alarm = threading.Timer(call.started + entry.RECALL_LIMIT + 0.07 - time.monotonic(), _give_up, [home, event])
     alarm.daemon = True

@@ -29,6 +29,7 @@ class Console:
     stderr: TextIO
     terminal: tuple[bool, bool, int]
     runtime: "Runtime | None" = None
+    request: str = ""
 
     @property
     def home(self) -> Home:
@@ -56,7 +57,7 @@ class Console:
         first = self.runtime is None
         self.runtime = self.runtime or Runtime(self.home)
         session = next(filter(None, map(self.env.get, _SESSION_VARIABLES)), "") if self.agent else ""
-        caller = Caller(self.env, self.cwd, repo or "", self.agent or "cli", session, bool(self.agent))
+        caller = Caller(self.env, self.cwd, repo or "", self.agent or "cli", session, bool(self.agent), 0, self.request)
         store = Store.on(self.runtime, caller)
         if store.settings.problem:
             self.remark(store.settings.problem)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from gitmem.cli.console import Console
-from gitmem.memory.model import SECRET, Card, Memory
+from gitmem.memory.model import PERSONAL, SECRET, Card, Memory
 from gitmem.search.excerpt import marks
 from gitmem.store import Hit, Store, fence, journal
 from gitmem.text import age, one_line
@@ -11,7 +11,13 @@ from gitmem.text import age, one_line
 
 def headline(console: Console, card: Card | Memory, here: str, terms: Collection[str] = (), notes: str = "") -> str:
     created = card.created if isinstance(card, Card) else card.created.timestamp()
-    facts = [card.type, age(created), "pinned" * card.pinned, card.repo * (card.repo != here), notes]
+    facts = [
+        card.type,
+        age(created),
+        "pinned" * (card.pinned and card.store == PERSONAL),
+        card.repo * (card.repo != here),
+        notes,
+    ]
     id, about = one_line(card.id, 200), one_line(" · ".join(filter(None, facts)), 200)
     title = one_line(card.title, max(console.width - len(id) - len(about) - 4, 40))
     return f"{console.style(id, fg='cyan')}  {console.style(about, dim=True)}  {marked(console, title, terms)}"

@@ -4,6 +4,7 @@ import io
 import os
 import sqlite3
 import sys
+import time
 import traceback
 from collections.abc import Mapping
 from contextlib import suppress
@@ -68,15 +69,16 @@ def gitmem() -> None:
     """Long-term memory for AI coding agents, kept as Markdown in git."""
 
 
-def main(args: list[str], stdin: bytes | None) -> None:
-    """`stdin` is what the entry point read of it, if the command is one that a worker may run."""
-    if stdin is not None and (result := _through_new_worker(args, stdin)):
+def main(args: list[str], call: entry.Call | None) -> None:
+    """`call` is the request that no worker answered, if the command is one that a worker may run."""
+    if call and (result := _through_new_worker(call)):
         sys.exit(entry.show(result))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    given = sys.stdin.buffer if stdin is None and sys.stdin else io.BytesIO(stdin or b"")
+    given = sys.stdin.buffer if not call and sys.stdin else io.BytesIO(call.stdin if call else b"")
     console = Console(os.environ, _folder(entry.working_folder()), given, sys.stdout, sys.stderr, entry.terminal())
+    console.request = call.id if call else ""
     code = run(args, console)
     with suppress(OSError, GitmemError):
         sys.stdout.flush()
@@ -94,9 +96,10 @@ def run_captured(
     cwd: str,
     terminal: tuple[bool, bool, int],
     runtime: "Runtime",
+    request: str = "",
 ) -> tuple[int, bytes, bytes]:
     stdout, stderr = io.StringIO(), io.StringIO()
-    code = run(args, Console(env, _folder(cwd), io.BytesIO(stdin), stdout, stderr, terminal, runtime))
+    code = run(args, Console(env, _folder(cwd), io.BytesIO(stdin), stdout, stderr, terminal, runtime, request))
     return code, stdout.getvalue().encode(errors="replace"), stderr.getvalue().encode(errors="replace")
 
 
@@ -122,10 +125,10 @@ def run(args: list[str], console: Console) -> int:
     return 1
 
 
-def _through_new_worker(args: list[str], stdin: bytes) -> tuple[int, bytes, bytes] | None:
-    home, call = Home.of(os.environ), entry.Call(args, stdin)
+def _through_new_worker(call: entry.Call) -> tuple[int, bytes, bytes] | None:
+    home, call.started = Home.of(os.environ), time.monotonic()
     # One that holds its lock and its socket, and still did not answer, is frozen.
-    if args[0] == "status" or (control.pid(home) and (home.local / entry.SOCKET).exists()):
+    if call.args[0] == "status" or (control.pid(home) and (home.local / entry.SOCKET).exists()):
         return None
     with suppress(GitmemError):
         if control.start(home, call.env) and control.send_when_up(call, 3):

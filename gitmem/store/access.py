@@ -34,6 +34,7 @@ class Caller(NamedTuple):
     session: str = ""
     agent: bool = False  # has an agent's lesser rights
     deadline: float = 0  # on the monotonic clock; a host is waiting
+    request: str = ""  # the same when one command is run again after a crash, so that it saves under the same id
 
 
 class Access:

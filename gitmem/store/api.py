@@ -88,7 +88,8 @@ class Store(Access):
             importance = old[0].importance if old and importance is None else importance
             fields: dict[str, Any] = {"title": title, "tags": tags, "importance": importance, "files": files}
             fields |= {"pinned": pin, "expires": expires, "supersedes": [memory.id for memory in old]}
-            draft = drafts.new(self, content, type=type, **self._place(secret, everywhere, team, type, pin), **fields)
+            place = self._place(secret, everywhere, team, type, pin)
+            draft = drafts.new(self, content, type=type, seed=self.caller.request, **place, **fields)
             if any(memory.store != draft.memory.store for memory in old):
                 raise GitmemError("A memory can only supersede one in the same store; forget the other one instead.")
             if not old and (twin := self._twin(draft.memory)):

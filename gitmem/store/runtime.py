@@ -122,7 +122,7 @@ class Runtime:
 
     def _load_model(self, name: str) -> None:
         with self._loading_model:
-            if name not in self._models and (model := Model.load(name)):
+            if name not in self._models and (model := Model.load(name, self.home.cache)):
                 self._models = {name: model}
 
     def save_index(self) -> None:

@@ -20,7 +20,7 @@ from gitmem.worker.job import Job
 from gitmem.worker.watcher import Watcher
 
 SETTLE_SECONDS = 1.0  # of quiet, before a hand edit is committed
-_EMBEDDING_PATIENCE = 0.03
+_EMBEDDING_PATIENCE, _GATE_PATIENCE = 0.03, 0.2
 _RETRY_SECONDS = 1.0
 _EXTRACTION_RETRY_SECONDS = 300
 
@@ -62,13 +62,18 @@ class Background:
             job.ask()
 
     def wait_for_captures(self, patience: float) -> None:
-        """So that what was just said can be recalled. Behind a gate that may take long, nobody waits."""
-        deadline = time.monotonic() + patience
+        """So that what was just said or typed can be recalled. Nobody waits for a gate that has proved slow."""
+        deadline, gated = time.monotonic() + patience, False
         with suppress(GitmemError):
-            running = [job for job in list(self._lanes.values()) if job.is_due()]
-            if running and (patience > 1 or not self._store().settings.hooks_for("preStore")):
-                for job in running:
-                    job.wait(deadline)
+            gated = patience < 1 and bool(self._store().settings.hooks_for("preStore"))
+        jobs = list(self._lanes.values())
+        if gated:  # A hand edit has to pass before an agent may see it.
+            self._watcher.look()
+            if self._edits:
+                self._hand_edits.ask()
+            jobs.append(self._hand_edits)
+        for job in jobs:
+            job.wait(min(deadline, job.due_since + _GATE_PATIENCE) if gated else deadline)
         if not self._far_behind:
             self._indexing.wait(min(deadline, time.monotonic() + _EMBEDDING_PATIENCE))
 

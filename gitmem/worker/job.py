@@ -21,7 +21,7 @@ class Job:
         self._wanted = wanted
         self._changed = threading.Condition()
         self._due: float | None = None
-        self._first_asked = 0.0
+        self._first_asked = self._began = 0.0
         self._alive = self._working = False
 
     def ask(self, delay: float = 0, *, postpone: bool = False) -> None:
@@ -48,6 +48,10 @@ class Job:
     def is_due(self) -> bool:
         return self._working or ((due := self._due) is not None and due <= time.monotonic())
 
+    @property
+    def due_since(self) -> float:
+        return self._began if self._working else self._due or 0
+
     def wait(self, deadline: float) -> None:
         with self._changed:
             self._changed.wait_for(lambda: not self.is_due(), deadline - time.monotonic())
@@ -68,5 +72,5 @@ class Job:
             while self._due is not None and (delay := self._due - time.monotonic()) > 0:
                 self._changed.wait(delay)
             self._alive = self._working = self._due is not None
-            self._due = None
+            self._due, self._began = None, time.monotonic()
             return self._alive

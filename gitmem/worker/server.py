@@ -123,7 +123,8 @@ class Server:
 
         self._background.called_from(request.env, Path(request.cwd) if request.cwd else None)
         self._background.wait_for_captures(5 if request.args[0] == "index" else 0.5)
-        result = run_captured(request.args, request.stdin, request.env, request.cwd, request.terminal, self._runtime)
+        caller = request.env, request.cwd, request.terminal
+        result = run_captured(request.args, request.stdin, *caller, self._runtime, request.id)
         connection.sendall(marshal.dumps(result))
 
     def _hook(self, connection: socket.socket, request: Request) -> None:

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from gitmem.errors import Conflict, GitmemError, NotFound, Refused
+from gitmem.store import drafts, writing
 from tests.kit import ANTHROPIC_KEY
 
 
@@ -195,3 +196,14 @@ def test_repeating_a_memory_neither_demotes_it_nor_leaves_it_expired(store):
     assert store.remember("Tests need Redis").extra == {}
     store.remember("The sale is on", expires="2020-01-01")
     assert store.remember("The sale is on").expires is None
+
+
+def test_a_command_run_again_after_a_crash_between_journal_and_file_saves_one_memory(gitmem, store):
+    store.index()
+    (lock := gitmem.root / ".git/index.lock").touch()
+    again = store.acting(request="one request")
+    writing.change(again, [drafts.new(again, "Only once", seed="one request")], wait=False)[0].path.unlink()
+    lock.unlink()
+    again.remember("Only once")
+    assert len(store.cards()) == 1
+    gitmem.assert_clean()
