@@ -10,14 +10,14 @@ from gitmem.search.view import Scores
 
 QUERY_TOKENS = 48  # the model's time grows with length, and a request's start says what it is about
 MAX_FOREIGNNESS = 0.3
-LEAST_TERMS = 4  # a title counts twice; a text of one word is somewhat close to any other word
+FEW_TERMS, FEW_TERMS_COST = 6, 0.1  # a text of a word or two (its title counts again) is somewhat close to any word
 
 
 class Meaning(NamedTuple):
     """Each row's cosine to the query, NaN where it is unknown."""
 
     cosines: Scores
-    trusted: Scores  # NaN too where a high cosine proves nothing: a near-empty row, a language it cannot read
+    trusted: Scores  # all NaN for a language that the model cannot read, where a high cosine proves nothing
     routineness: float  # the query's cosine to the nearest routine request
 
     @classmethod
@@ -28,5 +28,5 @@ class Meaning(NamedTuple):
         vector = model.embed(text, QUERY_TOKENS)
         cosines = corpus.cosines(model, vector)
         routine, foreign = (model.calibrated(np.vecdot(bank, vector)).max() for bank in (model.routine, model.foreign))
-        trusted = np.where(corpus["length"] >= LEAST_TERMS, cosines, np.nan) if foreign < MAX_FOREIGNNESS else unknown
+        trusted = cosines - FEW_TERMS_COST * (corpus["length"] < FEW_TERMS) if foreign < MAX_FOREIGNNESS else unknown
         return cls(cosines, trusted, float(routine))

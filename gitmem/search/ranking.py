@@ -1,7 +1,9 @@
 """One ranking from keywords, meaning, links and dates, with importance and age as mild signals."""
 
+import re
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -29,12 +31,16 @@ NEAR_ENOUGH = 0.8  # of the bar for injection: what a hit needs when it shares n
 POOL = 50  # runners-up that importance and age may still lift into the results
 DAY = 86400
 FADE_HALF_LIFE = 180 * DAY
+# What a prompt holds that is not about its subject: gitmem's own placeholders, and a request to remember.
+_ASIDES = re.compile(r"\[(?:redacted|private|purged)\]|Remember that\b|remember that\b")
 
 Signals = dict[str, Scores]
 
 
 def search(shelves: Sequence[Shelf], query: Query, model: Model | None) -> list[Match]:
     """The best section of each of the best memories."""
+    if query.strict:
+        query = replace(query, text=_ASIDES.sub(" ", query.text))
     corpus = Corpus(shelves)
     if not len(corpus) or not query.text.strip():
         return []

@@ -99,3 +99,17 @@ def test_a_direct_question_gets_its_answer(empty, others, turns, memory, questio
     if turns:
         write_turns(empty, *[(f"Task {n}", "Changed the parser and tried it on staging. " * 5) for n in range(turns)])
     assert "answer" in empty.find(question, strict=True)
+
+
+def test_placeholders_and_a_request_to_remember_match_nothing(empty):
+    empty.write_all(
+        key="[private]", token="The deploy token is [redacted]", zone="Remember that widgets live in zone nine"
+    )
+    for prompt in ("use [redacted]", "[private]", "Remember that the port is 80"):
+        assert empty.find(prompt, strict=True) == []
+
+
+def test_a_memory_of_a_word_or_two_must_be_closer_in_meaning(notes, model):
+    notes.model = model
+    notes.write_all(filler="two words", car="my automobile")
+    assert (notes.find("boot"), notes.find("car")) == ([], ["car"])
