@@ -60,7 +60,7 @@ def commands(machine, text):
         "restore": lambda: ("restore", forgotten()),
         "log": lambda: ("log",),
         "diff": lambda: ("diff",),
-        "undo": lambda: after_a_change("undo", "--yes"),
+        "undo": lambda: after_a_change("undo"),
         "config list": lambda: ("config", "list"),
         "export": lambda: ("export",),
         "review": lambda: ("review", "--json"),

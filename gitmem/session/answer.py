@@ -3,12 +3,11 @@
 import os
 from contextlib import suppress
 
-from gitmem import hosts
 from gitmem.errors import Refused
 from gitmem.events import Action, Event, Kind, Reply, Tool
 from gitmem.learn.anchors import relative
 from gitmem.learn.errors import signature
-from gitmem.session import trouble
+from gitmem.session import intake, trouble
 from gitmem.store import Store, fence, injections, manifest, recall
 from gitmem.store.fence import Block, Entry
 from gitmem.store.recall import Given
@@ -47,7 +46,7 @@ def _manifest_owed(store: Store, event: Event) -> str:
         owed = "compact"
     elif event.kind in _STARTS:
         owed = "compact" if event.reason == "compact" else "start"
-    elif not before and event.session and not has_prompt_event(event.host):
+    elif not before and event.session and not intake.has_prompt_event(event.host):
         owed = "start"  # A host with no prompt event may skip its start event too.
     if owed and owed != before.get("owed") and (owed == "compact" or event.reason == "clear"):
         injections.context_lost(store, event)
@@ -57,10 +56,6 @@ def _manifest_owed(store: Store, event: Event) -> str:
     if (owed or before) and after != {name: before.get(name) for name in after}:
         store.database.put(key, after | {"time": event.time})
     return str(owed)
-
-
-def has_prompt_event(host: str) -> bool:
-    return any(hook.kind is Kind.PROMPT for hook in hosts.get(host).hooks.values())
 
 
 def _recall(store: Store, event: Event, given: Given, *, compacted: bool) -> list[Entry]:

@@ -71,6 +71,10 @@ def scrubbed(event: Event) -> Event:
     )
 
 
+def has_prompt_event(host: str) -> bool:
+    return any(hook.kind is Kind.PROMPT for hook in hosts.get(host).hooks.values())
+
+
 def folder_of(folder: str) -> Path | None:
     return Path(folder) if os.path.isabs(folder) else None
 

@@ -17,7 +17,6 @@ from gitmem.memory import record
 from gitmem.memory.model import Card
 from gitmem.memory.names import suffix
 from gitmem.session import intake, records
-from gitmem.session.answer import has_prompt_event
 from gitmem.store import Store, episodes
 from gitmem.text import one_line, shorten, timestamp
 from gitmem.upkeep import extraction, lessons, statements
@@ -205,7 +204,7 @@ class Recorder:
         else:
             now.offsets[stop.transcript] = reader.offset
         for event in map(intake.scrubbed, turn):
-            if event.kind is Kind.PROMPT and (not now.turn or not has_prompt_event(stop.host)):
+            if event.kind is Kind.PROMPT and (not now.turn or not intake.has_prompt_event(stop.host)):
                 edits, now.edits = now.edits, []
                 self._begin(event)
                 self.progress.edits = edits

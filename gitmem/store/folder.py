@@ -58,7 +58,7 @@ class Folder:
         """Catch up with the files, a few at a time so that nobody waits long, until done or `deadline`."""
         with self._lock:
             self._find_changes()
-            if len(self._backlog) > _STEP and self._cache and not self.shelf.unsaved and self.shelf.cards:
+            if len(self._backlog) > _STEP and self._cache and self.shelf.cards:
                 self._reopen()
         while self._backlog and not 0 < deadline < time.monotonic():
             with self._lock:
