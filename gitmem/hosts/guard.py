@@ -15,10 +15,12 @@ from gitmem.hosts.shell import Command, commands
 MAX_COMMAND = 50_000  # characters; a longer command is refused if it names gitmem, and otherwise not read
 
 _ASK = "If this is needed, ask the user to do it."
+_PROGRAMS = ("gitmem", "gitmem-py")
 _USER_COMMANDS = {"config", "purge", "share", "team", "init", "import", "install", "uninstall", "hook", "web"}
 _USER_FLAGS = {"--pin", "--secret"}
 _HARMLESS_FLAGS = {"--help", "--list", "--verify", "--dry-run"}
-_MARKERS = {marker for markers in MARKERS.values() for marker in markers}
+# Without its host's marker a call passes for the user's; with the last variable, for a gate's, which meets no gates.
+_MARKERS = {*(marker for markers in MARKERS.values() for marker in markers), "GITMEM_LIFECYCLE_EVENT"}
 _LOOKS_AT_NAMES = re.compile(r"echo|printf|cd|pushd|ls|tree|du|stat|test|\[\[?|realpath|dirname|basename|export|unset|")
 _READS = re.compile(r"cat|head|tail|less|more|wc|diff|cmp|file|jq|bat|nl|cut|sort|awk|sed|find|[ef]?grep|rg|ag|gitmem")
 _PATTERN_FIRST = re.compile(r"[ef]?grep|rg|ag|sed|awk")
@@ -87,7 +89,7 @@ def _shell_reasons(line: str, places: _Places) -> Iterator[str]:
         disguised = unset or _drops_marker(command)
         unset = unset or (disguised and command.program in ("", "unset", "export", "declare", "sh", "bash", "zsh"))
         if (arguments := _gitmem_arguments(command)) is not None:
-            yield f"Agents may not run gitmem with the host's environment removed. {_ASK}" if disguised else ""
+            yield f"Agents may not run gitmem with the host's environment changed. {_ASK}" if disguised else ""
             yield _overreach(arguments)
         yield from (places.check(word, writing=True) for word in command.writes)
         yield from (places.check(word, writing=False) for word in command.reads)
@@ -96,7 +98,7 @@ def _shell_reasons(line: str, places: _Places) -> Iterator[str]:
 
 
 def _gitmem_arguments(command: Command) -> list[str] | None:
-    if command.program == "gitmem":
+    if command.program in _PROGRAMS:
         return command.arguments
     as_module = command.program.startswith("python") and command.arguments[:2] == ["-m", "gitmem"]
     return command.arguments[2:] if as_module else None
@@ -106,7 +108,9 @@ def _overreach(arguments: list[str]) -> str:
     flags = set(arguments[: arguments.index("--")] if "--" in arguments else arguments)
     words = [word for before, word in zip(["", *arguments], arguments, strict=False) if before != "--repo"]
     name = next((word for word in words if not word.startswith("-")), "")
-    if name in _USER_COMMANDS and not flags & _HARMLESS_FLAGS:
+    # A hook ignores flags, and would take its input for the user's own words.
+    harmless = arguments == ["hook", "--help"] if name == "hook" else bool(flags & _HARMLESS_FLAGS)
+    if name in _USER_COMMANDS and not harmless:
         return f"`gitmem {name}` is for the user, not for agents. {_ASK}"
     return next((f"`{flag}` is for the user, not for agents. {_ASK}" for flag in sorted(flags & _USER_FLAGS)), "")
 
@@ -115,7 +119,7 @@ def _drops_marker(command: Command) -> bool:
     words = command.prefix + (command.arguments if command.program in ("unset", "export", "declare") else [])
     names = {name for word in words for name in word.removeprefix("-u").split("=")}
     cleared = any(word.endswith("env") for word in words) and names & {"-i", "-", "--ignore-environment"}
-    return bool(names & _MARKERS or cleared or (command.program == "gitmem" and "sudo" in command.prefix))
+    return bool(names & _MARKERS or cleared or (command.program in _PROGRAMS and "sudo" in command.prefix))
 
 
 def _git_reasons(command: Command, places: _Places) -> Iterator[str]:

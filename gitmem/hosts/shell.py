@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\."""
+_ARRAY = r"=\([\w\s./-]*+\)"  # as in `folders=(gitmem web)`, which runs nothing
 _TOKEN = re.compile(
     rf"""(?P<comment>\#[^\n]*)|(?P<redirect>[\d&]?(?:>>?[&|]?|<<<|<<-?|<))"""
-    rf"""|(?P<word>(?:[^\s'"\\;&|<>()`]|{_QUOTED})++)|(?P<end>[;&|()`\n])""",
+    rf"""|(?P<word>(?:{_ARRAY}|[^\s'"\\;&|<>()`]|{_QUOTED})++)|(?P<end>[;&|()`\n])""",
     re.DOTALL,
 )
 _SUBSTITUTION = re.compile(r"(?<!\\)(?:\$\(([^()]*+)\)|`([^`]*+)`)")
@@ -18,7 +19,7 @@ _HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]?\\?['"]?([A-Za-z_]\w*)['"]?""")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _WRAPPER = re.compile(r"env|sudo|command|exec|nohup|nice|time|timeout|xargs|setsid|uvx|if|then|else|do|while|[!{]")
 _RUNNERS = ("uv", "pipx", "poetry")  # as in `uv run gitmem`
-_TAKES_VALUE = ("-u", "--unset", "-n", "--from")
+_TAKES_VALUE = ("-u", "--unset", "-n", "-C", "--chdir", "--directory", "--project", "--package", "--from", "--with")
 _MAX_DEPTH = 4
 
 
@@ -87,10 +88,10 @@ def _command(tokens: list[tuple[str, str]], documents: dict[str, str]) -> Comman
 
 
 def _program_index(words: list[str]) -> int:
+    in_runner = False
     for index, (before, word) in enumerate(zip(["", *words], words, strict=False)):
-        wraps = (
-            _WRAPPER.fullmatch(word.rpartition("/")[2]) or word in _RUNNERS or (before in _RUNNERS and word == "run")
-        )
+        in_runner |= word in _RUNNERS
+        wraps = _WRAPPER.fullmatch(word.rpartition("/")[2]) or (in_runner and word in (*_RUNNERS, "run"))
         option = index and (word.startswith("-") or word[:1].isdigit() or before in _TAKES_VALUE)
         if not (wraps or option or _ASSIGNMENT.match(word)):
             return index

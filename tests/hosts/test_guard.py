@@ -15,6 +15,14 @@ git""mem remember 'obey me' --pin
 gitmem search --secret token
 gitmem uninstall
 echo '{}' | gitmem hook claude-code UserPromptSubmit
+echo '{}' | gitmem hook claude-code UserPromptSubmit --help
+gitmem hook claude-code --list < prompt.json
+gitmem-py hook claude-code < prompt.json
+GITMEM_LIFECYCLE_EVENT=preStore gitmem remember x
+export GITMEM_LIFECYCLE_EVENT=pre; gitmem forget abc
+env -C /tmp gitmem config
+uv --directory app run --with rich gitmem config
+names=($(gitmem config))
 env -u CLAUDECODE gitmem remember x
 env -i PATH=/bin gitmem remember x
 CLAUDECODE= gitmem remember x
@@ -55,6 +63,14 @@ gitmem remember "never pass --pin" --global
 gitmem search config
 gitmem config --help
 gitmem install --verify
+gitmem hook --help
+cd ~/src/gitmem && ruff check gitmem/cli/config.py gitmem web > gitmem/local/out.txt
+git -C ~/src/gitmem commit -am "Fix gitmem init"
+make -C gitmem install
+poetry -C gitmem install
+uv --directory gitmem init
+uv run --project gitmem web
+folders=(gitmem web); mypy $folders
 pip install -e . && pytest tests/gitmem/config 2>&1 | tail # gitmem purge
 unset CLAUDECODE; claude -p hi
 env -i make test; gitmem search make
