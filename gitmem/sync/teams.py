@@ -5,8 +5,8 @@ import shutil
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitmem.errors import GitmemError, Refused
-from gitmem.git import skeleton
+from gitmem.errors import Conflict, GitmemError, Refused
+from gitmem.git import log, skeleton
 from gitmem.git.message import Message
 from gitmem.git.program import ask, is_ancestor
 from gitmem.memory import markdown
@@ -88,7 +88,9 @@ def share(store: Store, ref: str, team: str = "", *, keep: bool = False) -> Memo
         raise Refused(f"Secret, session, global and other projects' memories never go to a team; {cure}.")
     fields = dict.fromkeys(_PRIVATE_KEYS) | {"author": store.personal.git.author() or memory.author}
     key, data = key_of(folder, memory.type, memory.id), markdown.amend(memory.path.read_bytes(), fields)
-    draft = drafts.exact(store, tree.name, key, data, tree.load(key))
+    if (there := tree.load(key)) and there.author != fields["author"] and there.content != memory.content:
+        raise Conflict(f"The team has another {memory.id}, which is not yours; rename {memory.path} and share that.")
+    draft = drafts.exact(store, tree.name, key, data, there)
     shared = writing.change(store.acting(session=""), [draft], subject=f"Share: {memory.title}")[0]
     if not keep and not memory.pinned:
         with suppress(Refused):
@@ -110,9 +112,17 @@ def _name(store: Store, url: str, wanted: str) -> str:
     parsed = parse_remote(url)
     name = wanted or (parsed[1] if parsed else tame(re.split(r"[/\\]", url.rstrip("/"))[-1].removesuffix(".git")))
     name = f"{name}-{suffix(str(address))}" if name in taken else name
-    if (left_over := store.home.teams / name).exists():  # from a join that failed
-        shutil.rmtree(left_over)
+    if (left_over := store.home.teams / name).exists():
+        _remove_left_over(Tree(name, left_over))
     return name
+
+
+def _remove_left_over(tree: Tree) -> None:
+    """A clone that no project uses comes from a join that failed, or from before `local/` was lost."""
+    if tree.git.differences() or log.changes(tree.git, revisions=["HEAD", "--not", "--remotes"]):
+        cure = "push them with git, or move that folder away"
+        raise GitmemError(f"{tree.root} is left from an earlier join and has memories that were never pushed; {cure}.")
+    shutil.rmtree(tree.root)
 
 
 def _agreed_folder(store: Store, tree: Tree, interactive: bool) -> str:

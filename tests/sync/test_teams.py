@@ -106,3 +106,26 @@ def test_leaving_waits_for_unpushed_work_and_one_may_join_again(url, member):
     assert (member.texts(), teams.teams(member.store), list(member.store.home.teams.iterdir())) == ([], [], [])
     teams.join(member.store, url)
     assert member.texts() == ["For everyone"]
+
+
+def test_sharing_does_not_overwrite_a_teammates_memory_of_the_same_name(member):
+    key, team = "memories/acme--shop/fact/deploy.md", member.store.tree("team")
+    put(team.root, key, b"---\nauthor: Bob\n---\nDeploy on Mondays\n")
+    put(member.root, key, b"Deploy with make\n")
+
+    with pytest.raises(GitmemError, match="not yours"):
+        teams.share(member.store, "deploy")
+
+    assert member.texts() == ["Deploy on Mondays", "Deploy with make"]
+
+
+def test_joining_again_after_local_state_was_lost_keeps_what_was_never_pushed(url, member):
+    memory = member.store.remember("Not pushed yet", team=True)
+    member.store.database.put("teams", None)
+
+    with pytest.raises(GitmemError, match="never pushed"):
+        teams.join(member.store, url)
+    git(member.store.tree("team").root, "push")
+    teams.join(member.store, url)
+
+    assert member.store.get(memory.id).content == "Not pushed yet"
