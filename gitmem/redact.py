@@ -105,11 +105,20 @@ def _assignment(keyword: str, text: str, at: int) -> _Span | None:
     backwards = _compiled(r"(?i) ipa\b|[\w.-]*").match(text[max(at - 60, 0) : at][::-1])  # "API key" has a space.
     name = (backwards[0][::-1] if backwards else "") + word[0]
     group = "quoted" if found["quote"] else "bare"
-    if not _is_secret(name, found["sign"], found[group], bool(found["quote"]), text[found.end() : found.end() + 1]):
+    sign, following = found["sign"], text[found.end() : found.end() + 1]
+    if sign.strip() == "=" and following in ("", "\n") and _in_ini_section(text, at):
+        sign = "="  # Elsewhere, spaces around it suggest code, where a bare word is a variable.
+    if not _is_secret(name, sign, found[group], bool(found["quote"]), following):
         return None
     # Only its start was judged.
     whole = _compiled(_QUOTED_REST if found["quote"] else _BARE + "*(?<![.:])").match(text, found.end())
     return found.start(group), whole.end() if whole and len(found[group]) >= _JUDGED - 8 else found.end()
+
+
+def _in_ini_section(text: str, at: int) -> bool:
+    """Whether only settings, comments and blank lines lie between a `[section]` line and the name at `at`."""
+    section = r'(?m)^\[[a-zA-Z][\w .:"-]{0,60}\]\n(?:(?:[\w.-]++(?: *+=.*+)?|[#;].*+)?\n)*+[\w.-]*+\Z'
+    return bool(_compiled(section).search(text, max(at - 1000, 0), at))
 
 
 def _is_secret(name: str, sign: str, value: str, quoted: bool, following: str) -> bool:

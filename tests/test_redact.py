@@ -49,6 +49,8 @@ ORDINARY = [
     "Wrap it in `<private>` tags.", 'ACCESS_KEY = "fs.s3a.access.key"', "first pass: tokenise", "password = password2",
     "Password: rotated", "The token is base64url", "the secret is 2-factor", "secret: my-app-tls", "mysql -p shop",
     "const token = await getToken();", "password: hashedPassword,", 'eos_token = "</s>"', "password=[redac…",
+    "password = entered", "password = answer", "rows[first]\npassword = answer", "[auth]\npassword = required",
+    "[first]\nask(user)\npassword = answer", "[db]\npassword = %(secret)s",
 ]  # fmt: skip
 
 
@@ -73,6 +75,8 @@ def test_only_the_value_of_an_assignment_goes(form, value):
         ("password=@", "hunter2"),
         ("DB_PASSWORD=@", "swordfish"),
         ("password: @", "swordfish"),
+        ("[client]\n# ours\nuser = root\n\npassword = @\nport = 3306", "swordfish"),
+        ("See my.cnf:\n[mysql]\nno-auto-rehash\ndb_password   = @", "swordfish"),
         ("password: @", "123456"),
         ("password=@", "Tr0ub4dor&3"),
         ("password = @", "p@ss" + "w0rd!"),
@@ -130,7 +134,11 @@ def test_any_mixture_is_settled_in_one_call_and_keeps_no_key():
 
 
 @pytest.mark.parametrize(
-    "unit", ["eyJ", "eyJ-", "password", "password=", 'token="', "://a:", "sk-", "Bearer ", "curl ", "<private>", BEGIN]
+    "unit",
+    [
+        *("eyJ", "eyJ-", "password", "password=", 'token="', "://a:", "sk-", "Bearer ", "curl ", "<private>", BEGIN),
+        "[a]\nkey = b\n",
+    ],
 )
 def test_repetitive_text_finishes(unit):
     once = redact(unit * (100_000 // len(unit)))

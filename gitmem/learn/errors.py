@@ -45,6 +45,10 @@ _SLIP = re.compile(r"(?:Syntax|Name|Type|Attribute|Reference|Key|Index|Value|Imp
 _MISTAKE = re.compile(
     r"(?i)^cd:|^(?:(?:rm|mv|cp|ls): .*)?no such file|can't open file|cannot change to|directory not found|no matches"
 )
+_ABSENT_PATH = re.compile(
+    r"(?i)no such file|ENOENT|(?:not|is) a directory|pathspec|cannot find (?:the (?:path|file)|module 'PATH)"
+    r"|(?:PATH|file|directory)\W* (?:not found|does(?: not|n't) exist)|(?:not found|not exist|no file)\W* PATH"
+)
 _INTERRUPTED = re.compile(
     r"(?i)interrupted by user|user (?:doesn't want|rejected|denied)|requires approval|was blocked"
 )
@@ -94,8 +98,9 @@ def is_environmental(tool: Tool) -> bool:
 
 
 def is_slip(tool: Tool) -> bool:
-    """A mistake in the code being written, which the next edit mends."""
-    return bool(_SLIP.search(error_of(tool))) and not is_environmental(tool)
+    """A mistake in the code being written, which the next edit mends, or in a path, which signatures leave out."""
+    error = error_of(tool)
+    return bool(_ABSENT_PATH.search(error) or (_SLIP.search(error) and not is_environmental(tool)))
 
 
 def ended_failures(tool: Tool, earlier: Sequence[Tool]) -> list[int]:

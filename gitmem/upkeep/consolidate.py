@@ -77,15 +77,15 @@ def _resolution(pair: Pair) -> Proposal | None:
     if not stays or (pair.contradicts and pair.newer.created == pair.older.created):
         return None
     goes = pair.older if stays is pair.newer else pair.newer
-    if _authority(stays) < _authority(goes):
+    if (_is_users(goes) and not _is_users(stays)) or (stays.expires and not goes.expires):
         return None  # That is for the user to settle in `review`.
     if pair.contradicts:
         return Proposal("supersede", goes, f"contradicted by the newer {stays.id}", stays)
     return Proposal("merge", goes, f"says nothing that {stays.id} does not", stays)
 
 
-def _authority(memory: Memory) -> int:
-    return (memory.type != "belief" and not memory.extra.get("by")) + (not memory.expires)
+def _is_users(memory: Memory) -> bool:
+    return memory.type != "belief" and not memory.extra.get("by")
 
 
 def _expiries(store: Store, memories: Sequence[Memory]) -> Iterator[Proposal]:
@@ -106,9 +106,8 @@ def _heir(store: Store, memory: Memory, proposals: Sequence[Proposal]) -> drafts
     if (importance := max(twin.importance for twin in merged)) > memory.importance:
         fields["importance"] = importance
     for key in ("tags", "files"):
-        if (union := tuple(dict.fromkeys(item for twin in merged for item in getattr(twin, key)))) != getattr(
-            memory, key
-        ):
+        union = tuple(dict.fromkeys(item for twin in merged for item in getattr(twin, key)))
+        if union != getattr(memory, key):
             fields[key] = union
     return drafts.revised(store, memory, **fields)
 

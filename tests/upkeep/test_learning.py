@@ -130,6 +130,20 @@ def test_an_unfixed_failure_is_a_lesson_once_it_recurs_and_gives_way_to_a_fix(mi
     assert [memory.id for memory in mine.memories()] == [lesson.id]
 
 
+@pytest.mark.parametrize(
+    "output",
+    [
+        "FileNotFoundError: [Errno 2] No such file or directory: 'data/in.csv'",
+        "Error: ENOENT: no such file or directory, open '/app/package.json'",
+        "Error: Cannot find module '/app/build/main.js'",
+        "ERROR: file src/app.cfg does not exist",
+    ],
+)
+def test_a_wrong_path_that_recurs_is_no_lesson(mine, output):
+    failure = NO_YAML._replace(output=output)
+    assert play(mine, failure) == play(mine.acting(session="s2"), failure) == []
+
+
 def test_a_forgotten_lesson_stays_gone(mine):
     calls = NO_YAML, ran("uv sync"), ran("pytest")
     mine.forget(play(mine, *calls)[0].id)

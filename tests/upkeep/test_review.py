@@ -88,3 +88,11 @@ def test_consolidating_is_one_commit_that_loses_no_claim(mine, run_git):
     assert (mine.get(fuller.id).tags, mine.get(fuller.id).importance) == (("db", "money"), 0.9)
     assert all(mine.get(memory.id).revision == memory.revision for memory in untouched)
     assert consolidate.propose(mine) == []
+
+
+def test_an_agents_memory_does_not_replace_one_of_the_users_that_will_expire(mine):
+    note(mine, "Staging listens on port 8080", 3, expires="2999-01-01")
+    note(mine.acting(agent=True), "Staging listens on port 9090")
+
+    assert consolidate.propose(mine) == []
+    assert [item.kind for item in review.queue(mine)] == ["conflict"]
