@@ -55,6 +55,11 @@ def ask(root: Path, *arguments: str) -> str:
     return "" if done.returncode else os.fsdecode(done.stdout).strip()
 
 
+def listed(root: Path, command: str, *arguments: str) -> list[str]:
+    """The fields that a command prints with `-z`."""
+    return os.fsdecode(git(root, command, "-z", *arguments)).split("\0")[:-1]
+
+
 def is_ancestor(root: Path, older: str, newer: str) -> bool:
     return run(root, "merge-base", "--is-ancestor", older, newer).returncode == 0
 
@@ -78,7 +83,8 @@ def run(
         given.seek(0)
         try:
             process = subprocess.Popen(
-                ["git", "-C", str(root), *arguments],
+                # This also runs in the user's projects, whose settings must start no file monitor on our account.
+                ["git", "-C", str(root), "-c", "core.fsmonitor=false", *arguments],
                 stdin=given,
                 stdout=out,
                 stderr=errors,

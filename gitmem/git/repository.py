@@ -107,9 +107,8 @@ class Repository:
 
     def commit_each(self, steps: Sequence[tuple[Mapping[str, bytes | None], Message]]) -> str | None:
         """A commit for each step that changes something. They land together, for the disk flushes of one."""
-        if bad := next(
-            (path for changes, _ in steps for path in changes if not worktree.trackable(os.fsencode(path))), None
-        ):
+        paths = (path for changes, _ in steps for path in changes)
+        if bad := next((path for path in paths if not worktree.trackable(os.fsencode(path))), None):
             raise GitmemError(f"git cannot keep a file named {bad!r}; rename it.")
         self.repair()
         for _ in range(_ATTEMPTS):

@@ -10,7 +10,7 @@ from dulwich.refs import DiskRefsContainer, Ref
 
 from gitmem.errors import GitmemError
 from gitmem.files import TEMP_PREFIX, write_atomically
-from gitmem.git import worktree
+from gitmem.git import tombstones, worktree
 from gitmem.git.index import Index, entry_for
 from gitmem.git.objects import Batch, Objects
 from gitmem.git.program import git
@@ -117,6 +117,6 @@ def _seed(root: Path, git_dir: Path, kind: Kind) -> None:
 
 
 def _refuse_other_files(root: Path, kind: Kind) -> None:
-    expected = {path.partition("/")[0] for path in files(kind)} | {"purged"}
+    expected = {path.partition("/")[0] for path in files(kind)} | {tombstones.FOLDER}
     if others := sorted(name for name in set(os.listdir(root)) - expected if worktree.trackable(os.fsencode(name))):
         raise GitmemError(f"{root} holds other files, such as {others[0]}; choose an empty folder for the store.")

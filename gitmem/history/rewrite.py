@@ -94,9 +94,8 @@ def without_turns(tombstones: Tombstones, path: str, data: bytes) -> bytes:
     for turn in reversed(turns):
         if tombstones.holds("turn", name_of(path), turn.id):
             gap = "\n" if turn is turns[-1] else "\n\n"
-            text = (
-                f"{text[: turn.start]}<!-- turn {turn.id} {turn.time} purged@0 -->\n## {PURGED}{gap}{text[turn.end :]}"
-            )
+            emptied = f"<!-- turn {turn.id} {turn.time} purged@0 -->\n## {PURGED}"
+            text = text[: turn.start] + emptied + gap + text[turn.end :]
             if turn is turns[0]:
                 text = re.sub(r"(?m)^title:.*$", f'title: "{PURGED}"', text[: turn.start], count=1) + text[turn.start :]
     return text.encode(errors="surrogateescape")

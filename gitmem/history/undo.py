@@ -46,9 +46,9 @@ def session(store: Store, name: str) -> Undone:
     for tree in store.git_trees():
         changes = [e.change for e in found if e.tree is tree and e.change.message.session == names[0]]
         part = _undo(store, tree, changes, whole.what, whole.what)
-        whole = Undone(
-            whole.what, whole.restored + part.restored, whole.removed + part.removed, whole.skipped + part.skipped
-        )
+        whole.restored.extend(part.restored)
+        whole.removed.extend(part.removed)
+        whole.skipped.extend(part.skipped)
     return whole
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from gitmem.errors import Busy, GitmemError
 from gitmem.git import log
 from gitmem.git.message import Message
-from gitmem.git.program import GitFailed, ask, git, is_ancestor
+from gitmem.git.program import GitFailed, ask, git, is_ancestor, listed
 from gitmem.git.repository import Repository
 from gitmem.git.tombstones import Tombstones
 from gitmem.history import burial
@@ -50,7 +50,7 @@ def _finish(store: Store, tree: Tree) -> None:
     theirs, *more = (repository.git_dir / "MERGE_HEAD").read_text().split() or [""]
     if more or not theirs or repository.branch() == "HEAD" or (repository.git_dir / "index.lock").exists():
         return
-    unmerged = {entry.partition("\t")[2] for entry in _names(repository, "ls-files", "--unmerged")}
+    unmerged = {entry.partition("\t")[2] for entry in listed(root, "ls-files", "--unmerged")}
     # The branch moves first, so a run that was cut short is known by the merge being there already.
     if ask(root, "rev-parse", "--quiet", "--verify", "HEAD^2") != theirs:
         if _taken_over(repository, unmerged) or _merge_across_purge(store, tree, theirs) or not unmerged:
@@ -58,7 +58,7 @@ def _finish(store: Store, tree: Tree) -> None:
         head = repository.head()
         git(root, "update-ref", "-m", "merge: gitmem", "HEAD", merge_commit(repository, head, theirs, _MESSAGE), head)
     involved = {file.path for side in ("HEAD^1", "HEAD^2") for file in log.between(repository, side, "HEAD")}
-    staged = set(_names(repository, "diff-index", "--cached", "--name-only", "HEAD"))
+    staged = set(listed(root, "diff-index", "--cached", "--name-only", "HEAD"))
     _check_out(repository, unmerged | (involved & staged))
     git(root, "merge", "--quit")
 
@@ -79,16 +79,12 @@ def _taken_over(repository: Repository, unmerged: set[str]) -> bool:
     stopped = (repository.git_dir / "MERGE_HEAD").stat().st_mtime_ns
     files = [repository.root / path for path in unmerged]
     edited = any(os.path.lexists(file) and file.lstat().st_mtime_ns > stopped for file in files)
-    return edited or bool(_names(repository, "ls-files", "--resolve-undo"))
+    return edited or bool(listed(repository.root, "ls-files", "--resolve-undo"))
 
 
 def _check_out(repository: Repository, paths: set[str]) -> None:
     kept = {path for path in paths if repository.blob_id(path)}
-    listed = ("--quiet", "--force", "--pathspec-from-file=-", "--pathspec-file-nul")
-    for command, names in ((("rm", *listed), paths - kept), (("checkout", *listed, "HEAD"), kept)):
+    options = ("--quiet", "--force", "--pathspec-from-file=-", "--pathspec-file-nul")
+    for command, names in ((("rm", *options), paths - kept), (("checkout", *options, "HEAD"), kept)):
         if names:
             git(repository.root, *command, stdin=os.fsencode("\0".join(names)))
-
-
-def _names(repository: Repository, command: str, *arguments: str) -> list[str]:
-    return os.fsdecode(git(repository.root, command, "-z", *arguments)).split("\0")[:-1]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from gitmem.errors import GitmemError
-from gitmem.git.program import ask, git
+from gitmem.git.program import ask, git, listed
 from gitmem.learn.anchors import anchors_of, read_text, relative
 from gitmem.memory.model import Memory
 from gitmem.store import Store, drafts, writing
@@ -70,8 +70,8 @@ def _in_history(root: Path, name: str) -> str:
 def _in_working_tree(root: Path, names: set[str]) -> dict[str, str]:
     """Staged renames are git's to find. After a plain `mv`, the new file is untracked and we compare it ourselves."""
     moves = _renamed(root, "diff-index", "--cached", "HEAD")
-    tracked = set(_paths(root, "ls-files", "--deleted")) & names
-    untracked = _paths(root, "ls-files", "--others", "--exclude-standard") if tracked else []
+    tracked = set(listed(root, "ls-files", "--deleted")) & names
+    untracked = listed(root, "ls-files", "--others", "--exclude-standard") if tracked else []
     for name in sorted(tracked)[:MAX_LOOKED_UP]:
         with suppress(GitmemError):
             old = git(root, "cat-file", "blob", f":0:{name}").decode(errors="replace")
@@ -89,13 +89,8 @@ def _likenesses(root: Path, name: str, text: str, untracked: list[str]) -> Itera
 
 
 def _renamed(root: Path, command: str, *arguments: str) -> dict[str, str]:
-    fields = _paths(root, command, "-M", "--diff-filter=R", "--name-status", *arguments)
+    fields = listed(root, command, "-M", "--diff-filter=R", "--name-status", *arguments)
     return dict(zip(fields[1::3], fields[2::3], strict=True))
-
-
-def _paths(root: Path, command: str, *arguments: str) -> list[str]:
-    # A project's own settings must start no program on our account.
-    return os.fsdecode(git(root, "-c", "core.fsmonitor=false", command, "-z", *arguments)).split("\0")[:-1]
 
 
 def _moved(store: Store, memory: Memory, moves: Mapping[str, str]) -> drafts.Draft:

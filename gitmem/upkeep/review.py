@@ -64,9 +64,8 @@ def replace(store: Store, item: Item) -> Memory:
         raise GitmemError("A memory can only replace one in the same store; forget the other one instead.")
     fields = _settled(item)
     fields.update(distinct=ids_under(memory, "distinct"), supersedes=[*memory.supersedes, other.id])
-    return writing.change(store, [drafts.revised(store, memory, **fields)], [other], reason=f"Supersedes {other.id}.")[
-        0
-    ]
+    draft = drafts.revised(store, memory, **fields)
+    return writing.change(store, [draft], [other], reason=f"Supersedes {other.id}.")[0]
 
 
 def share(store: Store, item: Item, team: str = "") -> Memory:
