@@ -41,6 +41,8 @@ def entries(
         for tree, paths in places(store, ref, everywhere or bool(session and not store.caller.agent))
         for change in log.changes(tree.git, paths=paths, session=session, limit=limit)
     ]
+    if session:  # A whole id is not also the start of others.
+        found = [entry for entry in found if entry.change.message.session == session] or found
     # Within one store git's order stands, whatever the clocks said.
     several = len({entry.tree for entry in found}) > 1
     return (sorted(found, key=lambda entry: -entry.change.time) if several else found)[:limit]

@@ -16,16 +16,23 @@ _OFFLINE_TOLD_SECONDS = 86400
 _OFFLINE = re.compile(r"resolve host|name resolution|unreachable|no route|timed out|no answer within", re.IGNORECASE)
 
 
-def tick(store: Store) -> None:
-    """Sync each store whose remote came from `init --remote` or `team join`. Never prompts; failures are noted."""
+def tick(store: Store) -> float | None:
+    """Sync each store whose remote came from `init --remote` or `team join`. Never prompts; failures are noted.
+
+    Returns the seconds after which to call again, if a sync was put off only because the last was so recent.
+    """
+    waits = []
     for tree in store.git_trees() if store.settings.auto_sync else ():
-        if _is_due(tree, state.load(store, tree.name)):
+        if _is_due(tree, known := state.load(store, tree.name)):
             from gitmem.sync import remote
 
             try:
                 remote.sync(store, tree, patience=10)
             except (GitmemError, OSError) as error:
                 store.home.log(f"sync of the {tree.name} store failed: {error}")
+        elif known.automatic and not known.failures:
+            waits.append(max(_QUIET_SECONDS - abs(time.time() - known.tried), 0))
+    return max(waits, default=None)
 
 
 def trouble(store: Store) -> list[str]:
