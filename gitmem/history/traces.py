@@ -14,7 +14,7 @@ from gitmem.store import Store
 from gitmem.store.tree import Tree
 
 # A short memory may be no more than the name of a project or a team.
-_KEPT_STATE = ("project:", "renamed:", "host:", "teams", "machine")
+_KEPT_STATE = ("project:", "host:", "teams", "machine")
 # For each table, the columns that identify a row.
 _TABLES = {
     "prompts": ("session", "turn"),
