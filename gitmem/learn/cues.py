@@ -27,8 +27,9 @@ CLAUSE = _cue(r"(?:,| -| —|;)(?: and| but)? (?=(?:please )?(?:remember that|fr
 
 # Asking us to remember.
 REQUEST = _cue(r"""(?P<verb>(?:always )?remember|memori[sz]e|(?:don't|do not|never) forget|(?:keep|bear) in mind
+    |save (?:this |that )?(?:to|in) memory
     |make a note|(?:note )?for (?:future reference|next time|the future|the record)|note to self)
-    (?P<joint>(?: this| that| the following| for (?:later|next time|the future))? ?[:,—]| -| that\b| to\b
+    (?P<joint>(?: this| that| the following)?(?: for (?:later|next time|the future))? ?[:,—]| -| that\b| to\b
     | (?=(?:we|i|our|my|the|always|never|in|all|not to|(?!me )\S+ (?:is|are))\b))\s*(?:that )?""")
 DICTATION = _cue(r"\s*(?:please )?(?:remember|memori[sz]e)(?: this| that| the following)?:[ \t]*\n")
 REMINISCENCE = _cue(r"(?:the )?(?:\w+ ){1,2}(?:we|i|you|where|from (?:yesterday|earlier|last))\b")

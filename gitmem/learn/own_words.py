@@ -25,7 +25,7 @@ _LABEL = re.compile(r":(?:\s|$)")
 _OWN_LABEL = re.compile(
     r"""(?ix) \b(?:remember|forget|mind|reference|next\ time|now\ on|going\ forward|future|rules?|conventions?|prefer\w*
     |decided|decision|agreed|always|never|reminder|things?|fyi|btw|also|again|time|told\ you|tell\ you|correction|no|ps
-    |important|general)\b | ^note$"""
+    |important|general)\b | ^note$ | ^save\b.*\bmemory$"""
 )
 _HANDOVER = re.compile(
     r"""(?ix) \b(?:says?|said|wrote|writes|reads|according\ to|pasted?|pasting|forwarded|quote|below|following)\b

@@ -11,6 +11,7 @@ MAX_SENTENCE_CHARS = 300  # unless the user asks us to remember it
 MAX_DICTATED_CHARS = 4000
 
 _COMMON_OPENING = re.compile(r"(?i)^(?:i|we|my|our|the|this|all|in|always|never|use|do|don't|stop|from|run)(?=[ ',])")
+_WRAPPED = re.compile(r"\A([^\n]*[\w,]) ?\n(?=[a-z])")
 _EMPTIED = re.compile(r"\[(?:redacted|private)\]")
 
 
@@ -25,6 +26,11 @@ def statements(prompt: str) -> list[Statement]:
     if dictation := cues.DICTATION.match(prompt):  # What follows "Remember this:" is wanted, whatever it looks like.
         text = prompt[dictation.end() :].strip()
         return [Statement(text, "fact", True)] if 0 < len(text) <= MAX_DICTATED_CHARS else []
+    if request := cues.REQUEST.match(prompt):
+        announced = re.fullmatch(r"[^\n.?!]*: *\n.+", text := prompt[request.end() :].strip(), re.DOTALL)
+        if announced and len(text) <= MAX_DICTATED_CHARS:  # "Remember that the steps are:", and then the steps.
+            return [Statement(text, "fact", True)]
+        prompt = _WRAPPED.sub(r"\1 ", prompt)
     found: list[Statement] = []
     before, kept, tasked = "", False, False
     for sentence in (part for whole in own_sentences(prompt) for part in _clauses(whole)):
@@ -44,7 +50,7 @@ def _clauses(sentence: str) -> list[str]:
 def _statement(sentence: str, before: str, tasked: bool) -> Statement | None:
     lead, text = _take(cues.FILLER, sentence)
     text = cues.AND_THEN.split(text)[0]
-    if re.search(r"\?(?!\w)", unquoted(text)) and not cues.POLITE_QUESTION.search(lead):
+    if re.search(r"\?(?!\.?\w)", unquoted(text)) and not cues.POLITE_QUESTION.search(lead):
         return None
     text = text.rstrip("?!: ")
     everywhere = bool(cues.EVERYWHERE.search(unquoted(text)))
@@ -58,7 +64,9 @@ def _statement(sentence: str, before: str, tasked: bool) -> Statement | None:
         found = _stated(text, unquoted(rest), scoped=bool(scope), rebuked=bool(rebuked))
     if not found or (_EMPTIED.search(found.text) and not request):
         return None
-    return found._replace(text=_tidy(found.text), everywhere=everywhere or bool(cues.ABOUT_ME.match(found.text)))
+    # Shouting is lowered, but not in a request, where capitals may spell a name such as AWS_PROFILE.
+    text = found.text.lower() if found.text.isupper() and not request else found.text
+    return found._replace(text=_tidy(text), everywhere=everywhere or bool(cues.ABOUT_ME.match(found.text)))
 
 
 def _requested(text: str, verb: str, joint: str) -> Statement | None:
@@ -68,7 +76,9 @@ def _requested(text: str, verb: str, joint: str) -> Statement | None:
     if joint == "to":
         lasting = cues.sounds_lasting(words) or re.search(r"\b(?:before|after|when) ", words)
         return Statement(text, "preference", True) if lasting and not _is_passing(words) else None
-    if len(text.split()) < 2 or (not form and joint in ("", "that") and _is_reminiscence(words, joint)):
+    if re.fullmatch(r"\W*[A-Za-z]*\W*", text):  # One plain word says nothing; `PORT=8080` or a Chinese sentence does.
+        return None
+    if not form and joint in ("", "that") and _is_reminiscence(words, joint):
         return None
     if cues.PASSING.search(words) and not (joint and "mem" in verb):
         return None
@@ -116,6 +126,6 @@ def _take(opening: re.Pattern[str], text: str) -> tuple[str, str]:
 
 
 def _tidy(text: str) -> str:
-    """Not shouted, and with a capital unless it opens with a name such as `pnpm`."""
-    text = re.sub(r"(?i), (?:please|thanks|ok)\W*$", "", text.lower() if text.isupper() else text)
+    """With a capital unless it opens with a name such as `pnpm`."""
+    text = re.sub(r"(?i), (?:please|thanks|ok)\W*$", "", text)
     return _COMMON_OPENING.sub(lambda word: word[0].capitalize(), text)
