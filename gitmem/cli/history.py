@@ -12,10 +12,10 @@ from gitmem.git.tombstones import Tombstones
 from gitmem.history import diffs, revisions
 from gitmem.history import purge as purging
 from gitmem.history import undo as undoing
-from gitmem.memory.model import PERSONAL, SECRET
+from gitmem.memory.model import PERSONAL, SECRET, id_of
 from gitmem.redact import redact
 from gitmem.store import Store, injections
-from gitmem.store.tree import Tree, id_of
+from gitmem.store.tree import Tree
 from gitmem.sync import remote
 from gitmem.text import age, count, one_line, timestamp
 
@@ -99,7 +99,7 @@ def undo(console: Console, session: str | None, as_json: bool) -> None:
     for path in undone.skipped:
         console.remark(f"Skipped {one_line(path, 300)}, which has changed since.")
     done = undone.restored or undone.removed
-    console.remark(f"{'Undid' if done else 'Nothing was undone of'} {_safe(undone.what)!r}.")
+    console.remark(f"{'Undone' if done else 'Nothing was undone'}: {_safe(undone.what)}")
     display.report_waiting(console, store)
 
 

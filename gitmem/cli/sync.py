@@ -9,6 +9,7 @@ import click
 from gitmem.cli.console import Console, example, id_argument, json_option, repo_option
 from gitmem.errors import GitmemError
 from gitmem.git import log
+from gitmem.memory.model import PERSONAL
 from gitmem.sync.driver import merge_memory
 from gitmem.text import age, count, one_line
 
@@ -114,6 +115,8 @@ def share(console: Console, ref: str, name: str, keep: bool, repo: str, as_json:
     store = console.store(repo)
     memory = teams.share(store, ref, name, keep=keep)
     display.report_saved(console, store, memory, "Shared", as_json)
+    if any(card.store == PERSONAL for card in store.cards_with("id", memory.id)):
+        console.remark("Your own copy stays as well.")
     try:
         remote.sync(store, store.tree(memory.store), interactive=console.interactive)
     except GitmemError as error:

@@ -13,7 +13,7 @@ from gitmem.home import expand
 from gitmem.hosts.transcripts import Reader
 from gitmem.memory import record
 from gitmem.session import spool
-from gitmem.session.answer import has_prompt_event
+from gitmem.session.intake import has_prompt_event
 from gitmem.store import Store, injections
 from gitmem.text import count
 

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.git.program import ask
+from gitmem.memory.model import id_of
 
 FOLDER = "purged"
 
@@ -43,7 +44,7 @@ class Tombstones(NamedTuple):
         return line(kind, *names) in self.lines
 
     def buries(self, path: str) -> bool:
-        return bool(self.lines) and (self.holds("name", name_of(path)) or self.holds("file", path))
+        return bool(self.lines) and (self.holds("name", id_of(path)) or self.holds("file", path))
 
     def replaced(self) -> list[str]:
         """Commits that no clean history contains."""
@@ -51,12 +52,8 @@ class Tombstones(NamedTuple):
 
     def cuts(self, path: str) -> bool:
         """Whether it is a session record that has turns to lose."""
-        return self.holds("record", name_of(path))
+        return self.holds("record", id_of(path))
 
 
 def line(kind: str, *names: str) -> str:
     return f"{kind} {hashlib.sha256(os.fsencode(' '.join(names))).hexdigest()[:24]}"
-
-
-def name_of(path: str) -> str:
-    return path.rpartition("/")[2].removesuffix(".md")

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from gitmem.git import log, skeleton, tombstones
 from gitmem.git.message import Message
 from gitmem.git.program import ask, read_objects
-from gitmem.git.tombstones import Tombstones, line, name_of
+from gitmem.git.tombstones import Tombstones, line
 from gitmem.history import burial, revisions, rewrite, traces
 from gitmem.history.quotes import Phrases
 from gitmem.memory import record
-from gitmem.memory.model import SECRET, Memory, blob_id
+from gitmem.memory.model import SECRET, Memory, blob_id, id_of
 from gitmem.store import Store, gates, hand, journal
 from gitmem.store.tree import Tree
 
@@ -84,7 +84,7 @@ def _quoting_turns(
         starts = [0, *(turn.start for turn in turns[1:])]
         for start, turn in zip(starts, turns, strict=False):
             if phrases.occur_in(text[start : turn.end]):
-                yield name_of(records[blob]), turn.id
+                yield id_of(records[blob]), turn.id
     for name, _, turn_id, prompt in [] if tree.is_team else _prompts(store):
         if phrases.occur_in(prompt):
             yield name, turn_id
@@ -107,14 +107,14 @@ def _drop_prompts(store: Store, memory: Memory, turns: set[tuple[str, str]]) -> 
 
 def _tombstone(tree: Tree, target: Target, phrases: Phrases, turns: set[tuple[str, str]]) -> Iterator[str]:
     history = list(rewrite.commits(tree.root, ["--all"]))
-    others = {name_of(file.path) for commit in history for file in commit.files if file.path not in target.paths}
+    others = {id_of(file.path) for commit in history for file in commit.files if file.path not in target.paths}
     yield from (line("blob", blob_id(data)) for _, data in target.versions)
     generated = any(b"\nsource: " in data for _, data in target.versions)
     for path in target.paths:
         yield line("file", path)
         # A generated id is followed to wherever a stale clone has moved it; a name that a person chose is not.
-        if generated and log.identity(path) == os.path.basename(path) and name_of(path) not in others:
-            yield line("name", name_of(path))
+        if generated and log.identity(path) == os.path.basename(path) and id_of(path) not in others:
+            yield line("name", id_of(path))
     for name, turn in turns:
         yield from (line("record", name), line("turn", name, turn))
     yield from (line("message", commit.name) for commit in history if phrases.occur_in(commit.message))

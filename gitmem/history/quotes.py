@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from gitmem.git.program import git
-from gitmem.git.tombstones import name_of
 from gitmem.memory import record
+from gitmem.memory.model import id_of
 
 _SHORTEST = 12  # characters; shorter lines, such as `## Why`, turn up by chance
 _OPENING = 40  # Titles and subjects cut a sentence short, so its opening counts as well.
@@ -58,7 +58,7 @@ def _phrases(path: str, text: str) -> Iterator[str]:
         if len(words) >= _SHORTEST:
             yield words[:_OPENING]
             yield words[-_OPENING:]
-    if len(name := _words(name_of(path))) >= _SHORTEST or re.search(r"\d", name):
+    if len(name := _words(id_of(path))) >= _SHORTEST or re.search(r"\d", name):
         yield f" {name} "
     if 4 <= len(whole := _words(body)) < _SHORTEST:
         yield f" {whole} "

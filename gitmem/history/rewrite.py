@@ -14,8 +14,9 @@ from typing import NamedTuple
 from gitmem.git import log
 from gitmem.git.message import Message
 from gitmem.git.program import git, read_objects
-from gitmem.git.tombstones import Tombstones, name_of
+from gitmem.git.tombstones import Tombstones
 from gitmem.memory import record
+from gitmem.memory.model import id_of
 
 PURGED = "[purged]"
 _SCRATCH = b"refs/gitmem/rewrite"
@@ -92,7 +93,7 @@ def without_turns(tombstones: Tombstones, path: str, data: bytes) -> bytes:
     text = data.decode(errors="surrogateescape")
     turns = record.turns(text)
     for turn in reversed(turns):
-        if tombstones.holds("turn", name_of(path), turn.id):
+        if tombstones.holds("turn", id_of(path), turn.id):
             gap = "\n" if turn is turns[-1] else "\n\n"
             emptied = f"<!-- turn {turn.id} {turn.time} purged@0 -->\n## {PURGED}"
             text = text[: turn.start] + emptied + gap + text[turn.end :]
@@ -106,7 +107,7 @@ def _buried(commit: Commit, tombstones: Tombstones, dropped: Container[str]) -> 
     and edits of them."""
 
     def is_purged(file: Entry) -> bool:
-        return tombstones.holds("name", name_of(file.path)) or tombstones.holds("blob", file.new) or file.old in dropped
+        return tombstones.holds("name", id_of(file.path)) or tombstones.holds("blob", file.new) or file.old in dropped
 
     return [file for file in commit.files if tombstones.buries(file.path) and is_purged(file)]
 

@@ -1,5 +1,6 @@
 """Translation between each agent host's own words and `gitmem.events`. Only the host asked for is imported."""
 
+import os
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
@@ -60,4 +61,4 @@ def _has_own_hooks(host: Host, folder: str, env: Env) -> bool:
     home = Path(env.get("HOME") or Path.home())
     sites = [Site(host.name, home, host.config_folder(home, env), project) for project in (None, Path(folder))]
     files = {entry.path for site in sites for entry in host.wiring(site) if entry.event}
-    return any(file.is_file() and f" hook {host.name} ".encode() in file.read_bytes() for file in files)
+    return any(os.path.isfile(file) and f" hook {host.name} ".encode() in file.read_bytes() for file in files)

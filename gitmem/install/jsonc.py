@@ -23,7 +23,7 @@ class _Member(NamedTuple):
 
 def load(text: str) -> Any:
     """Raises ValueError, with the line number, unless `text` is JSON apart from comments and trailing commas."""
-    plain = _NOT_JSON.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
+    plain = _NOT_JSON.sub(_blanked, text)
     return json.loads(plain) if plain.strip() else {}
 
 
@@ -67,6 +67,12 @@ def remove(text: str, keys: Keys) -> str:
     if member.comma is None and len(members) > 1 and (comma := members[-2].comma):
         text = text[:comma] + text[comma + 1 :]
     return text
+
+
+def _blanked(match: re.Match[str]) -> str:
+    """A string stays, and so does a comment that is never closed, for the parser to refuse."""
+    unclosed = match[0].startswith("/*") and not match[0][2:].endswith("*/")
+    return match[0] if match[1] or unclosed else " " + "\n" * match[0].count("\n")
 
 
 def _root(text: str) -> int | None:

@@ -31,6 +31,7 @@ REQUEST = _cue(r"""(?P<verb>(?:always )?remember|memori[sz]e|(?:don't|do not|nev
     |make a note|(?:note )?for (?:future reference|next time|the future|the record)|note to self)
     (?P<joint>(?: this| that| the following)?(?: for (?:later|next time|the future))? ?[:,—]| -| that\b| to\b
     | (?=(?:we|i|our|my|the|always|never|in|all|not to|(?!me )\S+ (?:is|are))\b))\s*(?:that )?""")
+REMEMBER_THAT = _cue(r"(?:please )?remember (?:that|this)(?:,? please| for (?:later|next time))?[.!]*")
 DICTATION = _cue(r"\s*(?:please )?(?:remember|memori[sz]e)(?: this| that| the following)?:[ \t]*\n")
 REMINISCENCE = _cue(r"(?:the )?(?:\w+ ){1,2}(?:we|i|you|where|from (?:yesterday|earlier|last))\b")
 HAS_VERB = _cue(r"""\S (?:is|are|was|has|have|must|should|can(?:not|'t)?|only|do(?:es)?n't|need|use|live|run|go|always
@@ -56,7 +57,9 @@ _CRAFT = _cue(r"""\b(?:commit|push|branch|tests?\b|lint|comment|docstring|import
 # Around it.
 TASK = _cue(r"(?:write|implement|add|create|build|make|generate|draft|design) (?:an?|the|me|some) ")
 REASON = _cue(r"(?:because|otherwise|that's because|it(?:'s| is| \w+s)|they(?:'re| are))\b")
-AND_THEN = _cue(r",? (?:so|and) (?:now |please |can you |go ahead)|, so (?:fix|convert|update|change|switch|redo)\b")
+AND_THEN = _cue(r""",? (?:so|and) (?:now |please |can you |go ahead)
+    |, (?:so|and then|then) (?:fix|convert|update|change|switch|redo)\b""")
+AND_A_QUESTION = _cue(r"(?: -| —|;|, so) (?:why|what|how|where|which|can|could|is|does) [^?]{1,200}\?\W*$")
 
 # A verb in the imperative: "never push", but not "never pushes", "never seen" or "never mind".
 _VERB = r"""(?!(?:mind|the|an?|on|in|at|to|been|seen|got|had|was|heard|thought|said|knew|saw|did|done|made|gonna|again

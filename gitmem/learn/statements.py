@@ -12,6 +12,7 @@ MAX_DICTATED_CHARS = 4000
 
 _COMMON_OPENING = re.compile(r"(?i)^(?:i|we|my|our|the|this|all|in|always|never|use|do|don't|stop|from|run)(?=[ ',])")
 _WRAPPED = re.compile(r"\A([^\n]*[\w,]) ?\n(?=[a-z])")
+_DECORATED = re.compile(r"(?i)\A\s*(?:# ?|\*\*)(remember(?: that)?:?)(?:\*\*)?(?= )")
 _EMPTIED = re.compile(r"\[(?:redacted|private)\]")
 
 
@@ -23,6 +24,7 @@ class Statement(NamedTuple):
 
 
 def statements(prompt: str) -> list[Statement]:
+    prompt = _DECORATED.sub(r"\1", prompt)
     if dictation := cues.DICTATION.match(prompt):  # What follows "Remember this:" is wanted, whatever it looks like.
         text = prompt[dictation.end() :].strip()
         return [Statement(text, "fact", True)] if 0 < len(text) <= MAX_DICTATED_CHARS else []
@@ -34,6 +36,8 @@ def statements(prompt: str) -> list[Statement]:
     found: list[Statement] = []
     before, kept, tasked = "", False, False
     for sentence in (part for whole in own_sentences(prompt) for part in _clauses(whole)):
+        if cues.REMEMBER_THAT.fullmatch(sentence) and before:  # "Tests need Docker. Remember that."
+            found, sentence = found[: len(found) - kept], f"Remember that {before}"
         if statement := _statement(sentence, before, tasked):
             found.append(statement)
         elif kept and cues.REASON.match(sentence) and "?" not in sentence and not cues.PASSING.search(sentence):
@@ -50,6 +54,8 @@ def _clauses(sentence: str) -> list[str]:
 def _statement(sentence: str, before: str, tasked: bool) -> Statement | None:
     lead, text = _take(cues.FILLER, sentence)
     text = cues.AND_THEN.split(text)[0]
+    if cues.REQUEST.match(text):
+        text = cues.AND_A_QUESTION.sub("", text)
     if re.search(r"\?(?!\.?\w)", unquoted(text)) and not cues.POLITE_QUESTION.search(lead):
         return None
     text = text.rstrip("?!: ")

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from gitmem.errors import GitmemError, NotFound, Unreadable
 from gitmem.git.tombstones import Tombstones
-from gitmem.memory.model import SECRET, Memory
+from gitmem.memory.model import SECRET, Memory, id_of
 from gitmem.store import drafts, hand, journal, lookup, writing
 from gitmem.store.access import Access
-from gitmem.store.tree import Stamp, Tree, id_of
+from gitmem.store.tree import Stamp, Tree
 
 
 class Archived(NamedTuple):

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from gitmem.errors import Refused, Unreadable
 from gitmem.git.message import Message
-from gitmem.memory.model import Memory, blob_id, moment
+from gitmem.memory.model import Memory, blob_id, id_of, moment
 from gitmem.store import gates, journal
 from gitmem.store.access import Access
 from gitmem.store.folder import Problem
-from gitmem.store.tree import Tree, id_of, is_memory_path
+from gitmem.store.tree import Tree, is_memory_path
 from gitmem.text import count, one_line
 
 MAX_UNCONFIRMED_DELETIONS = 20

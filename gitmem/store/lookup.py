@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from gitmem.errors import GitmemError, NotFound, Unreadable
-from gitmem.memory.model import Card, Memory
+from gitmem.memory.model import Card, Memory, id_of
 from gitmem.store import hand
 from gitmem.store.access import Access
 from gitmem.store.folder import Field, Folder
-from gitmem.store.tree import Tree, id_of
+from gitmem.store.tree import Tree
 
 T = TypeVar("T")
 

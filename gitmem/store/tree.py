@@ -118,10 +118,6 @@ def is_memory_path(key: str) -> bool:
     return key.startswith("memories/") and key[-3:].lower() == ".md" and "/." not in key
 
 
-def id_of(key: str) -> str:
-    return key.rpartition("/")[2].removesuffix(".md")
-
-
 def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
     with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
         yield from (entry for entry in entries if entry.name[0] != ".")

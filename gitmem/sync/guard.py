@@ -3,9 +3,9 @@
 from gitmem.errors import Refused
 from gitmem.git import log
 from gitmem.git.program import git, read_objects
-from gitmem.memory.model import GLOBAL
+from gitmem.memory.model import GLOBAL, id_of
 from gitmem.redact import find
-from gitmem.store.tree import Tree, id_of
+from gitmem.store.tree import Tree
 from gitmem.text import one_line
 
 

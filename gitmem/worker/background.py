@@ -48,6 +48,8 @@ class Background:
         self, env: Mapping[str, str], folder: Path | None, kind: Kind | None = None, lane: str = ""
     ) -> None:
         self.caller = Caller(_outside_hooks(env), folder)
+        if agent := env.get("SSH_AUTH_SOCK"):  # It changes with each login, and background syncs need it.
+            os.environ["SSH_AUTH_SOCK"] = agent
         self._adopt_spool(but=lane)
         self._indexing.ask(0.3)
         if kind in (Kind.SESSION_START, Kind.STOP, Kind.AFTER_COMPACT, Kind.SESSION_END):

@@ -70,3 +70,9 @@ def test_a_new_member_follows_the_files_own_style_and_leaves_without_a_trace():
 def test_what_is_not_json_is_refused(text):
     with pytest.raises(ValueError):
         jsonc.load(text)
+
+
+@pytest.mark.parametrize("text", ['/* never closed\n{"a": 1}', '{"a": nu/**/ll}', "{} /*/"])
+def test_a_comment_cannot_hide_bad_json(text):
+    with pytest.raises(ValueError):
+        jsonc.load(text)

@@ -133,3 +133,18 @@ def test_any_jumble_is_read_without_error_and_never_contradicts_itself():
     for _ in range(2000):
         for statement in statements(" ".join(chance.choices(words, k=8))):
             assert relate(statement.text, statement.text) != Relation.CONTRADICTS
+
+
+@pytest.mark.parametrize(
+    ("prompt", "text"),
+    [
+        ("Tests need Docker running. Remember that.", "Tests need Docker running."),
+        ("We use pnpm. Please remember this!", "We use pnpm."),
+        ("**Remember** that the cache TTL is ten minutes", "The cache TTL is ten minutes"),
+        ("# remember that CI is slow on Mondays", "CI is slow on Mondays"),
+        ("Remember that the API lives in api/ - why is it failing?", "The API lives in api/"),
+        ("Please remember that we deploy with Argo, and then update the README", "We deploy with Argo"),
+    ],
+)
+def test_a_request_is_kept_however_it_is_dressed(prompt, text):
+    assert [(found.text, found.explicit) for found in statements(prompt)] == [(text, True)]

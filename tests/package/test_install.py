@@ -33,7 +33,7 @@ def test_install_wire_remember_recall(machines, wheel, installer, source, extra,
     what = f"gitmem-store{extra} @ {wheel.as_uri() if source == 'wheel' else 'git+' + CHECKOUT.as_uri()}"
     if installer == "pip":
         subprocess.run([python, "-m", "venv", venv := machine.user_home / "venv"], check=True)
-        subprocess.run([venv / "bin/python", "-m", "pip", "install", "--quiet", what], check=True)
+        subprocess.run([venv / "bin/python", "-m", "pip", "install", "-qq", what], check=True)
     else:
         places = {"UV_TOOL_DIR": f"{machine.user_home}/tools", "UV_TOOL_BIN_DIR": f"{machine.user_home}/venv/bin"}
         subprocess.run(

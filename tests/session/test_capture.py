@@ -69,7 +69,9 @@ def test_episodes_are_local_cut_to_size_and_skip_housekeeping(gitmem, agent):
     agent.hook("Notification", message="Waiting for permission")
 
     [failure] = episodes(gitmem, "linker")
-    assert failure.startswith("Bash: make build\nfailed with exit code 3\n") and failure.endswith("linker exploded?")
+    assert failure.startswith("Bash: make build\nfailed with exit code 3\n") and failure.endswith(
+        "linker exploded\ufffd"
+    )
     assert len(failure) <= 1500 and episodes(gitmem, "permission") == ["notification: Waiting for permission"]
     assert gitmem.found("linker") == [] and "git" not in gitmem.traces_of("linker")
 

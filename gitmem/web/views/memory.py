@@ -9,8 +9,7 @@ from starlette.responses import Response
 from gitmem.errors import NotFound
 from gitmem.git.log import Change
 from gitmem.history import diffs, revisions
-from gitmem.memory.model import PERSONAL, Memory
-from gitmem.store.tree import id_of
+from gitmem.memory.model import PERSONAL, Memory, id_of
 from gitmem.sync import teams
 from gitmem.web import finding
 from gitmem.web.markup import diff_lines, headline_and_rest
