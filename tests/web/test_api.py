@@ -62,4 +62,4 @@ def test_a_bad_body_gets_one_sentence(web, body):
 def test_limits_and_odd_bytes(web):
     assert web.get("/api/search", q="x", limit="-1").status == 400
     assert web.send("POST", "/api/memories", None, web.authorized(**{"Content-Length": "99000000"})).status == 413
-    assert store(web, content="Odd \ud83d\0 bytes \x1b[31m部署").json["content"] == "Odd ? bytes 部署"
+    assert store(web, content="Odd \ud83d\0 bytes \x1b[31m部署").json["content"] == "Odd \ufffd bytes 部署"
