@@ -94,6 +94,7 @@ class Rig:
                 before()
             command, stdin = make()
             time.sleep(0.03)
+            self.time(BARE)  # The first process after a pause is slower, whichever it is.
             bare.append(self.time(BARE)[0])
             ours.append(self.time(command, stdin, env)[0])
         return ours, bare

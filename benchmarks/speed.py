@@ -55,7 +55,6 @@ def commands(machine, text):
         "path": lambda: ("path", id),
         "list --limit 20": lambda: ("list", "--limit", "20"),
         "context": lambda: ("context", text.query()),
-        "status": lambda: ("status",),
         "forget": lambda: ("forget", new()),
         "restore": lambda: ("restore", forgotten()),
         "log": lambda: ("log",),
@@ -144,6 +143,10 @@ def measure(machine, text, only, runs, note):
         views = viewer.measure(machine.env, machine.project)
         for name, ours in views.items():
             note("viewer, as multiples of a static file", name, ratios(ours, views[viewer.STATIC]))
+    if "commands" in only:  # Last, since it opens every repo, which the worker then embeds.
+        machine.run("search", "--all", text.query())
+        note("worker warm", "status", ratios(*machine.sample(lambda: ([GITMEM, "status"], ""), 7)))
+        note("one-off", "worker resident with every repo open, MB", str(machine.worker_megabytes()))
     few = ("capture hook (tool call)", "session start", "prompt hook", "search", "remember")
     for name in few if "cold" in only else ():
         note("worker cold", name, ratios(*machine.sample(cases[name], 5, before=lambda: machine.run("worker", "stop"))))

@@ -26,14 +26,18 @@ def for_prompt(access: Access, prompt: str, given: Given = (), own_session: str 
         own = bool(own_session) and card.type == "session" and card.session == own_session
         return own or _host_loads(access, card)
 
+    entries: dict[Path, Entry] = {}
+
     def find(query: Query) -> list[Hit]:
         # What was given still takes up its place, or a repeated prompt would dig up ever weaker matches.
         hits = searching.in_folders(access, access.folders(), query)
         shown = {hit.memory.id for hit in hits}
-        return [hit for hit in hits if _adds_something(access, hit, shown) and _is_new(_entry(hit), given)]
+        hits = [hit for hit in hits if _adds_something(access, hit, shown)]
+        entries.update((hit.memory.path, _entry(hit)) for hit in hits)
+        return [hit for hit in hits if _is_new(entries[hit.memory.path], given)]
 
     query = Query(prompt, limit=access.settings.recall_limit, strict=True, skip=is_known)
-    return [_entry(hit) for hit in searching.gated(access, query, find)] if query.limit else []
+    return [entries[hit.memory.path] for hit in searching.gated(access, query, find)] if query.limit else []
 
 
 def for_cards(access: Access, cards: Sequence[Card], topic: str, why: str, given: Given) -> list[Entry]:
@@ -92,9 +96,9 @@ def _is_new(entry: Entry, given: Given) -> bool:
 def _entry(hit: Hit) -> Entry:
     why = ", ".join(f"{reason} {weight:.2f}" for reason, weight in hit.reasons.items())
     if hit.terms:
-        text = f"{hit.memory.title} {hit.passage}"
+        text = f"{hit.memory.title} {hit.passage[:300]}"
         words = list(dict.fromkeys(text[start:end].lower() for start, end in marks(text, hit.terms)))
-        why = f"matched {', '.join(words[:8]) or 'its prompt'} ({why})"
+        why = f"matched {', '.join(words[:8]) or 'further on'} ({why})"
     if turn := _turn(hit):
         whole = fence.entry(hit.memory, why, f"{turn.title}\n{turn.text}", date=turn.time[:10])
         return whole._replace(text=f"{turn.title}\n{excerpt(turn.text, hit.terms, MAX_ENTRY_CHARS // 2)}")

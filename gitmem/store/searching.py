@@ -42,6 +42,8 @@ def gated(access: Access, query: Query, find: Callable[[Query], list[Hit]]) -> l
     """Every recall passes here, between `preRecall` and `postRecall`."""
     if len(query.text) > MAX_QUERY_CHARS:
         raise GitmemError(f"A query holds at most {MAX_QUERY_CHARS:,} characters; shorten it.")
+    if query.strict and access.settings.semantic:  # So that it loads while a new process reads the index.
+        access.runtime.model(access.settings.model, patience=0)
     if not gates.active(access, "preRecall") and not gates.active(access, "postRecall"):
         return find(query)
     given = {
@@ -66,7 +68,10 @@ def in_folders(access: Access, folders: Sequence[Folder], query: Query) -> list[
     if model and access.runtime.is_alone:  # Nothing else would embed new memories.
         with suppress(OSError, Busy):
             access.embed(folders, 0.05)
-    hits = hits_of(access, ranking.search([folder.shelf for folder in folders], wider, model))
+    hits: list[Hit] = []
+    for match in ranking.search([folder.shelf for folder in folders], wider, model):
+        if sum(hit.score >= match.score for hit in hits) < query.limit:
+            hits += hits_of(access, [match])
     return sorted(hits, key=lambda hit: -hit.score)[: query.limit]
 
 
