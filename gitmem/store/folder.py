@@ -63,6 +63,8 @@ class Folder:
         while self._backlog and not 0 < deadline < time.monotonic():
             with self._lock:
                 self._update(dict(islice(self._backlog.items(), _STEP)))
+            if self._backlog:
+                time.sleep(0.001)  # Or this thread would always be first to take the lock again.
 
     @property
     def behind(self) -> bool:
@@ -97,13 +99,15 @@ class Folder:
             return [*self.shelf.cards, *self.problems()]
 
     def cards_with(self, field: Field, value: str) -> list[Card]:
-        with self._lock:
-            if field not in self._lookups:
-                self._lookups[field] = {}
+        """Takes no lock once the field's table is made, so it never waits for indexing."""
+        if (table := self._lookups.get(field)) is None:
+            with self._lock:
+                table = {}
                 for key, card in self.shelf.cards.items():
-                    self._enter(field, key, card)
-            cards = map(self.shelf.cards.get, dict.fromkeys(self._lookups[field].get(value, ())))
-            return [card for card in cards if card and value in _VALUES[field](card)]
+                    _enter(table, field, key, card)
+                self._lookups[field] = table
+        cards = map(self.shelf.cards.get, dict.fromkeys(table.get(value, ())))
+        return [card for card in cards if card and value in _VALUES[field](card)]
 
     def leading(self) -> list[Card]:
         """The most important knowledge, the newest first among equals."""
@@ -154,12 +158,13 @@ class Folder:
         for key, old in before.items():
             self._backlog.pop(key, None)
             if (card := self.shelf.cards.get(key)) and card != old:
-                for field in self._lookups:
-                    self._enter(field, key, card)
+                for field, table in self._lookups.items():
+                    _enter(table, field, key, card)
         if any("/session/" not in key for key in stamps):
             self._leading = None
 
-    def _enter(self, field: Field, key: str, card: Card) -> None:
-        # Entries are only ever added; `cards_with` passes over those that no longer hold.
-        for value in _VALUES[field](card):
-            self._lookups[field].setdefault(value, []).append(key)
+
+def _enter(table: dict[str, list[str]], field: Field, key: str, card: Card) -> None:
+    # Entries are only ever added; `cards_with` passes over those that no longer hold.
+    for value in _VALUES[field](card):
+        table.setdefault(value, []).append(key)

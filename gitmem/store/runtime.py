@@ -64,7 +64,7 @@ class Runtime:
                         tree, repo, None if tree.name == SECRET else cache, self.database
                     )
         folder.stale |= tree.name == SECRET
-        if not (deadline and folder.shelf.cards and folder.behind and self.in_bulk_write()):
+        if self.is_alone or not (folder.shelf.cards and folder.behind and self.in_bulk_write()):
             folder.refresh(deadline)
         return folder
 

@@ -21,7 +21,7 @@ from gitmem.worker.watcher import Watcher
 
 SETTLE_SECONDS = 1.0  # of quiet, before a hand edit is committed
 _EMBEDDING_PATIENCE, _GATE_PATIENCE = 0.03, 0.2
-_RETRY_SECONDS = 1.0
+_BULK_POLL_SECONDS, _RETRY_SECONDS = 0.05, 1.0
 _EXTRACTION_RETRY_SECONDS = 300
 
 
@@ -60,7 +60,7 @@ class Background:
     def record(self, lane: str, env: Mapping[str, str]) -> None:
         with self._lock:
             job = self._lanes.get(lane) or self._lanes.setdefault(lane, self._job(lambda: None))
-            job.work = lambda: None if replay.drain(self._runtime, lane, _outside_hooks(env)) else _RETRY_SECONDS * 3
+            job.work = lambda: self._drain(lane, env)
             job.ask()
 
     def wait_for_captures(self, patience: float) -> None:
@@ -126,6 +126,11 @@ class Background:
     def _store(self) -> Store:
         return Store.on(self._runtime, self.caller)
 
+    def _drain(self, lane: str, env: Mapping[str, str]) -> float | None:
+        if self._runtime.in_bulk_write():
+            return _BULK_POLL_SECONDS
+        return None if replay.drain(self._runtime, lane, _outside_hooks(env)) else _RETRY_SECONDS * 3
+
     def _written(self) -> None:
         self._commits.ask()
         self._indexing.ask()
@@ -170,7 +175,7 @@ class Background:
 
     def _index(self) -> float | None:
         if self._runtime.in_bulk_write():
-            return 0.2
+            return _BULK_POLL_SECONDS
         store, folders = self._store(), self._runtime.open_folders()
         for folder in folders:
             folder.refresh()
