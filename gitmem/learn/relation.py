@@ -5,10 +5,9 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-import Stemmer
-
 from gitmem.learn import choices
 from gitmem.learn.own_words import sentences
+from gitmem.search.tokens import stem
 
 MAX_COMPARED_CHARS = 2000
 
@@ -141,7 +140,7 @@ def _rivals(first: set[str] | frozenset[str], second: set[str] | frozenset[str],
 
 @lru_cache(maxsize=64)
 def _stems(words: frozenset[str]) -> frozenset[str]:
-    return frozenset(Stemmer.Stemmer("english").stemWords(words))
+    return frozenset(map(stem, words))
 
 
 @lru_cache(maxsize=4096)
@@ -151,7 +150,6 @@ def _claims(text: str) -> tuple[_Claim, ...]:
 
 
 def _claim(sentence: str) -> _Claim:
-    stem = Stemmer.Stemmer("english").stemWord
     sides: tuple[list[str], list[str]] = [], []
     objects: set[str] = set()
     against = choosing = False

@@ -2,11 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 from functools import lru_cache
 from itertools import chain, pairwise
 
-import Stemmer
+import snowballstemmer
 
 MAX_TERM_CHARS = 48  # anything longer is a hash or a blob, and its start identifies it
 
@@ -20,7 +19,12 @@ _CONTRACTION = re.compile(r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))$", re.IGNORECA
 _HUMP = re.compile(r"_+|(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
 _HASH = re.compile(r"(?![a-f]+\d+$)[0-9a-f]{7,}")
 _VERSION = re.compile(r"(?<!\d)\d++(?:\.\d+)+")
-stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord  # without its cache, which threads cannot share
+
+
+def stem(word: str) -> str:
+    """A stemmer for each call, since threads cannot share one. It is PyStemmer's where that is installed."""
+    return str(snowballstemmer.stemmer("english").stemWord(word))
+
 
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but by ca can could did

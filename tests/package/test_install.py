@@ -30,7 +30,8 @@ def wheel(tmp_path_factory):
 @pytest.mark.parametrize("installer", ["pip", "uv"])
 def test_install_wire_remember_recall(machines, wheel, installer, source, extra, python):
     machine = machines("Zoë O'Neil")
-    what = f"gitmem-store{extra} @ {wheel.as_uri() if source == 'wheel' else 'git+' + CHECKOUT.as_uri()}"
+    url = wheel.as_uri() if source == "wheel" else f"git+file://localhost{CHECKOUT}"
+    what = f"gitmem-store{extra} @ {url}"
     if installer == "pip":
         subprocess.run([python, "-m", "venv", venv := machine.user_home / "venv"], check=True)
         subprocess.run([venv / "bin/python", "-m", "pip", "install", "-qq", what], check=True)
