@@ -10,7 +10,9 @@ Keys = Sequence[str | int]
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _COMMENT = r"//[^\n]*+|/\*[\s\S]*?(?:\*/|\Z)"
 _TOKEN = re.compile(rf'({_COMMENT})|{_STRING}|[{{}}\[\],:]|[^\s\ufeff{{}}\[\],:"/]+')
-_NOT_JSON = re.compile(rf"({_STRING})|{_COMMENT}|\A\ufeff|,(?=(?>\s|{_COMMENT})*+[}}\]])")
+_GAP = rf"(?>\s|{_COMMENT})*+"
+# The group is left as it is: a string, or a comma that trails nothing and so is an error.
+_NOT_JSON = re.compile(rf"({_STRING}|[{{\[]{_GAP},)|{_COMMENT}|\A\ufeff|,(?={_GAP}[}}\]])")
 
 
 class _Member(NamedTuple):
@@ -70,7 +72,7 @@ def remove(text: str, keys: Keys) -> str:
 
 
 def _blanked(match: re.Match[str]) -> str:
-    """A string stays, and so does a comment that is never closed, for the parser to refuse."""
+    """A comment that is never closed stays, for the parser to refuse."""
     unclosed = match[0].startswith("/*") and not match[0][2:].endswith("*/")
     return match[0] if match[1] or unclosed else " " + "\n" * match[0].count("\n")
 

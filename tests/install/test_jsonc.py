@@ -72,7 +72,7 @@ def test_what_is_not_json_is_refused(text):
         jsonc.load(text)
 
 
-@pytest.mark.parametrize("text", ['/* never closed\n{"a": 1}', '{"a": nu/**/ll}', "{} /*/"])
+@pytest.mark.parametrize("text", ['/* never closed\n{"a": 1}', '{"a": nu/**/ll}', "{} /*/", "{ /**/ , }"])
 def test_a_comment_cannot_hide_bad_json(text):
     with pytest.raises(ValueError):
         jsonc.load(text)
