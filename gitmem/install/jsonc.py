@@ -110,7 +110,7 @@ def _members(text: str, opening: int) -> tuple[list[_Member], int]:
 
 def _insert(text: str, members: list[_Member], close: int, key: str | int, value: Any) -> str:
     newline, outer = "\r\n" if "\r\n" in text else "\n", _indent_at(text, close)
-    at = len(text[:close].rstrip())
+    at = len(text[:close].rstrip(" \t\r\n"))
     broken = "\n" in text[at:close]
     indent = _indent_at(text, members[-1].start) if members and broken else outer + _unit(text)
     label = f"{json.dumps(key)}: " if isinstance(key, str) else ""
