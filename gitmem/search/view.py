@@ -59,7 +59,7 @@ class View:
 
     def cosines(self, vectors: Vectors, vector: Vector) -> Scores:
         """NaN for a section that has no vector yet."""
-        return np.append(vectors.cosines(vector), np.float64(np.nan))[self.places(vectors)]
+        return np.concatenate((vectors.cosines(vector), [np.nan]), dtype=np.float64)[self.places(vectors)]
 
     def neighbours(self, step: int, first_row: int) -> Rows:
         """For each row, the row `step` places later in its session, or -1."""
