@@ -23,6 +23,7 @@ from gitmem.store.access import Caller
 from gitmem.store.runtime import Runtime
 from gitmem.store.tree import Tree
 
+SLOW_WORK_EVENTS = (Kind.SESSION_START, Kind.STOP, Kind.AFTER_COMPACT, Kind.SESSION_END)
 _DAY = 86400
 
 
@@ -68,7 +69,7 @@ def slow_work_is_due(store: Store, event: Event) -> bool:
     """Without a worker, whether this event is reason enough to start a process for `once`."""
     from gitmem.git.packing import due
 
-    if event.kind not in (Kind.SESSION_START, Kind.STOP, Kind.AFTER_COMPACT, Kind.SESSION_END):
+    if event.kind not in SLOW_WORK_EVENTS:
         return False
     return bool(store.settings.extractor or due(store.personal.root))
 
@@ -85,7 +86,7 @@ def settle(store: Store, tree: Tree, keys: Iterable[str] | None = None) -> bool:
 
 def finish_merges(store: Store) -> None:
     """Plain `git pull` stops at an edit against a forget."""
-    if any((tree.root / ".git/MERGE_HEAD").exists() for tree in store.git_trees()):
+    if any(tree.is_merging for tree in store.git_trees()):
         from gitmem.sync.merges import finish
 
         with logged(store.runtime):

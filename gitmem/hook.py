@@ -95,9 +95,8 @@ def _in_process(home: Home, call: entry.Call, event: Event) -> None:
     store = replay.store_for(Runtime(home), call.env, event, deadline)
     # Gates take as long as they like, so they run in a process that the host does not wait for.
     quick = not store.settings.hooks_for("preStore") and not store.settings.hooks_for("preForget")
-    if (
-        quick and event.kind is Kind.SESSION_START and len(spool.waiting(home)) > 1
-    ):  # Earlier events may hold what is to be recalled.
+    # Earlier events may hold what is to be recalled.
+    if quick and event.kind is Kind.SESSION_START and len(spool.waiting(home)) > 1:
         chores.record_briefly(store, deadline - 0.45)
     entry.show(result(home, call.env, event, answer(store, event)))
     done = quick and chores.record_briefly(store, deadline - 0.15)

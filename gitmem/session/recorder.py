@@ -21,7 +21,6 @@ from gitmem.store import Store, episodes
 from gitmem.text import one_line, shorten, timestamp
 from gitmem.upkeep import extraction, lessons, statements
 
-MAX_FILES = 100
 MAX_SUBAGENT_CHARS = 1000
 
 
@@ -145,7 +144,7 @@ class Recorder:
         for path in tool.paths if tool.action is Action.EDIT and not tool.failed else ():
             root, path = self._store.project.root, os.path.join(event.cwd or event.folder, path)
             name = (root and relative(path, root)) or path
-            if name not in self.progress.edits and len(self.progress.edits) < MAX_FILES:
+            if name not in self.progress.edits and len(self.progress.edits) < records.MAX_FILES:
                 self.progress.edits.append(name)
 
     def _note_taught(self, cards: Iterable[Card]) -> None:
@@ -222,7 +221,7 @@ class Recorder:
 
     def _write_turn(self) -> None:
         now = self.progress
-        now.files, now.edits = list(dict.fromkeys(now.files + now.edits))[:MAX_FILES], []
+        now.files, now.edits = list(dict.fromkeys(now.files + now.edits))[: records.MAX_FILES], []
         answer = "\n\n".join([now.answer or now.said, *(f"Subagent: {result}" for result in now.results)])
         if not now.turn:
             if not answer.strip() and not now.files:

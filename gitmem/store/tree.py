@@ -29,6 +29,10 @@ class Tree:
     def is_team(self) -> bool:
         return self.name not in (PERSONAL, SECRET)
 
+    @property
+    def is_merging(self) -> bool:
+        return (self.root / ".git/MERGE_HEAD").exists()
+
     @cached_property
     def git(self) -> "Repository":
         """Created if need be. Imported late, since reading memories never needs dulwich."""

@@ -39,7 +39,7 @@ def merge(repository: Repository, theirs: str) -> None:
 def finish(store: Store) -> None:
     """Complete each merge that stopped at a conflict, unless the user has begun to settle it by hand."""
     for tree in store.git_trees():
-        if (tree.root / ".git/MERGE_HEAD").exists():
+        if tree.is_merging:
             # The user's git may hold the index just now; the next call tries again.
             with suppress(Busy, GitFailed, FileNotFoundError), store.runtime.lock.held(timeout=2):
                 _finish(store, tree)

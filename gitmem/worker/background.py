@@ -52,7 +52,7 @@ class Background:
             os.environ["SSH_AUTH_SOCK"] = agent
         self._adopt_spool(but=lane)
         self._indexing.ask(0.3)
-        if kind in (Kind.SESSION_START, Kind.STOP, Kind.AFTER_COMPACT, Kind.SESSION_END):
+        if kind in chores.SLOW_WORK_EVENTS:
             self._projects.add(folder)
             for job in (self._syncing, self._renames, self._extracting):
                 job.ask(1)
@@ -85,7 +85,7 @@ class Background:
             self._watcher.check()
             self._adopt_spool()
             # A stopped merge may have changed no file.
-            if any((tree.root / ".git/MERGE_HEAD").exists() for tree in self._runtime.trees()):
+            if any(tree.is_merging for tree in self._runtime.trees()):
                 self._merges.ask()
         with self._lock:
             self._lanes = {lane: job for lane, job in self._lanes.items() if job.is_alive()}
