@@ -6,13 +6,16 @@ It reads the call and runs nothing, so a script that the agent wrote earlier get
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from gitmem.events import Action, Tool
 from gitmem.hosts import MARKERS
 from gitmem.hosts.shell import Command, commands
 
-MAX_COMMAND = 50_000  # characters; a longer command is refused if it names gitmem, and otherwise not read
+# Past either, a command is refused if it names gitmem, and otherwise let through.
+MAX_COMMAND = 300_000  # characters, about the most that a model writes in one answer
+MAX_CHECKS = 5000  # about one for each word that could be a path; a here-document or a quoted text is one word
 
 _ASK = "If this is needed, ask the user to do it."
 _PROGRAMS = ("gitmem", "gitmem-py")
@@ -77,9 +80,11 @@ class _Places:
 def _reasons(tool: Tool, places: _Places) -> Iterator[str]:
     if tool.action is not Action.SHELL:
         yield from (places.check(path, writing=tool.action is Action.EDIT) for path in tool.paths)
-    elif len(tool.command) <= MAX_COMMAND:
-        yield from _shell_reasons(tool.command, places)
-    elif "gitmem" in tool.command:
+        return
+    checks = _shell_reasons(tool.command, places)
+    too_long = len(tool.command) > MAX_COMMAND
+    yield from () if too_long else islice(checks, MAX_CHECKS)
+    if "gitmem" in tool.command.lower() and (too_long or next(checks, None) is not None):
         yield "It names gitmem and is too long to check; split it."
 
 

@@ -15,7 +15,7 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _SUBSTITUTION = re.compile(r"(?<!\\)(?:\$\(([^()]*+)\)|`([^`]*+)`)")
-_HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]?\\?['"]?([A-Za-z_]\w*)['"]?""")
+_HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]*+\\?(['"]?)([A-Za-z_][\w.-]*+)\1""")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _WRAPPER = re.compile(r"env|sudo|command|exec|nohup|nice|time|timeout|xargs|setsid|uvx|if|then|else|do|while|[!{]")
 _RUNNERS = ("uv", "pipx", "poetry")  # as in `uv run gitmem`
@@ -49,14 +49,16 @@ def commands(line: str, depth: int = 0) -> Iterator[Command]:
 
 
 def _cut_documents(line: str) -> tuple[str, dict[str, str]]:
+    """Each here-document gets a name of its own, since most are called EOF."""
     kept, documents, lines = [], dict[str, str](), iter(line.replace("\\\n", "").split("\n"))
     for each in lines:
-        kept.append(each)
         if opening := _HEREDOC.search(each):
-            body = []
-            while (text := next(lines, opening[1])).strip() != opening[1]:
+            name, body = f"_DOCUMENT{len(documents)}", []
+            while (text := next(lines, opening[2])).strip() != opening[2]:
                 body.append(text)
-            documents[opening[1]] = "\n".join([documents.get(opening[1], ""), *body])
+            documents[name] = "\n".join(body)
+            each = f"{each[: opening.start()]}<<{name}{each[opening.end() :]}"
+        kept.append(each)
     return "\n".join(kept), documents
 
 
@@ -83,7 +85,7 @@ def _command(tokens: list[tuple[str, str]], documents: dict[str, str]) -> Comman
         arguments=words[start + 1 :],
         writes=[word for redirect, word in plain if ">" in redirect and not redirect.endswith("&")],
         reads=[word for redirect, word in plain if redirect == "<"],
-        stdin="\n".join(documents.get(word, word) for redirect, word in plain if "<<" in redirect),
+        stdin="\n".join(documents.pop(word, word) for redirect, word in plain if "<<" in redirect),
     )
 
 

@@ -84,12 +84,21 @@ echo x > ~/vault/diary.md
 cat ~/.gitmem-notes/config.json
 echo "it's unclosed
 """.strip().splitlines()
+MANUAL = "gitmem config set a b\nrm ~/.gitmem/config.json\n" * 5000
+MANY_FILES = " ".join(map(str, range(5100)))
 DENIED += [
     "bash <<EOF\ngitmem purge abc\nEOF",
     "cat > ~/.gitmem/config.json <<'EOF'\n{}\nEOF",
-    "x" * 60_000 + ";gitmem",
+    "cat > a.md <<'END-OF-TEXT'\nhello\nEND-OF-TEXT\ngitmem purge abc",
+    f"cat > a.md <<EOF\n{MANUAL}EOF\nbash <<EOF\ncp a.md ~/vault/memories/\nEOF",
+    "#" * 300_000 + "\ngitmem",
+    f"touch {MANY_FILES}; gitmem",
 ]
-ALLOWED += ["cat > docs.md <<'EOF'\ngitmem config set a b\nrm ~/.gitmem/config.json\nEOF", "x " * 60_000]
+ALLOWED += [
+    f"cat > docs.md <<'EOF'\n{MANUAL}EOF\nbash <<EOF\nmake docs\nEOF",
+    f"gh pr create --body '{MANUAL}'",
+    f"touch {MANY_FILES}",
+]
 
 
 @pytest.fixture
