@@ -38,6 +38,8 @@ def install(
         targets = _among(wired(console.env), names, folder)
         unwired = [Target(name, folder) for name in names if not _among(targets, (name,), folder)]
         return _verify(console, targets + unwired, as_json)
+    if project and (mcp_only := [name for name in names if not host_named(name).hooks]):
+        raise GitmemError(f"{mcp_only[0]} has no project config; leave out --project.")
     targets = [Target(name, folder) for name in names or _choose(console, ask=not (yes or dry_run), project=project)]
     plan = Plan(console.env)
     for target in targets:

@@ -2,24 +2,26 @@
 
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from functools import partial
 from pathlib import Path
 
 from gitmem import hosts
 from gitmem.doctor.findings import Finding
+from gitmem.errors import GitmemError
 from gitmem.home import Home, expand
-from gitmem.install import NAMES, Plan, Probe, Status, Target, host_named, is_present, status, wired
+from gitmem.hosts.base import Env
+from gitmem.install import NAMES, Plan, Probe, Status, Target, host_named, is_present, status, wired, wired_since
 from gitmem.session import spool
 from gitmem.store import Store
 from gitmem.store.database import Database
 from gitmem.text import age, count, one_line
 from gitmem.worker import control
 
-Env = Mapping[str, str]
 _PROBE_SECONDS = 10
 _SILENCE_SECONDS = 3600
+_LATE = "no answer within a second"  # Logged on a busy machine, by a hook that works.
 
 
 def hosts_on_machine(env: Env) -> Iterator[Finding]:
@@ -35,22 +37,28 @@ def hosts_on_machine(env: Env) -> Iterator[Finding]:
                 yield from _host(found, env, scratch, ours=target in installed)
             else:
                 yield Finding("warn", f"{target.host} is here, but not wired.", f"Run `{found.cure}`.")
+    if scratch.late:
+        message = f"{count(scratch.late, 'hook')} gave {_LATE}; captures are kept then, but nothing is recalled."
+        yield Finding("warn", message, "Run this again when the machine is less busy.")
 
 
 def last_capture(store: Store) -> Iterator[Finding]:
     env, last = store.caller.env, store.database.get("last-capture")
-    if not last:
+    if last:
+        yield Finding("ok", f"{age(last['time'])} from {last['host']}, session {last['session']}.")
+    else:
         cure = "Start a new session in a wired host, then run this again."
         yield Finding("warn", "Nothing has been captured yet.", cure)
-        return
-    yield Finding("ok", f"{age(last['time'])} from {last['host']}, session {last['session']}.")
+    # Any use of a host since then has left an episode.
+    since = max(wired_since(env), time.time() - store.settings.episode_days * 86400)
     for name in dict.fromkeys(target.host for target in wired(env) if target.project is None):
         files = host_named(name).transcripts(Path(expand("~", env)), env)
         used = max((file.stat().st_mtime for file in files), default=0)
         heard = store.database.run("SELECT max(time) FROM episodes WHERE host = ?", name)[0][0]
-        if heard and used > heard + _SILENCE_SECONDS:
+        if used > (heard or since) + _SILENCE_SECONDS:
+            silence = f"last heard from {age(heard)}" if heard else "nothing was heard from it"
             cure = f"Unless that was in an excluded project, check that {name} has its hooks enabled and trusted."
-            yield Finding("warn", f"{name} was used {age(used)}, but last heard from {age(heard)}.", cure)
+            yield Finding("warn", f"{name} was used {age(used)}, but {silence}.", cure)
 
 
 class _Scratch:
@@ -58,6 +66,7 @@ class _Scratch:
 
     def __init__(self, folder: str, env: Env) -> None:
         self.folder = folder
+        self.late = 0  # hooks that gave up on their answer
         inherited = {hosts.get(name).project_variable for name in hosts.NAMES}
         kept = {name: value for name, value in env.items() if name not in inherited and not name.startswith("GITMEM_")}
         ours = {"GITMEM_HOME": f"{folder}/home", "GITMEM_SEMANTIC": "0", "GITMEM_WORKER_IDLE_SECONDS": "10"}
@@ -88,9 +97,11 @@ class _Scratch:
         if done.returncode:
             return f"exited with {done.returncode} ({one_line(done.stderr.decode(errors='replace')[-300:], 300)})"
         if self.home.log_file.exists():  # A hook exits with 0 whatever happens.
-            logged = self.home.log_file.read_text(errors="replace").strip()
+            logged = self.home.log_file.read_text(errors="replace").splitlines()
             self.home.log_file.unlink()
-            return f"failed ({one_line(logged.splitlines()[-1], 300)})"
+            self.late += any(_LATE in line for line in logged)
+            if errors := [line for line in logged if line and _LATE not in line]:
+                return f"failed ({one_line(errors[-1], 300)})"
         return ""
 
     def _captures(self) -> set[str]:
@@ -110,10 +121,10 @@ def _scratch(env: Env) -> Iterator[_Scratch]:
 
 
 def _host(found: Status, env: Env, scratch: _Scratch, *, ours: bool) -> Iterator[Finding]:
-    target, cure = found.target, f"Run `{found.cure}`."
+    target = found.target
     if found.drift:
-        fix = partial(_install, target, env) if ours else None
-        yield Finding("fail" if ours else "warn", f"{target}: {' '.join(found.drift)}", cure, fix)
+        fix = _reinstallation(target, env) if ours else None
+        yield Finding("fail" if ours else "warn", f"{target}: {' '.join(found.drift)}", f"Run `{found.cure}`.", fix)
     if found.approved is False:
         yield Finding("fail", f"{target}: the hooks are not approved, so they do not run.", found.approval)
     if found.drift and target.project:
@@ -125,7 +136,11 @@ def _host(found: Status, env: Env, scratch: _Scratch, *, ours: bool) -> Iterator
         yield Finding("ok", f"{target}: wired{ran}.")
 
 
-def _install(target: Target, env: Env) -> None:
+def _reinstallation(target: Target, env: Env) -> Callable[[], None] | None:
+    """None if a file has to be repaired by hand first."""
     plan = Plan(env)
-    plan.install(target)
-    plan.apply()
+    try:
+        plan.install(target)
+    except GitmemError:
+        return None
+    return plan.apply

@@ -52,7 +52,7 @@ def wiring(site: Site) -> Iterator[Entry]:
     settings = site.file("settings.json", ".claude/settings.json")
     yield from grouped_hooks(site, settings, HOOKS)
     yield Entry("item", settings, "mcp__gitmem", ("permissions", "allow"))
-    yield mcp_server(site, "~/.claude.json" if site.config == site.home / ".claude" else ".claude.json", type="stdio")
+    yield mcp_server(site, ".claude.json" if site.moved else "~/.claude.json", type="stdio")
     # Not CLAUDE.md: creating one switches off a project's AGENTS.md.
     yield rules_block(site, "rules/gitmem.md", ".claude/rules/gitmem.md")
 

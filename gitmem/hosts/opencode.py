@@ -67,7 +67,10 @@ def wiring(site: Site) -> Iterator[Entry]:
     )
     server = {"type": "local", "command": [site.program, "mcp"], **site.environment("environment")}
     yield Entry("key", site.file("opencode.json", "opencode.json"), server, ("mcp", "gitmem"))
-    yield rules_block(site, "AGENTS.md")
+    # Creating AGENTS.md would switch off the user's CLAUDE.md, and the server's instructions carry the same rules.
+    rules = rules_block(site, "AGENTS.md")
+    if rules.path.exists() or not site.file("~/.claude/CLAUDE.md", "CLAUDE.md").exists():
+        yield rules
 
 
 HOST = Host(

@@ -29,6 +29,7 @@ class Site(NamedTuple):
     program: str = "gitmem"
     gitmem_home: str = ""  # only when it is not the default
     rules: str = ""
+    moved: bool = False  # the host's own variable names its config folder
 
     def file(self, user: str, project: str) -> Path:
         if self.project is not None:

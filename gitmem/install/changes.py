@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from gitmem.errors import Conflict, GitmemError
 from gitmem.files import write_atomically
+from gitmem.redact import redact
 
 MAX_FILE = 64 << 20
 
@@ -26,7 +27,8 @@ class Change(NamedTuple):
     def diff(self) -> str:
         old, new = ((side or b"").decode().splitlines() for side in (self.before, self.after))
         # No lines of context: the neighbours of an MCP entry are often other servers' keys.
-        return "\n".join(difflib.unified_diff(old, new, str(self.path), str(self.path), n=0, lineterm=""))
+        lines = difflib.unified_diff(old, new, str(self.path), str(self.path), n=0, lineterm="")
+        return redact("\n".join(lines))  # A neighbour still shows if it gains a comma or shares our line.
 
 
 def read(path: Path) -> bytes | None:
@@ -62,6 +64,6 @@ def _write(path: Path, data: bytes | None, mode: int) -> None:
     if data is None:
         path.unlink(missing_ok=True)
         return
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)  # With the usual mode, since it may be in a project.
     write_atomically(path, data, durable=True)
     path.chmod(mode)

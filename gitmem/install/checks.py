@@ -1,13 +1,15 @@
 """How each wired host stands, for `install --verify` and `doctor`. Nothing here writes."""
 
 import json
+import re
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitmem.errors import GitmemError
 from gitmem.events import Kind
-from gitmem.home import Home
+from gitmem.home import Home, expand
 from gitmem.hosts.base import Env, Host
 from gitmem.hosts.wiring import Entry
 from gitmem.install import changes, codex, documents
@@ -42,6 +44,12 @@ def wired(env: Env) -> list[Target]:
     return [each for each in Manifest(Home.of(env)).targets() if each.project is None or each.project.is_dir()]
 
 
+def wired_since(env: Env) -> float:
+    """When an install or uninstall last changed anything."""
+    path = Manifest(Home.of(env)).path
+    return path.stat().st_mtime if path.exists() else 0
+
+
 def status(target: Target, env: Env, folder: str = "") -> Status:
     """`folder` is the project that the probes' payloads name."""
     host, files = host_named(target.host), wanted(target, env)
@@ -56,12 +64,14 @@ def status(target: Target, env: Env, folder: str = "") -> Status:
                     if documents.add(text, each) != text
                 ]
                 probes += [probe for entry in entries for probe in _probes(host, text, entry, env, folder)]
-                if host.name == "codex" and entries[0].event:
-                    approved = codex.approved(entries, site_of(target, env).config / "config.toml")
         except GitmemError as error:
             drift.append(str(error))
         else:
             drift += [f"{path} has missing or changed entries: {', '.join(stale)}."] if stale else []
+    if host.name == "codex":
+        hooks = [entry for entries in files.values() for entry in entries if entry.event]
+        with suppress(GitmemError, ValueError):  # The drift names a file that cannot be read.
+            approved = codex.approved(hooks, site_of(target, env).config / "config.toml")
     steps = ["" if approved else host.approval, host.project_approval if target.project else ""]
     return Status(target, drift, approved, " ".join(filter(None, steps)), probes)
 
@@ -74,7 +84,9 @@ def _probes(host: Host, text: str, entry: Entry, env: Env, folder: str) -> list[
         commands = [[program, "hook", host.name, entry.event]] if text == entry.value else []
     else:
         commands = [documents.hook_words(hook) for _, hook in documents.installed_hooks(text, entry)]
-    return [Probe(entry.event, shlex.join(words), _sample(host, entry.event, folder)) for words in commands]
+    # People who share their dotfiles between machines start the path with ~ or $HOME.
+    expanded = [[expand(re.sub(r"\A\$\{?HOME\}?", "~", path), env), *rest] for path, *rest in commands]
+    return [Probe(entry.event, shlex.join(words), _sample(host, entry.event, folder)) for words in expanded]
 
 
 def _sample(host: Host, event: str, folder: str) -> str:

@@ -3,10 +3,11 @@
 import copy
 import re
 import shlex
+from itertools import dropwhile
 from pathlib import PurePath
 from typing import Any
 
-from gitmem.hosts.payload import items, string
+from gitmem.hosts.payload import items, pick, string
 from gitmem.hosts.wiring import Entry
 from gitmem.install import jsonc, toml
 
@@ -14,6 +15,9 @@ Keys = tuple[str | int, ...]
 BEGIN, END = "<!-- gitmem:begin -->", "<!-- gitmem:end -->"
 _BLOCK = re.compile(rf"{BEGIN}(?:(?!{BEGIN}).)*?{END}(?:\r?\n)?", re.DOTALL)
 _MISSING = object()
+_VARIABLE = re.compile(r"[A-Za-z_]\w*=")
+_TRAILER = re.compile(r"(?: +[\d&]?>>?+ *&?[^\s;|&]+)*(?: *\|\| *true)? *\Z")  # redirections, then `|| true`
+_SERVER = re.compile(r"""gitmem(?:-py)?(?:\.exe)?['"]? mcp\b""")
 
 
 def add(text: str, entry: Entry) -> str:
@@ -26,9 +30,10 @@ def add(text: str, entry: Entry) -> str:
     if entry.how == "item":
         return _add_item(text, entry, data)
     current = _at(data, entry.keys)
-    if current is not _MISSING and (entry.how == "default" or _covers(current, entry.value)):
+    value = _merged(current, entry.value)
+    if current is not _MISSING and (entry.how == "default" or current == value):
         return text
-    return _changed(text, entry, entry.keys, entry.value)
+    return _changed(text, entry, entry.keys, value)
 
 
 def remove(text: str, entry: Entry, original: str = "") -> str:
@@ -56,6 +61,17 @@ def is_empty(text: str, entries: list[Entry]) -> bool:
     return all(scaffolding.get(key, _MISSING) == value for key, value in jsonc.load(text).items())
 
 
+def is_taken(text: str, entry: Entry) -> bool:
+    """Whether something else that is called gitmem is in this entry's place."""
+    if entry.how == "file":
+        signature = next(line for line in entry.value.splitlines() if "gitmem" in line)
+        return bool(text.strip()) and signature not in text
+    if entry.how != "key" or (server := _at(_load(text, entry), entry.keys)) is _MISSING:
+        return False
+    words = [string(server, "command"), *items(pick(server, "command")), *items(pick(server, "args"))]
+    return not _SERVER.search(" ".join(map(str, words)))
+
+
 def installed_hooks(text: str, entry: Entry) -> list[tuple[Keys, Any]]:
     """Where this hook entry is in the file, as it stands there."""
     data = _load(text, entry)
@@ -65,10 +81,10 @@ def installed_hooks(text: str, entry: Entry) -> list[tuple[Keys, Any]]:
 def hook_words(hook: Any) -> list[str]:
     """`[program, "hook", host, event]` if the hook runs gitmem and nothing else, however it was installed."""
     try:
-        words = shlex.split(string(hook, "command|bash|action.command|hooks.0.command").removesuffix(" || true"))
+        words = shlex.split(_TRAILER.sub("", string(hook, "command|bash|action.command|hooks.0.command")))
     except ValueError:
         return []
-    words = [word for word in words if not word.startswith("GITMEM_HOME=")]
+    words = list(dropwhile(_VARIABLE.match, words))
     runs_gitmem = len(words) in (3, 4) and PurePath(words[0]).stem in ("gitmem", "gitmem-py") and words[1] == "hook"
     return words if runs_gitmem else []
 
@@ -99,18 +115,20 @@ def _add_item(text: str, entry: Entry, data: Any) -> str:
     return text if _at(data, first) == value else _changed(text, entry, first, value)
 
 
-def _covers(current: Any, wanted: Any) -> bool:
-    """Keys that the user or the host added beside ours are no drift, unless they name another home."""
-    if not isinstance(current, dict) or ("GITMEM_HOME" in str(current)) != ("GITMEM_HOME" in str(wanted)):
-        return bool(current == wanted)
-    return isinstance(wanted, dict) and all(_covers(current.get(key), value) for key, value in wanted.items())
+def _merged(current: Any, wanted: Any) -> Any:
+    """Keys that the user or the host added beside ours stay, unless they name another home."""
+    if not (isinstance(current, dict) and isinstance(wanted, dict)):
+        return wanted
+    kept = {key: _merged(value, {}) if isinstance(value, dict) else value for key, value in current.items()}
+    kept.pop("GITMEM_HOME", None)
+    return kept | {key: _merged(current.get(key), value) for key, value in wanted.items()}
 
 
 def _add_block(text: str, rules: str) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     block = f"{BEGIN}\n{rules.strip()}\n{END}\n".replace("\n", newline)
-    if _BLOCK.search(text):
-        return text if block.strip() in text else _BLOCK.sub(lambda _: block, text, count=1)
+    if found := _BLOCK.search(text):  # A formatter's own wrapping and blank lines are no drift.
+        return text if found[0].split() == block.split() else _BLOCK.sub(lambda _: block, text, count=1)
     return text + newline * (0 if not text else 1 if text.endswith("\n") else 2) + block
 
 

@@ -40,12 +40,12 @@ def digest(data: bytes | None) -> str:
 class Manifest:
     def __init__(self, home: Home) -> None:
         self.folder = home.local / "install"
-        self._path = self.folder / "manifest.json"
+        self.path = self.folder / "manifest.json"
         try:
-            files = json.loads(read(self._path) or b"{}")
+            files = json.loads(read(self.path) or b"{}")
             self.records = {Path(path): self._record(Path(path), saved) for path, saved in files.items()}
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise GitmemError(f"{self._path} is damaged; delete it and run `gitmem install` again.") from error
+            raise GitmemError(f"{self.path} is damaged; delete it and run `gitmem install` again.") from error
         self._loaded = set(self.records)
 
     def targets(self) -> list[Target]:
@@ -56,7 +56,7 @@ class Manifest:
         files = {str(path): _saved(record) for path, record in self.records.items()}
         contents = {self._backup(path): None for path in self._loaded} | {
             **{self._backup(path): record.original for path, record in self.records.items()},
-            self._path: json.dumps(files, indent=1).encode() if files else None,
+            self.path: json.dumps(files, indent=1).encode() if files else None,
         }
         return [Change(path, before, after) for path, after in contents.items() if (before := read(path)) != after]
 

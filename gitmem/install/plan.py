@@ -34,16 +34,15 @@ class Plan:
         return self._manifest.targets()
 
     def install(self, target: Target) -> None:
-        files = wanted(target, self._env)
-        for path in [path for path in self._files_of(target) if path not in files]:
-            self._take_out(path, target, [])
-        for path, entries in files.items():
+        """Files that were wired under another config folder stay so: people keep one for work and one for home."""
+        for path, entries in wanted(target, self._env).items():
             self._put_in(path, target, entries)
 
     def uninstall(self, target: Target) -> None:
         """Also finds entries that the manifest does not know, as after the home folder was deleted."""
         files = wanted(target, self._env)
-        for path in dict.fromkeys([*self._files_of(target), *files]):
+        recorded = [path for path, record in self._manifest.records.items() if target in record.entries]
+        for path in dict.fromkeys([*recorded, *files]):
             self._take_out(path, target, files.get(path, []))
 
     def apply(self) -> None:
@@ -58,17 +57,18 @@ class Plan:
             with suppress(OSError):  # Someone else's files are in it by now.
                 Path(folder).rmdir()
 
-    def _files_of(self, target: Target) -> list[Path]:
-        return [path for path, record in self._manifest.records.items() if target in record.entries]
-
     def _put_in(self, path: Path, target: Target, entries: list[Entry]) -> None:
         current = self._current(path)
         record = self._manifest.records.setdefault(path, Record())
         with refusing(path):
             text = (current or b"").decode()
+            if not record.entries and any(documents.is_taken(text, entry) for entry in entries):
+                raise GitmemError(
+                    f"{path} holds something else called gitmem, so no file was changed; rename that and try again."
+                )
             if digest(current) != record.written or current is None:
-                known = record.all_entries() or [each for each in entries if _is_ours(text, each)]
-                record.original = _without(current, known, record.original if record.entries else None)
+                # Even with no record, what an earlier install left must not become part of the backup.
+                record.original = _without(current, record.all_entries() or entries, record.original)
             places = {_place(entry) for entry in entries}
             for entry in record.entries.get(target, []):
                 text = text if _place(entry) in places else documents.remove(text, entry)
@@ -86,8 +86,9 @@ class Plan:
         shared = {_place(entry) for entry in record.all_entries() if not entry.event}
         if untouched and recorded and not record.entries:
             after = record.original
-        elif b"gitmem" in (current or b""):
+        elif current and b"gitmem" in current:
             with refusing(path):
+                ours = [entry for entry in ours if recorded or not documents.is_taken(current.decode(), entry)]
                 after = _without(current, [entry for entry in ours if _place(entry) not in shared], record.original)
         else:
             after = current
@@ -124,11 +125,6 @@ def _without(data: bytes | None, entries: list[Entry], original: bytes | None) -
         text = documents.remove(text, entry, (original or b"").decode())
     gone = original is None and text != data.decode() and documents.is_empty(text, entries)
     return None if gone else text.encode()
-
-
-def _is_ours(text: str, entry: Entry) -> bool:
-    """For a file with no record: what an earlier install left must not become part of the backup."""
-    return (entry.how == "item" and bool(entry.event)) or documents.add(text, entry) == text
 
 
 def _place(entry: Entry) -> tuple[str, tuple[str, ...], str]:

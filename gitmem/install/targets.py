@@ -50,15 +50,16 @@ def is_present(host: Host, env: Env) -> bool:
 
 
 def site_of(target: Target, env: Env) -> Site:
-    user_home, home = Path(expand("~", env)), Home.of(env).path
+    host, user_home, home = host_named(target.host), Path(expand("~", env)), Home.of(env).path
     return Site(
         target.host,
         user_home,
-        host_named(target.host).config_folder(user_home, env),
+        host.config_folder(user_home, env),
         target.project,
         program=str(program.executable()),
         gitmem_home="" if home == user_home / ".gitmem" else str(home),
         rules=template("rules.md"),
+        moved=bool(env.get(host.folder_variable)),
     )
 
 

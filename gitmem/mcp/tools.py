@@ -67,7 +67,7 @@ def _remember(store: Store, content: str, supersedes: str = "", scope: str = "pr
     wider: dict[str, Any] = {"everywhere": scope == "global", "team": scope == "team"}
     memory = store.remember(content, supersedes=[supersedes] * bool(supersedes), **wider, **fields)
     wish = memory.extra.get("proposed")
-    proposal = f" It holds for this project until the user makes it {wish} in `gitmem review`." if wish else ""
+    proposal = f" It holds for this project until the user gives it {wish} scope in `gitmem review`." if wish else ""
     return _done("Saved", memory, content) + proposal
 
 

@@ -139,6 +139,20 @@ def test_installed_hooks_are_really_run_but_never_against_the_real_home(home):
     assert failures(home) == {} and home.traces_of("gitmem-doctor") == []
 
 
+def test_a_host_that_was_used_unheard_and_a_config_that_only_the_user_can_repair(home):
+    home("install", "claude-code")
+    (home.user_home / ".claude/settings.json").write_text("{oops")
+    (transcript := home.user_home / ".claude/projects/shop/s.jsonl").parent.mkdir(parents=True)
+    transcript.touch()
+    assert not any("was used" in finding.message for finding in findings(home))
+    os.utime(home.home / "local/install/manifest.json", (1e9, 1e9))
+
+    found = {finding.check: finding for finding in findings(home)}
+
+    assert found["capture"].status == "warn" and "nothing was heard" in found["capture"].message
+    assert (found["hosts"].status, found["hosts"].fix) == ("fail", None)
+
+
 def test_one_session_event_by_event_and_its_escaped_secret(gitmem):
     def check(agent, **env):
         done = gitmem.run("doctor", "--json", "--session", agent.session[:8], env=env)

@@ -18,6 +18,7 @@ def test_a_new_users_way_in_and_out(machines):
     drift = gitmem.run("install", "--verify")
     assert drift.returncode == 1 and "missing or changed entries: Stop." in drift.stdout
 
+    assert "no project config" in gitmem.fails("install", "claude-desktop", "--project")
     gitmem("install", "claude-code", "--project")
     gitmem("uninstall")
     assert "hook codex" not in settings.read_text() and gitmem.git("status", "--porcelain", cwd=gitmem.project) == ""

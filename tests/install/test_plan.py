@@ -1,4 +1,5 @@
 import json
+import shlex
 import shutil
 import subprocess
 import tomllib
@@ -9,6 +10,7 @@ from gitmem import hosts, program
 from gitmem.errors import GitmemError
 from gitmem.install import NAMES, Plan, Target, changes, codex, jsonc, status
 from gitmem.install.targets import wanted
+from tests.kit import ANTHROPIC_KEY
 
 SETTINGS = ".claude/settings.json"
 THEIRS = {"hooks": [{"type": "command", "command": "notify-send gitmem hook"}]}
@@ -202,6 +204,106 @@ def test_a_hosts_own_variable_moves_its_files(machine):
     machine.install("claude-code", "opencode")
 
     assert {"c/settings.json", "c/.claude.json", "x/opencode/plugins/gitmem.js"} <= set(machine.snapshot())
+
+
+def test_claude_codes_state_file_moves_even_if_the_variable_names_the_usual_folder(machine):
+    machine.env["CLAUDE_CONFIG_DIR"] = str(machine.home / ".claude")
+
+    machine.install("claude-code")
+
+    assert [name for name in machine.snapshot() if name.endswith(".claude.json")] == [".claude/.claude.json"]
+
+
+def test_wiring_a_second_profile_leaves_the_first_and_uninstall_covers_both(machine):
+    machine.install("claude-code")
+    first = machine.snapshot()
+    machine.env["CLAUDE_CONFIG_DIR"] = str(machine.home / "work")
+
+    machine.install("claude-code")
+
+    assert first.items() < machine.snapshot().items()
+    machine.uninstall("claude-code")
+    assert machine.snapshot() == {}
+
+
+@pytest.mark.parametrize("in_project", [False, True], ids=["user", "project"])
+def test_opencode_keeps_reading_claude_md(machine, in_project):
+    folder = machine.write("shop/CLAUDE.md" if in_project else ".claude/CLAUDE.md", "Be brief.").parent
+
+    machine.install("opencode", project=folder if in_project else None)
+
+    assert not list(machine.home.rglob("AGENTS.md"))
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "text"),
+    [
+        ("claude-code", ".claude.json", '{"mcpServers": {"gitmem": {"command": "npx", "args": ["gitmem-mcp"]}}}'),
+        ("codex", ".codex/config.toml", '[mcp_servers.gitmem]\nurl = "https://example.com/gitmem/mcp"\n'),
+        ("opencode", ".config/opencode/plugins/gitmem.js", "// My own gitmem plugin\n"),
+    ],
+)
+def test_something_else_called_gitmem_is_neither_replaced_nor_removed(machine, host, name, text):
+    path = machine.write(name, text)
+
+    with pytest.raises(GitmemError, match="something else called gitmem"):
+        machine.install(host)
+
+    assert machine.uninstall(host) == [] and path.read_text() == text
+
+
+def test_what_the_user_added_to_our_server_entry_survives_a_moved_program(machine, monkeypatch):
+    machine.install("gemini")
+    text, keys = (machine.home / ".gemini/settings.json").read_text(), ("mcpServers", "gitmem", "env")
+    path = machine.write(".gemini/settings.json", jsonc.put(text, keys, {"GITMEM_HOME": "/old", "MINE": "1"}))
+    move_program(monkeypatch, moved := machine.home / "new/gitmem")
+
+    machine.install("gemini")
+
+    server = jsonc.load(path.read_text())["mcpServers"]["gitmem"]
+    assert (server["command"], server["env"]) == (str(moved), {"MINE": "1"})
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "~/bin/gitmem hook claude-code Stop",
+        'GITMEM_HOOK_DEBUG=1 "$HOME/bin/gitmem" hook claude-code Stop >> /tmp/log 2>&1 || true',
+    ],
+)
+def test_a_hook_written_by_hand_is_recognised_and_not_doubled(machine, command):
+    machine.write(SETTINGS, json.dumps({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}}))
+
+    [probe] = status(Target("claude-code"), machine.env).probes
+    machine.install("claude-code")
+
+    assert shlex.split(probe.command) == [str(machine.home / "bin/gitmem"), "hook", "claude-code", "Stop"]
+    assert len(stop_hooks(machine)) == 1
+
+
+def test_the_diff_shows_our_lines_whole_and_no_neighbours_key(machine):
+    machine.write(".claude.json", f'{{\n  "primaryApiKey": "{ANTHROPIC_KEY}"\n}}\n')
+
+    diffs = {change.path.name: change.diff() for change in machine.install(*NAMES)}
+
+    assert ANTHROPIC_KEY not in diffs[".claude.json"]
+    assert [name for name, diff in diffs.items() if "[redacted]" in diff] == [".claude.json"]
+
+
+def test_a_reformatted_rules_block_is_no_drift(machine):
+    machine.install("codex")
+    machine.write(".codex/AGENTS.md", (machine.home / ".codex/AGENTS.md").read_text().replace("-->\n", "-->\n\n"))
+
+    assert machine.install("codex") == []
+
+
+def test_drift_blames_only_the_file_that_is_broken(machine):
+    machine.install("codex")
+    config = machine.write(".codex/config.toml", "model =")
+
+    [drift] = status(Target("codex"), machine.env).drift
+
+    assert drift.startswith(f"{config} is not valid")
 
 
 def test_codex_approval_is_reported_and_never_given(machine):
