@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gitmem.events import Action, Event, Kind, Reply
 from gitmem.hosts.payload import Payload
-from gitmem.hosts.wiring import Entry, Site
+from gitmem.hosts.wiring import BEGIN, END, Entry, Site
 
 Env = Mapping[str, str]
 _NO_ENV: Env = {}
@@ -107,12 +107,20 @@ class Host(NamedTuple):
             if not _glob(project, patterns[0]):
                 patterns += self.files.fallback_rules.split()
             found += [path for pattern in patterns for path in _glob(project, pattern)]
-        return [path for path in found if path.stem != "gitmem"]  # That one is ours.
+        return [path for path in found if not _is_ours(path)]
 
     def _find(self, patterns: str, home: Path, env: Env) -> list[Path]:
         config = self.config_folder(home, env)
         places = [(home, each[2:]) if each.startswith("~/") else (config, each) for each in patterns.split()]
         return [path for folder, pattern in places for path in _glob(folder, pattern)]
+
+
+def _is_ours(rules: Path) -> bool:
+    try:
+        text = rules.read_text("utf-8", "replace").strip()
+    except OSError:  # Whoever reads it in earnest reports that.
+        return False
+    return rules.stem == "gitmem" or (text.startswith(BEGIN) and text.endswith(END))
 
 
 def _glob(folder: Path, pattern: str) -> list[Path]:

@@ -18,7 +18,6 @@ MAX_COMMAND = 300_000  # characters, about the most that a model writes in one a
 MAX_CHECKS = 5000  # about one for each word that could be a path; a here-document or a quoted text is one word
 
 _ASK = "If this is needed, ask the user to do it."
-_PROGRAMS = ("gitmem", "gitmem-py")
 _USER_COMMANDS = {"config", "purge", "share", "team", "init", "import", "install", "uninstall", "hook", "web"}
 _USER_FLAGS = {"--pin", "--secret"}
 _HARMLESS_FLAGS = {"--help", "--list", "--verify", "--dry-run"}
@@ -93,20 +92,13 @@ def _shell_reasons(line: str, places: _Places) -> Iterator[str]:
     for command in commands(_PRINTS_PATH.sub(lambda match: "$_MEMORY" if match[1].strip() else "$_STORE", line)):
         disguised = unset or _drops_marker(command)
         unset = unset or (disguised and command.program in ("", "unset", "export", "declare", "sh", "bash", "zsh"))
-        if (arguments := _gitmem_arguments(command)) is not None:
+        if (arguments := command.gitmem_arguments()) is not None:
             yield f"Agents may not run gitmem with the host's environment changed. {_ASK}" if disguised else ""
             yield _overreach(arguments)
         yield from (places.check(word, writing=True) for word in command.writes)
         yield from (places.check(word, writing=False) for word in command.reads)
         yield from _git_reasons(command, places) if command.program == "git" else _file_reasons(command, places)
         _follow(command, places)
-
-
-def _gitmem_arguments(command: Command) -> list[str] | None:
-    if command.program in _PROGRAMS:
-        return command.arguments
-    as_module = command.program.startswith("python") and command.arguments[:2] == ["-m", "gitmem"]
-    return command.arguments[2:] if as_module else None
 
 
 def _overreach(arguments: list[str]) -> str:
@@ -124,7 +116,7 @@ def _drops_marker(command: Command) -> bool:
     words = command.prefix + (command.arguments if command.program in ("unset", "export", "declare") else [])
     names = {name for word in words for name in word.removeprefix("-u").split("=")}
     cleared = any(word.endswith("env") for word in words) and names & {"-i", "-", "--ignore-environment"}
-    return bool(names & _MARKERS or cleared or (command.program in _PROGRAMS and "sudo" in command.prefix))
+    return bool(names & _MARKERS or cleared or ("sudo" in command.prefix and command.gitmem_arguments()))
 
 
 def _git_reasons(command: Command, places: _Places) -> Iterator[str]:

@@ -31,6 +31,13 @@ class Command(NamedTuple):
     reads: list[str]
     stdin: str  # a here-document or here-string
 
+    def gitmem_arguments(self) -> list[str] | None:
+        """None if this runs something else."""
+        if self.program in ("gitmem", "gitmem-py"):
+            return self.arguments
+        as_module = self.program.startswith("python") and self.arguments[:2] == ["-m", "gitmem"]
+        return self.arguments[2:] if as_module else None
+
 
 def commands(line: str, depth: int = 0) -> Iterator[Command]:
     """Every simple command, also those inside substitutions, `eval` and `sh -c`."""

@@ -43,7 +43,7 @@ def tidy(host: Host, event: Event) -> Event | None:
         if tool.name.lower() == host.tools.subagent and not tool.failed:
             result = without(tool.output, "usage").strip()
             return event._replace(kind=Kind.SUBAGENT_STOP, text=result, agent=tool.call or tool.name, tool=None, room=0)
-        if tool.action is Action.SHELL and tool.command.lstrip().partition(" ")[0].rpartition("/")[2] == "gitmem":
+        if tool.action is Action.SHELL and _runs_gitmem(tool.command):
             return event._replace(tool=tool._replace(action=Action.SKIP, output=""))  # It prints our own memories.
     return event._replace(text=text)
 
@@ -69,6 +69,14 @@ def finished(host: Host, tool: Tool, output: str, failed: bool = False, exit_cod
         exit_code = int(match[1]) if exit_code is None else exit_code
     failed = failed or bool(exit_code) or output.startswith(host.tools.failures)
     return tool._replace(output=output.strip(), failed=failed, exit_code=exit_code)
+
+
+def _runs_gitmem(line: str) -> bool:
+    if "gitmem" not in line:
+        return False
+    from gitmem.hosts.shell import commands  # Most hooks never need it.
+
+    return any(command.gitmem_arguments() is not None for command in commands(line[:10_000]))
 
 
 def _own_name(host: Host, name: str, payload: Payload) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 TIMEOUT = 10  # seconds; a hook stops itself long before this
+BEGIN, END = "<!-- gitmem:begin -->", "<!-- gitmem:end -->"  # around our rules
 
 
 class Entry(NamedTuple):

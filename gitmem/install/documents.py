@@ -8,11 +8,10 @@ from pathlib import PurePath
 from typing import Any
 
 from gitmem.hosts.payload import items, pick, string
-from gitmem.hosts.wiring import Entry
+from gitmem.hosts.wiring import BEGIN, END, Entry
 from gitmem.install import jsonc, toml
 
 Keys = tuple[str | int, ...]
-BEGIN, END = "<!-- gitmem:begin -->", "<!-- gitmem:end -->"
 _BLOCK = re.compile(rf"{BEGIN}(?:(?!{BEGIN}).)*?{END}(?:\r?\n)?", re.DOTALL)
 _MISSING = object()
 _VARIABLE = re.compile(r"[A-Za-z_]\w*=")

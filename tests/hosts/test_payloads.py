@@ -158,8 +158,14 @@ def test_our_own_context_is_never_taken_for_the_users_words(prompt, kept):
     assert (event and event.text) == kept
 
 
-def test_our_own_commands_output_is_not_recorded():
-    assert replay("claude-code/PostToolUse.shell", tool_input={"command": "gitmem search x"}).tool.action is Action.SKIP
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [("gitmem search x", ""), ("cd src && uv run gitmem list | head", ""), ("grep -r gitmem .", "hello")],
+)
+def test_our_own_commands_output_is_not_recorded(command, output):
+    tool = replay("claude-code/PostToolUse.shell", tool_input={"command": command}).tool
+
+    assert (tool.output, tool.action) == (output, Action.SHELL if output else Action.SKIP)
 
 
 def test_copilot_running_claude_codes_config_counts_once(tmp_path):

@@ -297,6 +297,14 @@ def test_a_reformatted_rules_block_is_no_drift(machine):
     assert machine.install("codex") == []
 
 
+def test_a_file_with_only_our_rules_is_not_offered_as_the_users(machine):
+    theirs = machine.write(".gemini/GEMINI.md", "Be brief.")
+
+    machine.install(*hosts.NAMES)
+
+    assert [path for name in hosts.NAMES for path in hosts.get(name).rules_files(machine.home)] == [theirs]
+
+
 def test_drift_blames_only_the_file_that_is_broken(machine):
     machine.install("codex")
     config = machine.write(".codex/config.toml", "model =")
