@@ -1,6 +1,7 @@
 """Whether a new statement repeats an old one, overturns it, might overturn it, or has nothing to do with it."""
 
 import re
+from collections.abc import Mapping, Set
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -19,6 +20,13 @@ class Relation(IntEnum):
     CONTRADICTS = 3
 
 
+def _by_stem(families: list[frozenset[str]]) -> dict[str, frozenset[str]]:
+    stemmed = (frozenset(map(stem, family)) for family in families)
+    return {name: family for family in stemmed for name in family}
+
+
+_EXCLUSIVE, _RIVALS = _by_stem(choices.EXCLUSIVE), _by_stem(choices.RIVALS)
+_PURPOSES = frozenset(map(stem, choices.PURPOSES))
 _WORD = re.compile(r"\w+(?:[-./:@+#']+\w+)*[+#]*|[,;(]")
 _FRAMING = choices.word_set("""
     a an the i we you my our your it its this that is are be am was were have has do does should must will would
@@ -40,15 +48,12 @@ class _Claim(NamedTuple):
     text: str
     favoured: tuple[str, ...]
     rejected: tuple[str, ...]
+    terms: frozenset[str]  # of either kind
     objects: frozenset[str]  # what is chosen or refused: "npm" in "use npm for installs"
 
     @property
-    def terms(self) -> set[str]:
-        return {*self.favoured, *self.rejected}
-
-    @property
-    def scope(self) -> set[str]:
-        return self.terms - self.objects - _stems(choices.PURPOSES)
+    def scope(self) -> frozenset[str]:
+        return self.terms - self.objects - _PURPOSES
 
 
 def relate(new: str, old: str) -> Relation:
@@ -70,7 +75,7 @@ def rejects_something(text: str) -> bool:
 
 
 def _relate(new: _Claim, old: _Claim) -> Relation:
-    if new.terms.isdisjoint(old.terms) and not _rivals(new.objects, old.objects, choices.EXCLUSIVE):
+    if new.terms.isdisjoint(old.terms) and not _rivals(new.objects, old.objects, _EXCLUSIVE):
         return Relation.UNRELATED
     flipped = (set(new.rejected) & set(old.favoured) | set(new.favoured) & set(old.rejected)) - _undecided(new, old)
     if flipped:
@@ -107,9 +112,9 @@ def _replacement(new: _Claim, old: _Claim) -> Relation:
     if _same_attribute(new.text, old.text):
         return Relation.CONTRADICTS
     swap = len(added) == len(dropped) == 1
-    if _rivals(added, dropped, choices.RIVALS):
+    if _rivals(added, dropped, _RIVALS):
         alike = swap or (new.scope == old.scope and len(added & new.objects) == len(dropped & old.objects) == 1)
-        if alike and (_CHANGE.search(new.text) or _rivals(added, dropped, choices.EXCLUSIVE)):
+        if alike and (_CHANGE.search(new.text) or _rivals(added, dropped, _EXCLUSIVE)):
             return Relation.CONTRADICTS
         near = new.scope <= old.scope or old.scope <= new.scope
         return (
@@ -134,13 +139,8 @@ def _same_attribute(new: str, old: str) -> bool:
     return first[1].lower() == "my" or all(re.search(r"^[A-Z`]\S*$|^\S*[\d./]", found[3]) for found in (first, second))
 
 
-def _rivals(first: set[str] | frozenset[str], second: set[str] | frozenset[str], among: list[frozenset[str]]) -> bool:
-    return any(first & family and second & family for family in map(_stems, among))
-
-
-@lru_cache(maxsize=64)
-def _stems(words: frozenset[str]) -> frozenset[str]:
-    return frozenset(map(stem, words))
+def _rivals(first: Set[str], second: Set[str], among: Mapping[str, Set[str]]) -> bool:
+    return any(not among[term].isdisjoint(second) for term in first if term in among)
 
 
 @lru_cache(maxsize=4096)
@@ -160,9 +160,9 @@ def _claim(sentence: str) -> _Claim:
             choosing = word not in _SCOPING
             against = against and (choosing or not sides[0])  # "A, not B, for C" is still about C.
         elif word not in _FRAMING:
-            sides[against].append(stem(word))
-            objects |= {stem(word)} if choosing else set()
-    return _Claim(sentence, tuple(sides[0]), tuple(sides[1]), frozenset(objects))
+            sides[against].append(term := stem(word))
+            objects |= {term} if choosing else set()
+    return _Claim(sentence, tuple(sides[0]), tuple(sides[1]), frozenset(sides[0] + sides[1]), frozenset(objects))
 
 
 def _plainly(sentence: str) -> str:

@@ -11,7 +11,6 @@ from gitmem.memory.model import PERSONAL, Memory
 from gitmem.store import Store, drafts, writing
 from gitmem.text import count, one_line
 from gitmem.upkeep.pairs import Pair, pairs
-from gitmem.upkeep.review import knowledge
 
 IDLE_DAYS = 90
 _HEADINGS = {"merge": "Merges", "supersede": "Supersessions", "expire": "Expiries"}
@@ -30,13 +29,15 @@ class Proposal(NamedTuple):
 
 def propose(store: Store) -> list[Proposal]:
     """For this project's personal memories and `_global`. Pinned and disputed ones never go."""
-    memories = [m for m in knowledge(store) if m.store == PERSONAL and not m.extra.get("disputed")]
-    found = [*_expiries(store, memories), *filter(None, map(_resolution, pairs(memories)))]
+    with store.one_look():
+        twins = (pair for folder in store.folders() if folder.tree.name == PERSONAL for pair in pairs(store, folder))
+        found = [*_expiries(store), *filter(None, map(_resolution, twins))]
     going: dict[str, Proposal] = {}
     staying: set[str] = set()
     for proposal in found:
         key, into = proposal.memory.key, proposal.into.key if proposal.into else ""
-        if not proposal.memory.pinned and key not in going and key not in staying and into not in going:
+        disputed = any(memory.extra.get("disputed") for memory in (proposal.memory, proposal.into) if memory)
+        if not (proposal.memory.pinned or disputed or key in going or key in staying or into in going):
             going[key] = proposal
             staying.add(into)
     return list(going.values())
@@ -88,10 +89,13 @@ def _is_users(memory: Memory) -> bool:
     return memory.type != "belief" and not memory.extra.get("by")
 
 
-def _expiries(store: Store, memories: Sequence[Memory]) -> Iterator[Proposal]:
+def _expiries(store: Store) -> Iterator[Proposal]:
     now = time.time()
-    for memory in memories:
-        idle = now - max(memory.created.timestamp(), store.runtime.last_used.get(memory.id, 0)) > IDLE_DAYS * 86400
+    for card in store.cards():
+        idle = now - max(card.created, store.runtime.last_used.get(card.id, 0)) > IDLE_DAYS * 86400
+        may_lapse = card.expires or (idle and (card.type == "belief" or card.files or "signature" in card.marks))
+        if card.store != PERSONAL or card.type == "session" or not may_lapse or not (memory := store.load(card)):
+            continue
         if memory.expires and memory.expires.timestamp() < now:
             yield Proposal("expire", memory, f"expired on {memory.expires:%Y-%m-%d}")
         elif idle and (memory.type == "belief" or memory.extra.get("unfixed")):

@@ -18,7 +18,9 @@ def related(store: Store, text: str) -> list[tuple[Relation, Memory]]:
     """The memories in view that the text repeats or contradicts, or might. This is no recall, so no gate is asked."""
     shelves = [folder.shelf for folder in store.folders()]
     queries = filter(None, (text[:MAX_COMPARED_CHARS], " ".join(alternatives(text))))
-    matches = (m for query in queries for m in ranking.search(shelves, Query(query, MAX_NEIGHBOURS, skip=_tells), None))
+    matches = (
+        m for query in queries for m in ranking.search(shelves, Query(query, MAX_NEIGHBOURS, skip=only_tells), None)
+    )
     cards = {(match.card.store, match.card.key): match.card for match in matches}
     judged = ((_relation(text, memory), memory) for memory in filter(None, map(store.load, cards.values())))
     return [(relation, memory) for relation, memory in judged if relation]
@@ -53,7 +55,7 @@ def ids_under(memory: Memory, key: str) -> list[str]:
     return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
 
 
-def _tells(card: Card) -> bool:
+def only_tells(card: Card) -> bool:
     """Tells what happened, and so claims nothing."""
     return card.type == "session" or "signature" in card.marks
 

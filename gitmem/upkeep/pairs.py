@@ -1,72 +1,137 @@
-"""Finding the memories that say much the same, or opposite things, without comparing every two."""
+"""Finding the memories that say much the same, or opposite things.
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+A file's sketch, and the verdict on two files, are kept in the cache under the files' stamps. So a look reads and
+judges only what is new, and finds what it would find without the cache.
+"""
 
-from gitmem.learn.choices import alternatives
+from collections import Counter
+from contextlib import suppress
+from functools import cache
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gitmem import __version__
+from gitmem.errors import Unreadable
 from gitmem.learn.relation import Relation, relate
+from gitmem.memory import header, markdown
 from gitmem.memory.model import Memory, digest_of
-from gitmem.search.tokens import tokens
-from gitmem.upkeep.known import ids_under
+from gitmem.search import cachefile
+from gitmem.search.segment import hash_of
+from gitmem.store import Store
+from gitmem.store.folder import Folder
+from gitmem.upkeep.known import ids_under, only_tells
+from gitmem.upkeep.meetings import Sketch, meetings
 
 NEAR = 0.75  # the share of their words that near-duplicates have in common
-SHORT_CHARS = 300  # longer texts say too many things to contradict each other whole
-_KEYS = 4  # rarest words by which a memory meets others
-_MET = 20  # most recent holders of each word
+_AKIN = 0.3  # and that short texts need in order to be compared claim by claim
 _SERIES = 3  # a memory at odds with this many is one of a series, such as numbered notes
+_RULES = f"{__version__} 1"  # Raise the number when sketches or verdicts change, so that saved ones are dropped.
+
+_Verdict = tuple[int, int, bool, int]  # a `Pair` by names, with 0 for none
 
 
 class Pair(NamedTuple):
     newer: Memory
     older: Memory
     contradicts: bool  # otherwise they are near-duplicates
-    fuller: Memory | None = None  # the one that says all that the other does, if either
+    fuller: Memory | None  # the one that says all that the other does, if either
 
 
-def pairs(memories: Sequence[Memory]) -> list[Pair]:
-    """Within each repo's folder, oldest first."""
-    memories = sorted(memories, key=lambda memory: (memory.created, memory.id))
-    words = [frozenset(tokens(memory.content[:20_000])) for memory in memories]
+class _Survey(NamedTuple):
+    """What one look at a folder found, in plain values."""
+
+    names: list[int]
+    sketches: list[tuple[Any, ...]]
+    unrelated: bytes  # a hash of each two names that were compared in vain
+    verdicts: dict[int, _Verdict]  # by that hash
+
+
+class _Files:
+    """A folder's claims, oldest first. Each goes by a name that changes with its file."""
+
+    def __init__(self, store: Store, folder: Folder) -> None:
+        claims = sorted(
+            (card for card in folder.cards() if not only_tells(card)), key=attrgetter("created", "id", "type")
+        )
+        cards = {hash_of(f"{card.key} {folder.shelf.stamps.get(card.key)}"): card for card in claims}
+        self.names = list(cards)
+        self.text = cache(lambda name: _text(folder, cards[name].key))
+        self.memory = cache(lambda name: store.load(cards[name]) if name else None)
+
+
+def pairs(store: Store, folder: Folder) -> list[Pair]:
+    """Oldest first."""
+    files, path = _Files(store, folder), store.home.cache / "pairs" / folder.tree.name / folder.repo
+    if (survey := _saved(path)).names != files.names:
+        survey = _survey(files, survey)
+        with suppress(OSError):
+            cachefile.write(path, (_RULES, tuple(survey)))
+    odds = Counter(name for new, old, _, fuller in survey.verdicts.values() if not fuller for name in (new, old))
     found = []
-    for new, old in _meetings(memories, words):
-        likeness = len(words[new] & words[old]) / len(words[new] | words[old])
-        if pair := _judged(memories[new], memories[old], likeness):
-            found.append(pair)
-    odds = Counter(memory.id for pair in found if not pair.fuller for memory in (pair.newer, pair.older))
-    return [pair for pair in found if pair.fuller or max(odds[pair.newer.id], odds[pair.older.id]) < _SERIES]
+    for new, old, contradicts, fuller in survey.verdicts.values():
+        in_series = not fuller and max(odds[new], odds[old]) >= _SERIES
+        if not in_series and (newer := files.memory(new)) and (older := files.memory(old)):
+            found.append(Pair(newer, older, contradicts, files.memory(fuller)))
+    return found
 
 
-def _meetings(memories: Sequence[Memory], words: Sequence[frozenset[str]]) -> Iterator[tuple[int, int]]:
-    holders = Counter(word for own in words for word in own)
-    seen: defaultdict[tuple[str, str, str], list[int]] = defaultdict(list)
-    for at, (memory, own) in enumerate(zip(memories, words, strict=True)):
-        rarest = sorted((word for word in own if holders[word] > 1), key=lambda word: (holders[word], word))[:_KEYS]
-        rivals = alternatives(memory.content) if len(memory.content) <= SHORT_CHARS and own else []
-        places = [seen[memory.store, memory.repo, word] for word in {*rarest, *rivals}]
-        yield from ((at, other) for other in sorted({other for place in places for other in place[-_MET:]}))
-        for place in places:
-            place.append(at)
+def _saved(path: Path) -> _Survey:
+    with suppress(cachefile.Damaged):
+        rules, survey = cachefile.read(path)
+        if rules == _RULES:
+            return _Survey(*survey)
+    return _Survey([], [], b"", {})
 
 
-def _judged(newer: Memory, older: Memory, likeness: float) -> Pair | None:
-    if older.id in ids_under(newer, "distinct") or "signature" in newer.extra:
-        return None  # The user chose to keep both; or it is a lesson, and those all read alike.
-    if likeness == 1 and digest_of(newer.content) == digest_of(older.content):
-        return Pair(newer, older, False, older)
-    short = max(len(newer.content), len(older.content)) <= SHORT_CHARS
-    comparable = likeness >= NEAR or (short and (likeness >= 0.3 or alternatives(newer.content)))
-    relation = relate(newer.content, older.content) if comparable and short else Relation.UNRELATED
-    if relation == Relation.CONTRADICTS:
-        return Pair(newer, older, True)
-    if likeness < NEAR and relation != Relation.REPEATS:
+def _survey(files: _Files, last: _Survey) -> _Survey:
+    names, known = files.names, dict(zip(last.names, map(Sketch._make, last.sketches), strict=True))
+    sketches = [known.get(name) or Sketch.of(files.text(name)) for name in names]
+    places = meetings(sketches)
+    hashes = np.array(names, np.int64)[places] @ [3, 1]  # Unequal weights, since the order of the two matters.
+    unrelated = np.isin(hashes, np.frombuffer(last.unrelated, np.int64), assume_unique=True)
+    verdicts = {}
+    for at in np.flatnonzero(~unrelated).tolist():
+        both, (new, old) = int(hashes[at]), places[at].tolist()
+        if verdict := last.verdicts.get(both) or _judge(files, names[new], names[old], sketches[new], sketches[old]):
+            verdicts[both] = verdict
+        else:
+            unrelated[at] = True
+    return _Survey(names, list(map(tuple, sketches)), hashes[unrelated].tobytes(), verdicts)
+
+
+def _judge(files: _Files, new: int, old: int, newer: Sketch, older: Sketch) -> _Verdict | None:
+    likeness, relation = newer.likeness(older), Relation.UNRELATED
+    if newer.short and older.short and (likeness >= _AKIN or newer.rivals):
+        relation = relate(files.text(new), files.text(old))
+    decided = relation in (Relation.REPEATS, Relation.CONTRADICTS)
+    if (likeness < NEAR and not decided) or _are_kept_apart(files.memory(new), files.memory(old)):
         return None
-    shorter, longer = sorted((newer, older), key=lambda memory: len(memory.content))
-    whole = relation == Relation.REPEATS or _opens(longer.content, shorter.content)
-    return Pair(newer, older, False, longer if whole else None)
+    if likeness == 1 and digest_of(files.text(new)) == digest_of(files.text(old)):
+        return new, old, False, old
+    if relation == Relation.CONTRADICTS:
+        return new, old, True, 0
+    shorter, longer = sorted((new, old), key=lambda name: len(files.text(name)))
+    whole = relation == Relation.REPEATS or _opens(files.text(longer), files.text(shorter))
+    return new, old, False, longer if whole else 0
+
+
+def _are_kept_apart(one: Memory | None, other: Memory | None) -> bool:
+    """The user chose to keep both."""
+    return not (one and other) or one.id in ids_under(other, "distinct") or other.id in ids_under(one, "distinct")
 
 
 def _opens(longer: str, shorter: str) -> bool:
     """The same text, with more sentences after it."""
     start = shorter.casefold().rstrip(".")
     return longer.casefold().startswith((f"{start}. ", f"{start}.\n", f"{start}\n"))
+
+
+def _text(folder: Folder, key: str) -> str:
+    """Without parsing the front matter, which would take several times as long."""
+    try:
+        return markdown.tidy(header.split(markdown.decode(folder.tree.read(key) or b"")).body)
+    except Unreadable:
+        return ""

@@ -1,17 +1,19 @@
 """The memories that need a person's eye, and what can be done about each, from the terminal or the viewer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, get_args
 
 from gitmem.errors import GitmemError
-from gitmem.memory.model import GLOBAL, PERSONAL, Memory
+from gitmem.memory.model import GLOBAL, PERSONAL, Card, Memory
 from gitmem.store import Store, drafts, writing
 from gitmem.sync import teams
 from gitmem.upkeep.known import ids_under
-from gitmem.upkeep.pairs import pairs
+from gitmem.upkeep.pairs import Pair, pairs
 from gitmem.upkeep.statements import confirmed
 
 Kind = Literal["disputed", "conflict", "proposal", "belief", "stale", "duplicate"]
+_KINDS = get_args(Kind)
+_MARKS = frozenset(("conflicts", "disputed", "proposed"))
 
 
 class Item(NamedTuple):
@@ -26,22 +28,36 @@ class Item(NamedTuple):
         return {"kind": self.kind, "reason": self.reason, "memory": self.memory.as_json(), "other": other}
 
 
-def queue(store: Store) -> list[Item]:
+class Doubts(NamedTuple):
+    """What the memory files alone decide, which therefore holds until one of them changes."""
+
+    items: list[Item]
+    tied: list[Memory]  # to code, which may change at any time
+
+
+def queue(store: Store, known: Doubts | None = None) -> list[Item]:
     """For this project, its teams and `_global`: the most pressing kinds first, and each memory once."""
     with store.one_look():
-        memories = knowledge(store)
-        by_id = {memory.id: memory for memory in memories}
-        items = [item for memory in memories for item in _concerns(store, memory, by_id)]
-        items += _pair_items(memories)
-    first: dict[str, Item] = {}
-    for item in sorted(items, key=lambda item: get_args(Kind).index(item.kind)):
-        first.setdefault(str(item.memory.path), item)
+        items, tied = known or doubts(store)
+        items = [*items, *(item for memory in tied if (item := _stale(store, memory)))]
+    first: dict[tuple[str, str], Item] = {}
+    for item in sorted(items, key=lambda item: _KINDS.index(item.kind)):
+        first.setdefault((item.memory.store, item.memory.key), item)
     return list(first.values())
 
 
-def knowledge(store: Store) -> list[Memory]:
-    cards = (card for card in store.cards() if card.type != "session" or "disputed" in card.marks)
-    return [memory for memory in map(store.load, cards) if memory]
+def doubts(store: Store) -> Doubts:
+    """Reads only the files whose cards give cause."""
+    with store.one_look():
+        cards = [card for card in store.cards() if card.type != "session" or "disputed" in card.marks]
+        memories = list(filter(None, (store.load(card) for card in cards if card.files or is_in_doubt(card))))
+        items = [item for memory in memories for item in _concerns(store, memory)]
+        items += [_pair_item(pair) for folder in store.folders() for pair in pairs(store, folder)]
+    return Doubts(items, [memory for memory in memories if memory.files])
+
+
+def is_in_doubt(card: Card) -> bool:
+    return card.type == "belief" or not _MARKS.isdisjoint(card.marks)
 
 
 def keep(store: Store, item: Item, content: str | None = None) -> Memory:
@@ -97,27 +113,30 @@ def _settled(item: Item) -> dict[str, Any]:
     return fields
 
 
-def _concerns(store: Store, memory: Memory, by_id: dict[str, Memory]) -> Iterator[Item]:
+def _concerns(store: Store, memory: Memory) -> Iterator[Item]:
     if memory.extra.get("disputed"):
         yield Item("disputed", memory, "two copies were changed in different ways; edit it to say one thing")
     if memory.store == PERSONAL:
-        for other in filter(None, map(by_id.get, ids_under(memory, "conflicts"))):
+        rivals = (card for id in ids_under(memory, "conflicts") for card in store.cards_with("id", id))
+        for other in filter(None, map(store.load, rivals)):
             yield Item("conflict", memory, f"it may contradict {other.id}", other)
         if wish := memory.extra.get("proposed"):
             yield Item("proposal", memory, f"an agent wants it {'in every project' if wish == 'global' else 'shared'}")
         if memory.type == "belief":
             yield Item("belief", memory, "it was inferred, and you have not confirmed it")
-    if store.project.root and store.freshness(memory) in ("changed", "gone"):
-        lost = store.runtime.freshness.losses(memory, store.project.root)
-        gone = tuple(name for name, words in lost.items() if words is None)
-        notes = [f"{name} is gone" for name in gone]
-        notes += [f"{name} no longer has {', '.join(words)}" for name, words in lost.items() if words]
-        yield Item("stale", memory, "; ".join(notes), gone=gone)
 
 
-def _pair_items(memories: Sequence[Memory]) -> Iterator[Item]:
-    for pair in pairs(memories):
-        if pair.contradicts:
-            yield Item("conflict", pair.newer, f"it contradicts {pair.older.id}", pair.older)
-        else:
-            yield Item("duplicate", pair.newer, f"it says much the same as {pair.older.id}", pair.older)
+def _stale(store: Store, memory: Memory) -> Item | None:
+    if not store.project.root or store.freshness(memory) not in ("changed", "gone"):
+        return None
+    lost = store.runtime.freshness.losses(memory, store.project.root)
+    gone = tuple(name for name, words in lost.items() if words is None)
+    notes = [f"{name} is gone" for name in gone]
+    notes += [f"{name} no longer has {', '.join(words)}" for name, words in lost.items() if words]
+    return Item("stale", memory, "; ".join(notes), gone=gone)
+
+
+def _pair_item(pair: Pair) -> Item:
+    if pair.contradicts:
+        return Item("conflict", pair.newer, f"it contradicts {pair.older.id}", pair.older)
+    return Item("duplicate", pair.newer, f"it says much the same as {pair.older.id}", pair.older)

@@ -13,10 +13,10 @@ from operator import attrgetter
 from gitmem.memory.model import Card, Memory
 from gitmem.store.folder import Folder
 from gitmem.store.searching import is_hidden
+from gitmem.upkeep.review import is_in_doubt
 
 CHART_DAYS = 30
 _TAGS_OFFERED = 40
-_DOUBTS = frozenset(("conflicts", "disputed", "proposed"))
 
 
 class Listing:
@@ -57,7 +57,7 @@ class Listing:
     @cached_property
     def has_doubts(self) -> bool:
         """Whether the cards alone show that something waits for review."""
-        return "belief" in self.types or any(card.marks and not _DOUBTS.isdisjoint(card.marks) for card in self.cards)
+        return any(map(is_in_doubt, self.cards))
 
     @cached_property
     def sessions(self) -> dict[str, list[Card]]:

@@ -62,10 +62,6 @@ class Viewer:
                 self._kept[name] = stamp, compute()
             return cast(T, self._kept[name][1])
 
-    def last(self, name: str) -> Any:
-        """What `kept` returned last, however old; None if nothing yet."""
-        return self._kept.get(name, (None, None))[1]
-
     def _lock(self, name: str) -> threading.Lock:
         return self._locks.setdefault(name, threading.Lock())
 

@@ -1,3 +1,5 @@
+import random
+import shutil
 import time
 
 import pytest
@@ -5,7 +7,7 @@ import pytest
 from gitmem.errors import Refused
 from gitmem.memory.model import moment
 from gitmem.store import drafts, writing
-from gitmem.upkeep import consolidate, review
+from gitmem.upkeep import consolidate, pairs, review
 
 
 def note(store, content, days_ago=0, **fields):
@@ -96,3 +98,49 @@ def test_an_agents_memory_does_not_replace_one_of_the_users_that_will_expire(min
 
     assert consolidate.propose(mine) == []
     assert [item.kind for item in review.queue(mine)] == ["conflict"]
+
+
+def test_after_any_change_the_queue_and_the_proposals_equal_those_of_a_cold_run(mine):
+    def findings():
+        found = [*review.queue(mine), *consolidate.propose(mine)]
+        return [each.as_json() for each in found]
+
+    chance, folder, kinds = random.Random(5), mine.personal.root / "memories/acme--shop/fact", set()
+    saved, aside = mine.home.cache / "pairs", mine.home.cache / "aside"
+    folder.mkdir(parents=True)
+    for _ in range(60):
+        path = folder / f"note-{chance.randrange(14)}.md"
+        service = chance.choice(["Staging", "Billing", "Gateway", "Search"])
+        text = chance.choice(
+            [f"{service} listens on port {chance.choice([80, 90])}", "Always use npm", "Always use bun"]
+        )
+        head = f"created: 2026-01-0{chance.randint(1, 5)}\ndistinct: note-{chance.randrange(14)}"
+        path.unlink(missing_ok=True) if chance.random() < 0.2 else path.write_text(f"---\n{head}\n---\n{text}\n")
+        warm = findings()
+        saved.mkdir(exist_ok=True)
+        saved.rename(aside)
+        assert warm == findings()
+        shutil.rmtree(saved, ignore_errors=True)
+        aside.rename(saved)
+        kinds |= {each["kind"] for each in warm}
+    assert kinds == {"conflict", "duplicate", "merge", "supersede"}
+
+
+def test_a_later_look_reads_only_what_is_new_and_survives_a_damaged_cache(mine, doubtful, monkeypatch):
+    new, read, text_of = note(mine, "Ravens nest on cliffs"), [], pairs._text
+    monkeypatch.setattr(pairs, "_text", lambda folder, key: read.append(key) or text_of(folder, key))
+
+    assert review.queue(mine) == list(doubtful.values())
+    assert read == [new.key]
+
+    (mine.home.cache / "pairs/personal/acme--shop").write_bytes(b"cut short")
+    assert review.queue(mine) == list(doubtful.values())
+
+
+def test_keeping_both_holds_whichever_of_the_two_says_so(mine):
+    newer = note(mine, "Always use pnpm", 1)
+    note(mine, "Always use npm", 2, conflicts=[newer.id])
+
+    review.keep(mine, review.queue(mine)[0])
+
+    assert review.queue(mine) == []

@@ -173,6 +173,22 @@ def test_review_decisions(web):
     assert web.post("/review", item="belief gone", action="forget").status == 409
 
 
+def test_the_queue_follows_the_code_at_once_and_a_decision_needs_both_texts_unchanged(web):
+    (code := web.machine.project / "pool.py").write_text("LIMIT = 20")
+    tied = web.store.remember("LIMIT in pool.py is 20")
+    old = web.store.update(web.store.remember("The mailer listens on port 8080"), created="2020-01-01")
+    new = web.store.remember("The mailer listens on port 9090")
+    shown = web.get("/review", full=1)
+    assert shown.titles[0] == new.title and tied.title not in shown.titles
+
+    code.write_text("LIMIT = 50")
+    assert tied.title in web.get("/review", full=1).titles
+
+    web.store.update(old, "The mailer listens on port 7070")
+    assert web.post("/review", item=shown.field("item"), action="replace").status == 409
+    assert old.path.exists()
+
+
 @pytest.mark.parametrize(
     "header", ["created: 0001-01-01", "created: 9999-12-31", "session: a/../b?c#d", "tags: ['<b>']"]
 )

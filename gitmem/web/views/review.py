@@ -1,7 +1,4 @@
-"""The review queue. Making it reads every memory, so the last one is shown while the next is made."""
-
-import time
-from typing import NamedTuple
+"""The review queue."""
 
 from starlette.responses import Response
 
@@ -11,7 +8,6 @@ from gitmem.upkeep import review
 from gitmem.web.visit import Visit
 
 _ITEMS = 10
-_FRESH_SECONDS = 10  # The project's own files are not watched, and a change to them can make a memory stale.
 _ACTIONS = {
     "keep": (review.keep, "Kept"),
     "forget": (review.forget, "Forgotten"),
@@ -20,17 +16,17 @@ _ACTIONS = {
 }
 
 
-class Waiting(NamedTuple):
-    item: review.Item
-    stamps: list[object]
-
-
 def queue(visit: Visit) -> Response:
     store = _store(visit)
-    known = _fresh(visit, store) if visit.full else visit.viewer.last(f"review {store.repo}")
-    current = [each.item for each in known or () if each.stamps == _stamps(visit, each.item)]
-    page, teams = visit.page_of(current, _ITEMS), [tree.name for tree, _ in store.team_places()]
-    return visit.show("review", page=page, teams=teams, is_for_everywhere=review.is_for_everywhere)
+    ready = visit.full or "said" in visit.query  # After a decision, little is left to work out.
+    return visit.show(
+        "review",
+        ready=ready,
+        page=visit.page_of(_queue(visit, store) if ready else [], _ITEMS),
+        teams=[tree.name for tree, _ in store.team_places()],
+        is_for_everywhere=review.is_for_everywhere,
+        name_of=_name_of,
+    )
 
 
 def decide(visit: Visit) -> Response:
@@ -38,24 +34,23 @@ def decide(visit: Visit) -> Response:
     name, _, team = form.get("action", "").partition(":")
     if name not in _ACTIONS:
         raise GitmemError(f"There is no such action; use one of {', '.join(_ACTIONS)}.")
-    for item, _ in visit.viewer.last(f"review {store.repo}") or ():
-        if f"{item.kind} {item.memory.store} {item.memory.key} {item.memory.revision}" == form.get("item"):
+    for item in _queue(visit, store):
+        if _name_of(item) == form.get("item"):
             action, said = _ACTIONS[name]
             review.share(store, item, team) if name == "share" else action(store, item)
             return visit.go("/review", f"{said}: {item.memory.title}", repo=visit.query.get("repo", ""))
     raise Conflict("That memory changed in the meantime, so nothing was done; look at the queue again.")
 
 
+def _name_of(item: review.Item) -> str:
+    """So that a decision applies only to the very texts that were shown."""
+    return " ".join([item.kind, *(f"{m.store} {m.key} {m.revision}" for m in (item.memory, item.other) if m)])
+
+
 def _store(visit: Visit) -> Store:
     return visit.store_for(visit.repo if visit.repo in visit.catalog.repos else "")
 
 
-def _fresh(visit: Visit, store: Store) -> list[Waiting]:
-    def make() -> list[Waiting]:
-        return [Waiting(item, _stamps(visit, item)) for item in review.queue(store)]
-
-    return visit.viewer.kept(f"review {store.repo}", (visit.catalog.number, time.time() // _FRESH_SECONDS), make)
-
-
-def _stamps(visit: Visit, item: review.Item) -> list[object]:
-    return [visit.catalog.stamp(memory) for memory in (item.memory, item.other) if memory]
+def _queue(visit: Visit, store: Store) -> list[review.Item]:
+    stamp = visit.catalog.number, store.team_places()
+    return review.queue(store, visit.viewer.kept(f"review {store.repo}", stamp, lambda: review.doubts(store)))
