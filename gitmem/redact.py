@@ -243,7 +243,7 @@ _RULES: dict[str, dict[str, Callable[[str, int], _Span | None]]] = {
         "Slack webhook": _shape(r"://hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})"),
     },
     "curl ": {"password": _shape(rf"curl [^\n|;]{{0,200}}?(?<= )(?:-u ?|--user[ =])[\"']?{_LOGIN}([^\s\"'`]+)")},
-    "mysql": {"password": _shape(r"mysql\w* [^\n|;]{0,200}?(?<= )-p[\"']?(?!assword)([^\s\"'`]{4,})")},
+    "mysql": {"password": _shape(r"mysql\w{0,20} [^\n|;]{0,200}?(?<= )-p[\"']?(?!assword)([^\s\"'`]{4,})")},
     "pass": {"password": partial(_assignment, "(?i)pass(?:w(?:or)?d|[-_]?phrase)?")},
     "pwd": {"password": partial(_assignment, "(?i)pwd")},
     "secret": {"secret": partial(_assignment, "(?i)secret")},

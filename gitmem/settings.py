@@ -14,6 +14,8 @@ from gitmem.files import write_atomically
 from gitmem.home import Home, expand
 
 LIFECYCLE_EVENTS = ("preStore", "postStore", "preRecall", "postRecall", "preForget", "postForget")
+MAX_CONFIG_BYTES = 1024 * 1024
+MAX_TIMEOUT_SECONDS = 86400
 _FLAGS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 
 
@@ -96,7 +98,7 @@ def convert(name: str, value: Any, where: str) -> Any:
 def store_value(home: Home, name: str, value: Any) -> None:
     """Set one key of `config.json`, or remove it with None."""
     try:
-        config = _decode(home.config.read_bytes(), str(home.config))
+        config = _decode(_read(home.config), str(home.config))
     except FileNotFoundError:
         config = {}
     config = {key: old for key, old in config.items() if name_of(key) != name}
@@ -112,7 +114,7 @@ def _from_file(home: Home) -> Settings:
     if not home.config.exists() and last_valid.exists():
         time.sleep(0.05)  # Some editors move the file away for an instant as they save.
     try:
-        data = home.config.read_bytes()
+        data = _read(home.config)
     except FileNotFoundError:
         with suppress(OSError):
             last_valid.unlink()
@@ -131,7 +133,14 @@ def _from_file(home: Home) -> Settings:
     return settings
 
 
+def _read(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(MAX_CONFIG_BYTES + 1)
+
+
 def _decode(data: bytes, path: str) -> dict[str, Any]:
+    if len(data) > MAX_CONFIG_BYTES:
+        raise GitmemError(f"{path} is larger than {MAX_CONFIG_BYTES >> 20} MB; shorten it.")
     try:
         config = json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -168,9 +177,13 @@ def _lifecycle_hooks(block: Any, path: str) -> tuple[LifecycleHook, ...]:
             for entry in entries or []:
                 fields = {_bare(name): value for name, value in entry.items() if value is not None}
                 hook = LifecycleHook(event, fields["command"].strip(), float(fields.get("timeoutseconds", 10)))
+                if not 0 < hook.timeout <= MAX_TIMEOUT_SECONDS:
+                    raise GitmemError(
+                        f"`timeoutSeconds` in {path} must be above 0 and at most {MAX_TIMEOUT_SECONDS:,}."
+                    )
                 if _FLAGS[str(fields.get("enabled", True)).lower()]:
                     hooks.append(hook)
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
             example = '[{"command": "…", "timeoutSeconds": 10, "enabled": true}]'
             raise GitmemError(f"`hooks.{key}` in {path} must look like {example}.") from None
     return tuple(hooks)

@@ -6,6 +6,7 @@ from bisect import bisect_left, insort
 from collections.abc import Iterator, Mapping
 
 from gitmem.git.objects import Batch, Objects
+from gitmem.git.worktree import MAX_DEPTH
 
 EMPTY = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
@@ -38,7 +39,7 @@ class Trees:
     def files(self, tree: str, folder: bytes = b"") -> Iterator[tuple[bytes, str]]:
         """The path and blob id of every regular file."""
         for entry in self._entries(folder, tree):
-            if entry.startswith(_FOLDER):
+            if entry.startswith(_FOLDER) and folder.count(b"/") < MAX_DEPTH:
                 yield from self.files(entry[-20:].hex(), folder + _key(entry))
             elif entry.startswith(b"100"):
                 yield folder + _key(entry), entry[-20:].hex()

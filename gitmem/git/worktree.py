@@ -11,19 +11,20 @@ from pathlib import Path
 
 from gitmem.templating import template
 
+MAX_DEPTH = 16  # folders; a memory lies three down, and a pull can bring more than Python can recurse into
 _IGNORED = "|".join(map(fnmatch.translate, template("store/gitignore").split()))
 # Also what git takes for `.git` on some file system, and would refuse to check out.
 _LEFT_OUT = re.compile(rf"{_IGNORED}|\.{{0,2}}\Z|(?i:\.git|git~1)[. ]*(?:[:\\]|\Z)|.*\0".encode(), re.DOTALL)
 
 
 def trackable(path: bytes) -> bool:
-    return not any(map(_LEFT_OUT.match, path.split(b"/")))
+    return path.count(b"/") <= MAX_DEPTH and not any(map(_LEFT_OUT.match, path.split(b"/")))
 
 
 def walk(root: Path, folder: bytes) -> Iterator[tuple[bytes, os.stat_result]]:
     """Every trackable file below `folder`."""
     top = os.path.join(os.fsencode(root), folder)
-    if os.path.islink(top):
+    if os.path.islink(top) or folder.count(b"/") >= MAX_DEPTH:
         return
     with suppress(FileNotFoundError, NotADirectoryError), os.scandir(top) as entries:
         for entry in entries:

@@ -1,16 +1,22 @@
 """What changed in the text of memories, as unified diffs that are safe to print."""
 
 import difflib
+import tempfile
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.errors import NotFound
 from gitmem.git import log
+from gitmem.git.program import run
 from gitmem.history import revisions
 from gitmem.redact import redact
 from gitmem.store import Store
 from gitmem.store.tree import Tree
 from gitmem.text import clean, one_line
+
+_SHORT = 200  # lines; difflib's time grows with the square of a text, so longer ones are worth starting git for
+_PLAIN = ("--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "--unified=3")
 
 
 class Difference(NamedTuple):
@@ -38,9 +44,19 @@ def between(store: Store, ref: str, old: str, new: str, *, everywhere: bool = Fa
 def of_files(tree: Tree, files: Sequence[log.File]) -> Iterator[Difference]:
     for origin, file in log.by_origin(files).items():
         old, new = one_line(origin, 500) if file.old else None, one_line(file.path, 500) if file.new else None
-        hunks = list(difflib.unified_diff(_lines(tree, file.old), _lines(tree, file.new), lineterm=""))[2:]
+        hunks = _hunks(_lines(tree, file.old), _lines(tree, file.new))
         patch = "\n".join([f"--- {old or '/dev/null'}", f"+++ {new or '/dev/null'}", *hunks])
         yield Difference(tree.name, old, new, patch)
+
+
+def _hunks(old: list[str], new: list[str]) -> list[str]:
+    if min(len(old), len(new)) <= _SHORT:
+        return list(difflib.unified_diff(old, new, lineterm=""))[2:]
+    with tempfile.TemporaryDirectory() as folder:
+        for name, lines in (("old", old), ("new", new)):
+            Path(folder, name).write_bytes("".join(f"{line}\n" for line in lines).encode())
+        patch = run(Path(folder), "diff", *_PLAIN, "old", "new").stdout
+    return patch.decode(errors="replace").splitlines()[4:]
 
 
 def _lines(tree: Tree, blob: str | None) -> list[str]:

@@ -12,6 +12,7 @@ from gitmem.memory.model import id_of
 
 _SHORTEST = 12  # characters; shorter lines, such as `## Why`, turn up by chance
 _OPENING = 40  # Titles and subjects cut a sentence short, so its opening counts as well.
+_FEW = 2000  # phrases; with more, looking up each stretch of a text is quicker than searching it for each phrase
 _BOOKKEEPING = re.compile(r"\A\s*---\n(.*?)\n---\n", re.DOTALL)
 _TITLE = re.compile(r"^title *:(.*)$", re.MULTILINE | re.IGNORECASE)
 
@@ -21,6 +22,7 @@ class Phrases:
 
     def __init__(self, versions: Iterable[tuple[str, bytes]]) -> None:
         self._phrases = {phrase for path, data in versions for phrase in _phrases(path, data.decode(errors="replace"))}
+        self._sizes = set(map(len, self._phrases))
 
     def __bool__(self) -> bool:
         return bool(self._phrases)
@@ -29,7 +31,9 @@ class Phrases:
         if isinstance(text, bytes):
             text = text.decode(errors="replace")
         words = f" {_words(text)} "
-        return any(phrase in words for phrase in self._phrases)
+        if len(self._phrases) <= _FEW:
+            return any(phrase in words for phrase in self._phrases)
+        return any(words[at : at + size] in self._phrases for size in self._sizes for at in range(len(words)))
 
     def versions_in(self, root: Path) -> Iterator[tuple[str, str]]:
         """The path and blob of each file version in history that added a line with one of the phrases."""

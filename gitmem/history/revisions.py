@@ -84,7 +84,10 @@ def former_paths(tree: Tree, key: str) -> list[str]:
     paths = [key]
     for path in paths:
         arrivals = [change.commit for change in log.changes(tree.git, paths=[path]) if not change.files[0].old]
-        for change in log.changes(tree.git, revisions=["--no-walk", *arrivals]) if arrivals else ():
+        # Only a commit that also removed a file can have moved one, which spares reading the whole of an import.
+        removing = log.changes(tree.git, revisions=["--no-walk", "--diff-filter=D", *arrivals]) if arrivals else []
+        commits = [change.commit for change in removing]
+        for change in log.changes(tree.git, revisions=["--no-walk", *commits]) if commits else ():
             moves = log.by_origin(change.files)
             paths += [origin for origin, file in moves.items() if file.path == path and origin not in paths]
     return paths

@@ -20,6 +20,7 @@ _LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _OPENING = re.compile(r"\s*^-{3,}[ \t]*\n", re.MULTILINE)
 _CLOSING = re.compile(r"^(?:-{3,}|\.{3})[ \t]*(?:\n|\Z)", re.MULTILINE)
 _TITLE_LINE = re.compile(r"^title[ \t]*:[ \t]+([^\s\"'>|].*)$(?!\n[ \t]+\S)", re.MULTILINE | re.IGNORECASE)
+_REMARK = re.compile(r"(?<![ \t])[ \t]++#[^\n\"']*+\n\Z")
 _PLAIN = re.compile(r"[^\W\d][\w ./@+()'-]*(?<! )|(?=.*[g-z/-].*[a-z/-])\w[\w./-]*")
 _PLAIN_SENTENCE = re.compile(r"[^\W\d](?:[^\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff:#]|:(?=\S))*(?<!\s)")
 _YAML_WORDS = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
@@ -39,7 +40,7 @@ def split(text: str) -> Parts:
     closing = _CLOSING.search(text, opening.end())
     if not closing:
         raise Unreadable("the front matter is never closed; add a `---` line after it")
-    if closing.start() > MAX_HEADER_CHARS:
+    if closing.start() - opening.end() > MAX_HEADER_CHARS:
         raise Unreadable(f"the front matter is longer than {MAX_HEADER_CHARS:,} characters; move text to the body")
     return Parts(text[opening.end() : closing.start()], text[closing.end() :])
 
@@ -89,7 +90,7 @@ def _splice(header: str, key: str, line: str) -> str:
     if not found:
         return header + line
     for match in reversed(found):
-        remark = re.search(r"[ \t]+#[^\n\"']*\n\Z", match[0]) if line and key != "title" else None
+        remark = _REMARK.search(match[0]) if line and key != "title" else None
         header = header[: match.start()] + (line[:-1] + remark[0] if remark else line) + header[match.end() :]
         line = ""
     return header

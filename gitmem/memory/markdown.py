@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from gitmem.errors import Unreadable
+from gitmem.errors import GitmemError, Unreadable
 from gitmem.memory import header
 from gitmem.memory.model import DEFAULT_IMPORTANCE, PERSONAL, Memory, blob_id, moment
 from gitmem.text import clean, one_line
@@ -59,7 +59,14 @@ def render(memory: Memory) -> bytes:
         "supersedes": memory.supersedes,
     }
     extra = {key: value for key, value in memory.extra.items() if key not in fields}
-    return header.join(header.dump(fields | extra), memory.content + "\n").encode()
+    head = header.dump(fields | extra)
+    data = header.join(head, memory.content + "\n").encode()
+    # What is written must read back.
+    if len(head) > header.MAX_HEADER_CHARS:
+        raise GitmemError(f"A memory's front matter holds at most {header.MAX_HEADER_CHARS:,} characters; give less.")
+    if len(data) > MAX_FILE_BYTES:
+        raise GitmemError(f"A memory's file holds at most {MAX_FILE_BYTES >> 20} MB; split this one.")
+    return data
 
 
 def amend(data: bytes, fields: Mapping[str, Any], content: str | None = None) -> bytes:

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -101,8 +102,8 @@ def _merge_fields(
 
 
 def _merge_sets(old: list[Any], mine: list[Any], other: list[Any]) -> list[Any]:
-    both = mine + [item for item in other if item not in mine]
-    return [item for item in both if item not in old or (item in mine and item in other)]
+    was, ours, theirs = ({repr(item): item for item in side} for side in (old, mine, other))
+    return [item for key, item in (ours | theirs).items() if key not in was or (key in ours and key in theirs)]
 
 
 def _items(value: Any) -> list[Any]:
@@ -153,10 +154,11 @@ def _merge_section(base: str, ours: str, theirs: str) -> str:
 def _merge_text(base: str, ours: str, theirs: str) -> Merged:
     if base in (ours, theirs) or ours == theirs:
         return Merged(theirs if base == ours else ours)
-    # Markers longer than any run of marker characters in the texts cannot be confused with them.
-    size = max(map(len, re.findall(r"^[<|=>]{7,}", base + ours + theirs, re.MULTILINE)), default=7) + 1
+    # Markers of a length that no run of marker characters in the texts has cannot be confused with them.
+    taken = set(map(len, re.findall(r"^[<|=>]+", base + ours + theirs, re.MULTILINE)))
+    size = next(size for size in count(8) if size not in taken)
     marked = _merge_file([side.encode() for side in (base, ours, theirs)], "--diff3", f"--marker-size={size}")
-    calm, *rest = re.split(rf"^[<|=>]{{{size}}}.*\n", marked.decode(), flags=re.MULTILINE)
+    calm, *rest = re.split(rf"^[<|=>]{{{size}}}(?![<|=>]).*\n", marked.decode(), flags=re.MULTILINE)
     pieces = [Merged(calm)]
     for mine, old, other, calm in zip(*[iter(rest)] * 4, strict=True):
         pieces += [_merge_hunk(old, mine, other, shared_start=bool(base)), Merged(calm)]

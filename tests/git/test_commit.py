@@ -202,3 +202,11 @@ def test_maintenance_packs_only_when_due(repository):
     assert (repository.git_dir / "objects/info/commit-graphs").is_dir()
     assert repository.read(repository.blob_id(key("first"))) == b"first"
     assert_clean(repository.root)
+
+
+def test_folders_nested_without_end_are_passed_over(repository):
+    blob = git(repository.root, "hash-object", "-w", "store.json")
+    git(repository.root, "update-index", "--add", "--cacheinfo", f"100644,{blob},memories/{'a/' * 1100}deep.md")
+    git(repository.root, "commit", "-m", "Deep")
+    put(repository.root, key("a"), b"a")
+    assert repository.differences() == [key("a")]

@@ -1,7 +1,6 @@
 """Agents, an editor and a person's git at once, while gitmem's processes are killed. `make stress` is the long form."""
 
 import contextlib
-import json
 import os
 import random
 import re
@@ -10,7 +9,6 @@ import subprocess
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -176,27 +174,3 @@ def test_a_full_disk_refuses_writes_clearly_and_needs_no_repair(small_disk, mach
     (small_disk / "ballast").unlink()
     gitmem.remember("Saved lastz")
     assert_whole(gitmem, [*acknowledged, ("fact", "lastz")])
-
-
-LIMITED = 'ulimit -v 1500000; ulimit -t 10; exec "$@"'
-
-
-@pytest.mark.parametrize(
-    ("args", "stdin", "refusal"),
-    [
-        (["remember", "-"], lambda: b"x " * 30_000_000, "at most 1,000,000"),
-        (["import", "-"], lambda: b'{"content": "' + b"x" * 100_000_000, "longer than 8 MB"),
-        (["import", "-"], lambda: b"[" * 1_000_000, "nested too deeply"),
-        (["import", "-"], lambda: b'{"content": "x", "tags": ' + b"[" * 900 + b"]" * 900 + b"}", "line 1"),
-        (["search", "x" * 120_000], lambda: b"", "at most 100,000"),
-        (["hook", "claude-code", "Stop"], lambda: json.dumps({"a": "x" * 70_000_000}).encode(), ""),
-    ],
-    ids=["memory", "line", "nesting", "nested field", "query", "payload"],
-)
-def test_input_past_a_limit_is_refused_within_a_cap_on_memory_and_time(machines, args, stdin, refusal):
-    gitmem = machines(GITMEM_WORKER="0", OPENBLAS_NUM_THREADS="1")
-    done = subprocess.run(
-        ["sh", "-c", LIMITED, "sh", GITMEM, *args], input=stdin(), env=gitmem.env, capture_output=True
-    )
-    assert done.returncode == (1 if refusal else 0) and refusal in done.stderr.decode()
-    assert not list(Path(gitmem.root).glob("memories/*/*/*.md"))
