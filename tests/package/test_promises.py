@@ -114,8 +114,16 @@ def test_imports_run_one_way():
 
 def test_the_in_process_path_imports_nothing_posix_only():
     posix_only = {"fcntl", "pwd", "grp", "termios", "resource", "posix", "pty", "tty"}
-    for path in (CHECKOUT / "gitmem").rglob("*.py"):
-        for node in ast.parse(path.read_text()).body:
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                names = {getattr(node, "module", None), *(alias.name for alias in node.names)}
-                assert not names & posix_only, path
+    posix_only |= {"getuid", "geteuid", "killpg", "setsid", "fchmod", "statvfs", "SIGKILL", "O_NOFOLLOW"}
+    for path in set((CHECKOUT / "gitmem").rglob("*.py")) - set((CHECKOUT / "gitmem/worker").glob("*.py")):
+        assert not posix_only.intersection(names_used_on_every_system(ast.parse(path.read_text()))), path
+
+
+def names_used_on_every_system(node):
+    if isinstance(node, ast.If | ast.IfExp) and "sys.platform" in ast.unparse(node.test):
+        return
+    match node:
+        case ast.alias(name=name) | ast.ImportFrom(module=name) | ast.Attribute(attr=name):
+            yield name
+    for child in ast.iter_child_nodes(node):
+        yield from names_used_on_every_system(child)
