@@ -40,6 +40,8 @@ PURPOSES = word_set("""
     install package dependency manager management run command indent format formatter
 """)
 _NAMES = frozenset().union(*RIVALS)
+# Names that a capital would misspell.
+LOWER_CASE = _NAMES | word_set("cargo curl gh git go helm kubectl main make master node npx origin ssh sudo terraform")
 
 
 def names_a_tool(text: str) -> bool:

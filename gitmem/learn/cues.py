@@ -23,7 +23,8 @@ FILLER = _cue(r"""(?:(?:ok(?:ay)?|also|and|but|so|oh|hey|btw|by the way|please|p
     |i(?:'ve| have)? (?:already |just )?(?:told you|said)(?: already| before)?(?: to)?)\b[\s,.!:;—-]*)*""")
 REBUKE = _cue(r"\b(?:no+|nope|wrong|ugh|argh|again|seriously|told you|said|times?|correction)\b")
 POLITE_QUESTION = _cue(r"(?:can|could|would) you|how many times")
-CLAUSE = _cue(r"(?:,| -| —|;)(?: and| but)? (?=(?:please )?(?:remember that|from now on|going forward)\b.)")
+CLAUSE = _cue(r"""(?:,| -| —|;)(?: and| but)? (?=(?:please )?(?:remember that|from now on|going forward)\b.)
+    | and (?=(?:please )?remember that (?:we|i|our|my) )""")
 
 # Asking us to remember.
 REQUEST = _cue(r"""(?P<verb>(?:always )?remember|memori[sz]e|(?:don't|do not|never) forget|(?:keep|bear) in mind
@@ -44,12 +45,13 @@ EVERYWHERE = _cue(r"""\b(?:(?:in|for|across|on) (?:all|every|any)(?: of)?(?: my|
 PROJECT = _cue(r"\b(?:in|for|on|across) (?:this|our) (?:project|repo|repository|codebase|monorepo|team)\b")
 HABITUAL = _cue(r"\b(?:always|never|ever|again|any ?more|every\w*|each|whenever|(?:after|before) \w+ing|in tests)\b")
 PASSING = _cue(r"""\b(?:for now|right now|today|tonight|tomorrow|yesterday|this (?:time|once|morning|afternoon|week)|yet
-    |(?:at|for) the moment|temporarily|in \w+ minutes|(?<!or )later|before you (?:finish|stop)|when you're done|maybe
-    |might|perhaps|not sure
+    |(?:at|for) the moment|temporarily|in \w+ minutes|(?<!or )later|before you (?:finish|stop)|maybe|might
+    |when you(?:'re| are) (?:done|finished)|perhaps|not sure
     |(?:for|in|on) (?:this|that|these) (?:pr|fix|task|one|change|case|session|bug|commit|function|file))\b""")
 POINTING = _cue(r"""\b(?:(?:this|these|those)\b(?! (?:project|repo\w*|codebase|monorepo|team|library|app|service))
     |that(?: one|\W*$)|the (?:first|second|third|last|other|former|latter|previous)\b|option \w\b|line \d|above\W*$)
-    |^(?:[\w']+ ){1,3}(?:it(?! when)|them)\b""")
+    |^(?:[\w']+ ){1,3}(?:it(?! when)|them)\b|^(?:[\w']+ ){4}(?:it|them)\W*$|\bprefer (?:[ab\d]|yours|mine)\W*$
+    |\b(?:do that|your (?:plan|approach|suggestion|proposal|idea))\b|\b(?:decided|agreed) (?:not )?to\W*$""")
 _CRAFT = _cue(r"""\b(?:commit|push|branch|tests?\b|lint|comment|docstring|import|dependenc|type (?:hint|annot)|emoji
     |semicolon|quotes|indent|naming|exports?\b|mock|migration|changelog|apologi|summar|repl(?:y|ies)|answers|functions
     |classes|components|variable|style|spelling|returns|logging|pull request|prs\b|inheritance|files\b|generated)""")
@@ -58,6 +60,7 @@ _CRAFT = _cue(r"""\b(?:commit|push|branch|tests?\b|lint|comment|docstring|import
 TASK = _cue(r"(?:write|implement|add|create|build|make|generate|draft|design) (?:an?|the|me|some) ")
 REASON = _cue(r"(?:because|otherwise|that's because|it(?:'s| is| \w+s)|they(?:'re| are))\b")
 AND_THEN = _cue(r""",? (?:so|and) (?:now |please |can you |go ahead)
+    |, (?:can|could|would) you | and i (?:need|want) (?:help|you)\b
     |, (?:so|and then|then) (?:fix|convert|update|change|switch|redo)\b""")
 AND_A_QUESTION = _cue(r"(?: -| —|;|, so) (?:why|what|how|where|which|can|could|is|does) [^?]{1,200}\?\W*$")
 
@@ -76,13 +79,17 @@ _NO_COMPLAINT = r"""(?!(?:\w+ly |still |now |so |too |very )?(?:not|broken|down|
     |stuck|out|off|fine|ok|old|flaky|un\w+|a mess|behind|gone|\w+ing|\w+ed)\b(?![./-]\w))"""
 
 ABOUT_ME = _cue(rf"my {_PERSONAL} (?:is|are) ")
-ORDER = _cue(rf"let's |we (?!will|can|could)|you (?:should|must) |i want |all |don't |{_VERB}")
+ORDER = _cue(rf"let's |we (?!will(?! use)|can|could)|you (?:should|must) |i want |all |don't |{_VERB}")
 CORRECTION = _cue(r"(?:don't|do not|not to|use|no) ")
 
 
 def sounds_lasting(text: str) -> bool:
     """About tools, habits or the craft, and so more than an order for the task in hand."""
-    return bool(names_a_tool(text) or _CRAFT.search(text) or PROJECT.search(text) or HABITUAL.search(text))
+    return sounds_standing(text) or bool(_CRAFT.search(text))
+
+
+def sounds_standing(text: str) -> bool:
+    return bool(names_a_tool(text) or PROJECT.search(text) or HABITUAL.search(text))
 
 
 class Form(NamedTuple):
@@ -105,7 +112,8 @@ FORMS = (
     _said("preference", r"(?:i|we) (?:\w+ly |always |much |do )?prefer (?!the |if |you )\S|my preference is "),
     _said("preference", r"i (?:always|never) (?:want|use|write|like) "),
     _said("preference", r"(?:whenever|every time|any ?time) you (?!need|want)[^,]+, (?!(?:it|the|i|you|we|there)\b)\w"),
-    _said("preference", r"(?:the|our) (?:convention|rule|policy|standard) (?:here )?is "),
+    _said("preference", r"""(?:the|our) (?:convention|rule|policy|standard) (?:here )?is (?!simple|clear|easy|wrong
+        |broken)"""),
     _said("preference", r"""we (?:always|never) (?:use|run|write|store|commit|push|merge|deploy|squash|rebase|put|keep
         |name|mock|pin|release|test|log|edit|import|allow|require|expose|ship) """),
     _said("decision", r"""decision: |(?:we|i|the team)(?:'ve| have| has)? (?:\w+ly |all )?(?:decided|agreed|settled

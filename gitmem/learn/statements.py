@@ -4,13 +4,15 @@ import re
 from typing import NamedTuple
 
 from gitmem.learn import cues
+from gitmem.learn.choices import LOWER_CASE
 from gitmem.learn.own_words import own_sentences, unquoted
 
 MAX_STATEMENTS = 10  # from one prompt
 MAX_SENTENCE_CHARS = 300  # unless the user asks us to remember it
 MAX_DICTATED_CHARS = 4000
 
-_COMMON_OPENING = re.compile(r"(?i)^(?:i|we|my|our|the|this|all|in|always|never|use|do|don't|stop|from|run)(?=[ ',])")
+# A word, or a shouted order; not `pg_dump`, `iOS`, `src/gen` or `ls -l`.
+_PLAIN_OPENING = re.compile(r"(?:[a-z]+|ALWAYS|NEVER|STOP|USE|DO|DON'T)(?=[,:]? (?![-=])|')")
 _WRAPPED = re.compile(r"\A([^\n]*[\w,]) ?\n(?=[a-z])")
 _DECORATED = re.compile(r"(?i)\A\s*(?:# ?|\*\*)(remember(?: that)?:?)(?:\*\*)?(?= )")
 _EMPTIED = re.compile(r"\[(?:redacted|private)\]")
@@ -72,7 +74,7 @@ def _statement(sentence: str, before: str, tasked: bool) -> Statement | None:
         return None
     # Shouting is lowered, but not in a request, where capitals may spell a name such as AWS_PROFILE.
     text = found.text.lower() if found.text.isupper() and not request else found.text
-    return found._replace(text=_tidy(text), everywhere=everywhere or bool(cues.ABOUT_ME.match(found.text)))
+    return found._replace(text=_tidy(text, found.type), everywhere=everywhere or bool(cues.ABOUT_ME.match(found.text)))
 
 
 def _requested(text: str, verb: str, joint: str) -> Statement | None:
@@ -80,8 +82,12 @@ def _requested(text: str, verb: str, joint: str) -> Statement | None:
     words = unquoted(text)
     form = _form(_take(cues.PROJECT, words)[1])
     if joint == "to":
-        lasting = cues.sounds_lasting(words) or re.search(r"\b(?:before|after|when) ", words)
-        return Statement(text, "preference", True) if lasting and not _is_passing(words) else None
+        # "Don't forget to add tests" is about the task in hand, and "remember to add tests" may be.
+        rule = cues.sounds_standing(words) or bool(re.search(r"\b(?:before|after|when) ", words))
+        lasting = rule or ("mem" in verb and cues.sounds_lasting(words))
+        return Statement(text, "preference", rule) if lasting and not _is_passing(words) else None
+    if verb == "for the record" and not form and re.match(r"(?i)(?:i|you|that|it)\b", words):
+        return None  # A point in an argument.
     if re.fullmatch(r"\W*[A-Za-z]*\W*", text):  # One plain word says nothing; `PORT=8080` or a Chinese sentence does.
         return None
     if not form and joint in ("", "that") and _is_reminiscence(words, joint):
@@ -131,7 +137,10 @@ def _take(opening: re.Pattern[str], text: str) -> tuple[str, str]:
     return (found[0], text[found.end() :].lstrip(",: ")) if found else ("", text)
 
 
-def _tidy(text: str) -> str:
-    """With a capital unless it opens with a name such as `pnpm`."""
+def _tidy(text: str, type: str) -> str:
+    """With a capital, unless it opens with code, or is a fact about something like `pnpm` or `main`."""
     text = re.sub(r"(?i), (?:please|thanks|ok)\W*$", "", text)
-    return _COMMON_OPENING.sub(lambda word: word[0].capitalize(), text)
+    opening = _PLAIN_OPENING.match(text)
+    if not opening or (type == "fact" and opening[0] in LOWER_CASE):
+        return text
+    return opening[0].capitalize() + text[opening.end() :]
