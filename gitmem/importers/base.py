@@ -1,11 +1,14 @@
 """What there is to import, and what came of it."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from gitmem.errors import Busy, GitmemError, Unreadable
 from gitmem.store.exchange import Intake
 
 
@@ -40,6 +43,18 @@ class Tally:
     repos: Counter[str] = field(default_factory=Counter)  # sessions and memories that went into each
     warnings: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def reporting(self, what: object) -> Iterator[None]:
+        """What cannot be imported is named, and the rest goes on."""
+        try:
+            yield
+        except Busy:
+            raise
+        except Unreadable as error:
+            self.errors.append(f"{what}:{error.line}: {error}.")
+        except (GitmemError, PermissionError, FileNotFoundError) as error:
+            self.errors.append(f"{what}: {error}")
 
     def take(self, intake: Intake) -> None:
         self.added += intake.added

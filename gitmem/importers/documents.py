@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from gitmem.errors import Busy, GitmemError, Refused, Unreadable
 from gitmem.home import expand
 from gitmem.importers import pieces
 from gitmem.importers.base import Form, Source, Tally
@@ -28,6 +27,7 @@ class Mirror:
         self._folder = store.runtime.folder(store.personal, self._repo)
         self._user_home = Path(expand("~", store.caller.env)).resolve()
         self._texts: set[str] = set()
+        self._twins: list[Draft] = []  # of a memory that a later file may yet change or remove
         self._by_origin: dict[str, list[Card]] = {}
         for card in self._folder.cards():
             self._by_origin.setdefault(str(card.marks.get("origin")), []).append(card)
@@ -35,15 +35,15 @@ class Mirror:
     def run(self, sources: Iterable[Source], name: str, advance: Callable[[int], None]) -> None:
         intake = Intake(self._store, name)
         for source in sources:
-            try:
+            with self._tally.reporting(source.path):
                 self._file(source, intake)
-            except Busy:
-                raise
-            except Unreadable as error:
-                self._tally.errors.append(f"{source.path}:{error.line}: {error}.")
-            except (GitmemError, PermissionError, FileNotFoundError) as error:
-                self._tally.errors.append(f"{source.path}: {error}")
             advance(source.size)
+        for draft in self._twins:
+            if self._has_twin(draft.memory):
+                self._tally.known += 1
+            else:
+                with self._tally.reporting(draft.memory.extra["origin"]):
+                    self._add(draft, intake)
         intake.flush()
         self._tally.take(intake)
         self._tally.repos[self._repo] += intake.added
@@ -53,17 +53,17 @@ class Mirror:
         self._tally.warnings += [f"{source.path}: {warning}" for warning in reading.warnings]
         # By the id's suffix, since a title, and a gate, can change the rest.
         old = {card.id[-6:]: card for card in self._by_origin.get(origin, ())}
-        for piece in reading.pieces:
-            fresh = self._draft(source, origin, piece).memory
-            same_text = (key for key, card in old.items() if card.digest == digest_of(fresh.content))
-            key = fresh.id[-6:] if fresh.id[-6:] in old else next(same_text, "")
-            try:
-                if key and (memory := self._store.load(old.pop(key))):
+        memories = [self._draft(source, origin, piece).memory for piece in reading.pieces]
+        # A heading's own memory is set aside first, so that a renamed section cannot take its id.
+        named = [old.pop(fresh.id[-6:], None) for fresh in memories]
+        for piece, fresh, card in zip(reading.pieces, memories, named, strict=True):
+            same_text = (key for key, other in old.items() if other.digest == digest_of(fresh.content))
+            card = card or old.pop(next(same_text, ""), None)
+            with self._tally.reporting(f"{source.path}: {fresh.title}"):
+                if card and (memory := self._store.load(card)):
                     self._update(memory, fresh)
                 else:
-                    self._add(self._draft(source, origin, piece, imported=_fingerprint(fresh)), intake)
-            except Refused as error:
-                self._tally.errors.append(f"{source.path}: {fresh.title}: {error}")
+                    self._offer(self._draft(source, origin, piece, imported=_fingerprint(fresh)), intake)
             self._texts.add(_fingerprint(fresh))
         self._retire([memory for memory in map(self._store.load, old.values()) if memory], origin)
 
@@ -79,12 +79,22 @@ class Mirror:
         tie = bool(imported and self._store.caller.cwd)
         return drafts.new(self._store, piece.content, type=piece.type, repo=self._repo, id=id, tie=tie, **fields)
 
+    def _offer(self, draft: Draft, intake: Intake) -> None:
+        if draft.memory.extra["imported"] in self._texts:
+            self._tally.known += 1
+        elif self._has_twin(draft.memory):
+            self._twins.append(draft)
+        else:
+            self._add(draft, intake)
+
+    def _has_twin(self, memory: Memory) -> bool:
+        """As when AGENTS.md is a copy of CLAUDE.md, or a vault has moved."""
+        alike = map(self._store.load, self._folder.cards_with("digest", digest_of(memory.content)))
+        return any(twin and (twin.title, twin.content) == (memory.title, memory.content) for twin in alike)
+
     def _add(self, draft: Draft, intake: Intake) -> None:
         memory, database = draft.memory, self._store.database
-        twins = map(self._store.load, self._folder.cards_with("digest", digest_of(memory.content)))
-        if memory.extra["imported"] in self._texts or any(_is_twin(twin, memory) for twin in twins):
-            self._tally.known += 1
-        elif database.get(_RETIRED + memory.id[-6:]):
+        if database.get(_RETIRED + memory.id[-6:]):
             writing.change(self._store, [draft])
             database.put(_RETIRED + memory.id[-6:], None)
             self._tally.added += 1
@@ -116,11 +126,6 @@ class Mirror:
         elif path.is_relative_to(self._user_home):
             path = "~" / path.relative_to(self._user_home)
         return str(drafts.scrub(path.as_posix()))
-
-
-def _is_twin(known: Memory | None, new: Memory) -> bool:
-    """As when AGENTS.md is a copy of CLAUDE.md, or a vault has moved."""
-    return known is not None and (known.title, known.content) == (new.title, new.content)
 
 
 def _fingerprint(memory: Memory) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
 
+from gitmem.errors import Unreadable
 from gitmem.hosts.wiring import Entry
 from gitmem.importers.base import Form, Source
 from gitmem.install import documents
@@ -38,20 +39,34 @@ def read(source: Source) -> Reading:
     """Raises `Unreadable`."""
     with open(source.path, "rb") as file:
         text = markdown.decode(file.read(markdown.MAX_FILE_BYTES + 1))
-    head, body = header.split(text)
+    keys, body, warnings = _parts(text, source.form)
     # Redacted whole, since a key or a <private> block may run across headings.
     body = drafts.scrub(fence.without_echo(documents.remove(body, Entry("block", source.path, ""))))
     created = {"created": moment(source.path.stat().st_mtime)}
-    if source.form is Form.NOTE or (
-        source.form is Form.NATIVE and (head or source.path.parent.name == "rollout_summaries")
-    ):
-        return _whole(source, {key: value for key, value in header.load(head).items() if value}, body, created)
+    is_one_memory = keys or warnings or source.path.parent.name == "rollout_summaries"
+    if source.form is Form.NOTE or (source.form is Form.NATIVE and is_one_memory):
+        return _whole(source, keys, body, created, warnings)
     type = "preference" if source.form is Form.RULES and source.project is None else "fact"
     body = _INDEX_LINE.sub("", body) if source.form is Form.NATIVE else body
-    return Reading([Piece(name, text, type, created | {"title": title}) for name, title, text in _sections(body)], [])
+    pieces = [Piece(name, text, type, created | {"title": title}) for name, title, text in _sections(body)]
+    return Reading(pieces, warnings)
 
 
-def _whole(source: Source, keys: dict[str, Any], body: str, fields: dict[str, Any]) -> Reading:
+def _parts(text: str, form: Form) -> tuple[dict[str, Any], str, list[str]]:
+    """Front matter, body and warnings. A file may open with a ruled line, or with YAML that only its own app reads."""
+    try:
+        head, body = header.split(text)
+        keys = {} if form is Form.RULES else header.load(head)
+    except Unreadable:
+        return (
+            {},
+            text.lstrip().lstrip("-"),
+            ["what follows the opening `---` is no front matter, so it is kept as text."],
+        )
+    return {key: value for key, value in keys.items() if value}, body, []
+
+
+def _whole(source: Source, keys: dict[str, Any], body: str, fields: dict[str, Any], warnings: list[str]) -> Reading:
     """Only keys that describe the text are taken; a file cannot pin itself."""
     # Codex puts a few `key: value` lines above the heading.
     opening = re.match(r"(?:\w+: .*\n)*\s*(# .*)", body)
@@ -64,14 +79,14 @@ def _whole(source: Source, keys: dict[str, Any], body: str, fields: dict[str, An
         "created": keys.get("created") or keys.get("date"),
         "importance": keys.get("importance"),
     }
-    fields, warnings = fields | {"title": heading or source.path.stem}, []
+    fields = fields | {"title": heading or source.path.stem}
     for key, value in given.items():
         try:
             if value:
                 fields[key] = markdown.typed(fields | {key: value}, body)[key]
         except markdown.BadValue as error:
             warnings.append(f"{error}, so {str(value)[:40]!r} was left out.")
-    return Reading([Piece("", body, type, fields)] if body.strip() else [], warnings)
+    return Reading([Piece("", body, type, fields)] if _says_something(body) else [], warnings)
 
 
 def _sections(body: str) -> Iterator[tuple[str, str | None, str]]:
@@ -89,6 +104,10 @@ def _sections(body: str) -> Iterator[tuple[str, str | None, str]]:
         trail = {above: name for above, name in trail.items() if above < level and not (above == 1 and sole_top)}
         trail[level] = words
         title, text = ": ".join(filter(None, trail.values())), "\n".join(lines[start:end])
-        if _INCLUDE.sub("", text).strip("-*_ \t\n"):
+        if _says_something(_INCLUDE.sub("", text)):
             seen[title] += 1
             yield f"{title} {seen[title]}", title or None, text
+
+
+def _says_something(text: str) -> bool:
+    return bool(text.replace("[private]", "").strip("-*_ \t\n"))

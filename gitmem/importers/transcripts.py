@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-from gitmem.errors import Busy, GitmemError
+from gitmem.errors import GitmemError
 from gitmem.events import Action, Event, Kind
 from gitmem.hosts.transcripts import Reader
 from gitmem.importers.base import Source, Tally
@@ -43,13 +43,10 @@ class Replay:
 
     def run(self, sources: Iterable[Source]) -> None:
         for number, group in enumerate(self._by_session(sources), 1):
-            try:
+            with self._tally.reporting(group[0].path):
                 self._read(group)
-            except Busy:
-                raise
-            except (GitmemError, PermissionError, FileNotFoundError) as error:
-                self._open.clear()
-                self._tally.errors.append(f"{group[0].path}: {error}")
+            self._open.clear()
+            self._met.clear()
             if number % _COMMITS_HELD == 0:
                 writing.commit(self._store, self._store.personal)
         writing.commit(self._store, self._store.personal)
@@ -80,7 +77,6 @@ class Replay:
                 session.take(event)
         while self._open:
             self._close_oldest()
-        self._met.clear()
         self._tally.damaged += sum(reader.damaged for reader in readers)
         # Of an excluded project not even the file's name is kept, and it is read again once it is let in.
         if excluded == self._tally.excluded:

@@ -63,6 +63,29 @@ def test_a_memory_follows_its_section_until_it_is_edited_or_forgotten(gitmem, st
     gitmem.assert_clean()
 
 
+def test_one_import_holds_every_section_however_they_were_shuffled(gitmem, store, take, save):
+    chance = random.Random(3)
+    for _ in range(12):
+        sections = set()
+        for name in ("AGENTS.md", "CLAUDE.md"):
+            texts = chance.choices(["pytest", "ruff", "mkdocs"], k=2)
+            written = list(zip(chance.sample(["Tests", "Checks", "Tools"], 2), texts, strict=True))
+            save(f"shop/{name}", "".join(f"## {title}\n{text}\n" for title, text in written))
+            sections.update(written)
+
+        assert not take(gitmem.project).errors
+        assert {(memory.title, memory.content) for memory in store.memories()} == sections
+
+
+def test_a_note_whose_opening_is_no_front_matter_is_kept_whole(store, take, save):
+    save("notes/ruled.md", "---\nAfter a ruled line")
+    save("notes/template.md", "---\nabout: tea: green\n---\nSteep briefly")
+    tally = take(save("notes/hidden.md", "<private>Dear diary</private>").parent)
+
+    assert held(store) == {"ruled": "After a ruled line", "template": "about: tea: green\n---\nSteep briefly"}
+    assert (len(tally.warnings), tally.errors) == (2, [])
+
+
 def test_rules_outside_git_belong_to_the_folder_that_loads_them(gitmem, store, take, save):
     take(save("plain/.claude/CLAUDE.md", "Use tabs"))
 
