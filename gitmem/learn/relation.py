@@ -41,6 +41,7 @@ _SCOPING = frozenset(("for", "in", "on", "to", "when", "at", "with", "as", "beca
 # A number that is a setting's value, where "ticket 12" and "ticket 13" are two things.
 _VALUE = re.compile(r"(?i)\b(?:is|are|port|version|to|at|after|us(?:e|es) \w+) v?(\d\S*)(?: \w+)?$")
 _CHANGE = re.compile(r"(?i)\b(?:now|instead|switched|moved|migrated|changed|going forward|any ?more|no longer)\b")
+_ADDITION = re.compile(r"(?i)\w also\b|\b(?:too|as well)\W*$")
 _ATTRIBUTE = re.compile(r"(?i)(my|our|the) ((?:[\w-]+ ){1,4})(?:is|are) (?:now )?(?!not\b)(\S+(?: \S+)?)$")
 
 
@@ -67,7 +68,7 @@ def relate(new: str, old: str) -> Relation:
     alone = len(old) <= MAX_COMPARED_CHARS and all(
         re.match("(?i)it|they|because|other", rest.text) for rest in olds[1:]
     )
-    return max(found) if alone else min(max(found), Relation.UNSURE)
+    return max(found) if alone and not _ADDITION.search(new) else min(max(found), Relation.UNSURE)
 
 
 def rejects_something(text: str) -> bool:
@@ -83,7 +84,9 @@ def _relate(new: _Claim, old: _Claim) -> Relation:
     if set(new.favoured) == set(old.favoured) and (new.favoured or set(new.rejected) == set(old.rejected)):
         if new.favoured != old.favoured and not (new.objects == old.objects and len(new.objects) == 1):
             return Relation.UNSURE
-        return Relation.REPEATS if set(new.rejected) <= set(old.rejected) or not old.rejected else Relation.UNRELATED
+        # "Use A, not B" repeats "use A", but "run A without B" says more than "run A".
+        implied = set(old.rejected) or new.objects
+        return Relation.REPEATS if set(new.rejected) <= implied else Relation.UNRELATED
     return _replacement(new, old)
 
 
@@ -94,8 +97,10 @@ def _undecided(*claims: _Claim) -> set[str]:
 
 def _reversal(new: _Claim, old: _Claim, flipped: set[str]) -> Relation:
     """One is for what the other is against."""
-    if old.terms <= new.terms and (not new.scope - old.terms or not new.objects):
+    if old.terms <= new.terms and not new.scope - old.terms:
         return Relation.CONTRADICTS
+    if old.terms <= new.terms and not new.objects:
+        return Relation.UNSURE  # "Deploys to dev need no approval" may only be an exception.
     if flipped & old.objects and flipped & new.objects:
         if new.scope and old.scope and new.scope.isdisjoint(old.scope):
             return Relation.UNRELATED
@@ -155,7 +160,8 @@ def _claim(sentence: str) -> _Claim:
     against = choosing = False
     for word in _WORD.findall(_plainly(sentence.lower())):
         if word in (",", ";", "(", "but") or _NEGATION.fullmatch(word):
-            against, choosing = word[0].isalpha() and word != "but", choosing or (word == "not" and bool(objects))
+            against = word[0].isalpha() and word != "but"
+            choosing = (choosing and word != "without") or (word == "not" and bool(objects))
         elif _CHOOSING.fullmatch(word) or word in _SCOPING:
             choosing = word not in _SCOPING
             against = against and (choosing or not sides[0])  # "A, not B, for C" is still about C.

@@ -79,7 +79,8 @@ def _write(
     store: Store, failure: Tool, advice: str, time: float, solved: Sequence[Memory], fields: dict[str, Any]
 ) -> Memory | None:
     signature, error = errors.signature(failure), errors.error_of(failure)
-    title = drafts.scrub(one_line(f"{working_parts(failure.command)[-1].program}: {error}", 100))
+    lead = f"{working_parts(failure.command)[-1].program}: "
+    title = drafts.scrub(one_line(lead + error.removeprefix(lead), 100))
     # All lessons on one error share their id up to the last part, so forgetting one keeps the others from coming.
     id = f"{new_id(title, store.repo + signature)}-{suffix(store.caller.session + advice)}"
     if store.cards_with("id", id) or known.stays_gone(store, id, time - QUIET_SECONDS):

@@ -21,7 +21,7 @@ def held(store):
 
 def test_a_request_is_knowledge_and_a_hint_is_a_belief_until_repeated(mine):
     say(mine, "Remember that prices are in cents. No, use vitest, not jest", "t1")
-    assert held(mine) == [("belief", "Use vitest, not jest"), ("fact", "prices are in cents.")]
+    assert held(mine) == [("belief", "Use vitest, not jest"), ("fact", "Prices are in cents.")]
 
     (again,) = say(mine.acting(session="s2"), "use vitest instead of jest", "t1")
 
