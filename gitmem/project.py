@@ -7,11 +7,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from gitmem.errors import GitmemError
 from gitmem.home import expand
 from gitmem.memory.names import folder_name, suffix, tame
 
 DEFAULT = "default"
 _URL = re.compile(r"\w[\w+.-]*://(?:[^/]*@)?([^/:]+)(?::\d*)?/+(.+)|(?:[^/]*@)?([^/:]{2,}):/*(.+)")
+_MAX_URL_CHARS = 4096  # a failing match takes the square of its length
 _SSH_HOSTS = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com", "ssh.dev.azure.com": "dev.azure.com"}
 
 
@@ -56,7 +58,7 @@ def locate(folder: Path | None, depth: int = 0) -> Project:
 
 def parse_remote(url: str) -> tuple[str, str] | None:
     """The host and `owner--name`, the same for every spelling of one remote. None for a local path."""
-    match = None if url.startswith("file://") else _URL.fullmatch(url.strip())
+    match = None if url.startswith("file://") else _URL.fullmatch(url.strip()[:_MAX_URL_CHARS])
     if not match:
         return None
     # `github.com-work` is the usual alias for a second SSH key.
@@ -103,7 +105,10 @@ def _read_config(path: Path, stamp: tuple[int, ...]) -> tuple[str, str]:
     """`gitmem.repo`, and the URL of `origin` or else of the first remote."""
     from dulwich.config import ConfigFile
 
-    config = ConfigFile.from_path(path)
+    try:
+        config = ConfigFile.from_path(path)
+    except ValueError as error:
+        raise GitmemError(f"{path} is not valid ({error}); correct it.") from None
     remotes = sorted((name for name in config.sections() if name[0] == b"remote"), key=lambda n: n[-1] != b"origin")
     urls = [url for remote in remotes for url in config.get_multivar(remote, b"url")]
     chosen = config.get((b"gitmem",), b"repo") if (b"gitmem",) in config and b"repo" in config[(b"gitmem",)] else b""

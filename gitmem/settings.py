@@ -86,11 +86,11 @@ def convert(name: str, value: Any, where: str) -> Any:
             return int(float(value))
         case tuple():
             items = value.split(",") if isinstance(value, str) else value
-            if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+            if not isinstance(items, list) or not all(map(_is_text, items)):
                 raise GitmemError(f"{where} must be a list of names or paths.")
             return tuple(item.strip() for item in items if item.strip())
         case _:
-            if not isinstance(value, str):
+            if not _is_text(value):
                 raise GitmemError(f"{where} must be text.")
             return value
 
@@ -105,7 +105,8 @@ def store_value(home: Home, name: str, value: Any) -> None:
     if value is not None:
         config[config_key(name)] = value
     home.create()
-    write_atomically(home.config.resolve(), (json.dumps(config, indent=2, ensure_ascii=False) + "\n").encode())
+    text = json.dumps(config, indent=2, ensure_ascii=False) + "\n"
+    write_atomically(home.config.resolve(), text.encode(errors="backslashreplace"))
     _from_file(home)
 
 
@@ -187,6 +188,11 @@ def _lifecycle_hooks(block: Any, path: str) -> tuple[LifecycleHook, ...]:
             example = '[{"command": "…", "timeoutSeconds": 10, "enabled": true}]'
             raise GitmemError(f"`hooks.{key}` in {path} must look like {example}.") from None
     return tuple(hooks)
+
+
+def _is_text(value: Any) -> bool:
+    """JSON can spell characters that no path or command can hold."""
+    return isinstance(value, str) and not re.search("[\0\ud800-\udc7f\udd00-\udfff]", value)
 
 
 def _bare(key: str) -> str:

@@ -22,6 +22,8 @@ _MEMORY = re.compile(r"memories/[^/]+/[^/]+/[^/]+\.md")
 RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--no-color", "--no-ext-diff")
 # Spelled out, so that the user's log.* settings cannot change what we parse.
 _LOG = ("log", *RAW, "--format=%H%x00%ct%x00%an%x00%B", "--encoding=UTF-8", "--no-show-signature", "--no-notes")
+# Keeping each version of a large folder's tree in fresh memory would take a third of a short log's time.
+_SMALL_CACHE = ("-c", "core.deltaBaseCacheLimit=4m")
 
 
 class File(NamedTuple):
@@ -76,7 +78,7 @@ def changes(
     options += [] if paths and limit else ["--date-order"]
     asked = limit + 5 if limit else -1
     while True:
-        commits = list(_log(repository, *options, f"--max-count={asked}", *revisions, "--", *paths))
+        commits = list(_log(repository, *options, f"--max-count={asked}", *revisions, "--", *paths, brief=bool(limit)))
         found = [
             change
             for change in commits
@@ -163,8 +165,8 @@ def _removals(change: Change) -> Iterator[Removed]:
             yield Removed(path, old, change.commit, change.time, change.message)
 
 
-def _log(repository: "Repository", *arguments: str) -> Iterator[Change]:
-    fields = git(repository.root, *_LOG, *arguments).split(b"\0")
+def _log(repository: "Repository", *arguments: str, brief: bool = False) -> Iterator[Change]:
+    fields = git(repository.root, *(_SMALL_CACHE if brief else ()), *_LOG, *arguments).split(b"\0")
     at = 0
     while at + 4 < len(fields):
         commit, time, author, text = (field.decode(errors="replace") for field in fields[at : at + 4])

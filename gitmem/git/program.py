@@ -45,7 +45,7 @@ def git(root: Path, *arguments: str, stdin: bytes = b"", timeout: float = 300, i
     """What git printed. Only an `interactive` run may ask for a password."""
     done = run(root, *arguments, stdin=stdin, timeout=timeout, interactive=interactive)
     if done.returncode:
-        raise GitFailed(arguments[0], (done.stderr + done.stdout[-2000:]).decode(errors="replace"))
+        raise GitFailed(_command(arguments), (done.stderr + done.stdout[-2000:]).decode(errors="replace"))
     return done.stdout
 
 
@@ -94,10 +94,14 @@ def run(
         except FileNotFoundError:
             raise GitmemError("This needs the git program, which is not on PATH; install git.") from None
         if not _finished(process, timeout, own_group=not interactive):
-            raise GitFailed(arguments[0], f"no answer within {timeout:g} seconds")
+            raise GitFailed(_command(arguments), f"no answer within {timeout:g} seconds")
         out.seek(0)
         errors.seek(0)
         return subprocess.CompletedProcess(arguments, process.returncode, out.read(), errors.read())
+
+
+def _command(arguments: tuple[str, ...]) -> str:
+    return _command(arguments[2:]) if arguments[0] == "-c" else arguments[0]
 
 
 def _finished(process: subprocess.Popen[bytes], timeout: float, own_group: bool) -> bool:

@@ -10,6 +10,7 @@ from gitmem.errors import NotFound
 from gitmem.git import log
 from gitmem.git.program import run
 from gitmem.history import revisions
+from gitmem.memory.markdown import MAX_FILE_BYTES
 from gitmem.redact import redact
 from gitmem.store import Store
 from gitmem.store.tree import Tree
@@ -61,4 +62,7 @@ def _hunks(old: list[str], new: list[str]) -> list[str]:
 
 def _lines(tree: Tree, blob: str | None) -> list[str]:
     # Plain git can commit anything, and this may be read by an agent.
-    return redact(clean(tree.git.read(blob).decode(errors="replace"))).splitlines() if blob else []
+    data = tree.git.read(blob) if blob else b""
+    if len(data) > MAX_FILE_BYTES:
+        return [f"[{len(data):,} bytes, too large to show]"]
+    return redact(clean(data.decode(errors="replace"))).splitlines()

@@ -4,9 +4,8 @@ import random
 import time
 from typing import Any, NamedTuple
 
-from gitmem.errors import Busy, GitmemError
+from gitmem.errors import Busy, GitmemError, Unreadable
 from gitmem.git import log, skeleton, trees
-from gitmem.git.program import read_objects
 from gitmem.git.tombstones import Tombstones
 from gitmem.history import burial
 from gitmem.store import Store, hand
@@ -95,7 +94,8 @@ def _sync(store: Store, tree: Tree, remote: Origin) -> Report:
         if head == fetched or remote.push(head, replacing=fetched if theirs != fetched else ""):
             _note_success(store, tree, head)
             sent = _memories(tree, theirs or trees.EMPTY, head)
-            return Report(tree.name, remote.name, received, sent, _disputed(tree, received), purged)
+            disputed = [path for path in dict.fromkeys(file.path for file in received) if _is_disputed(tree, path)]
+            return Report(tree.name, remote.name, received, sent, disputed, purged)
         time.sleep(random.uniform(0, 0.05 * 1.5**attempt))
     raise Busy(f"Other clones keep pushing to {remote.name} first; try again in a moment.")
 
@@ -130,8 +130,9 @@ def _memories(tree: Tree, old: str, new: str) -> list[log.File]:
     return [file for file in log.by_origin(files).values() if log.is_memory(file.path)]
 
 
-def _disputed(tree: Tree, files: list[log.File]) -> list[str]:
-    # As they are now: what one attempt received, the next may have purged.
-    edited = {file.path: blob for file in files if (blob := tree.git.blob_id(file.path))}
-    flagged = {id for id, data in read_objects(tree.root, edited.values()) if b"\ndisputed: true\n" in data}
-    return [path for path, blob in edited.items() if blob in flagged]
+def _is_disputed(tree: Tree, path: str) -> bool:
+    """As the file is now: what one attempt received, the next may have purged."""
+    try:
+        return b"\ndisputed: true\n" in (tree.read(path) or b"")
+    except Unreadable:
+        return False

@@ -1,6 +1,7 @@
 import pytest
 
 from gitmem.errors import GitmemError, Refused
+from gitmem.history import diffs
 from gitmem.sync import background, merges, remote, state
 from gitmem.sync.origin import Origin
 from tests.git.helpers import assert_clean, git
@@ -66,6 +67,15 @@ def test_a_true_clash_keeps_both_texts_and_is_disputed(pair, converge):
 
     memory = one.store.get(id)
     assert memory.as_json()["disputed"] and "8080" in memory.content and "9090" in memory.content
+
+
+def test_a_sync_names_what_became_disputed(pair):
+    one, two, id = pair
+    one.store.update(id, "Staging listens on port 8080.")
+    one.store.remember("Undisputed")
+    one.sync()
+    key = two.store.update(id, "Staging listens on port 9090.").key
+    assert two.sync().disputed == [key]
 
 
 @pytest.mark.parametrize("editor", [0, 1])
@@ -262,3 +272,15 @@ def test_being_offline_is_told_only_after_a_day(world):
     assert background.trouble(store) == []
     state.update(store, "personal", failing_since=now - 2 * 86400)
     assert "first 2d ago" in background.trouble(store)[0]
+
+
+def test_a_file_past_the_size_limit_that_a_pull_brings_is_named_and_not_shown(pair):
+    one, two, id = pair
+    one.store.get(id).path.write_text("Staging " * 600_000)
+    one.git("commit", "--all", "--message", "Too large")
+    one.git("push")
+
+    assert len(two.sync().received) == 1
+
+    assert "larger than 4 MB" in two.store.problems()[0].cause
+    assert next(diffs.latest(two.store)).patch.endswith("+[4,800,000 bytes, too large to show]")
