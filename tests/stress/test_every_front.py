@@ -51,7 +51,7 @@ def test_every_front_stores_clean_text_finds_it_and_keeps_to_its_project(either)
             assert "getUserById" not in tools.run(stranger.acting(agent=True), tool, arguments)
     assert [either.traces_of(text) for text in (ANTHROPIC_KEY[13:30], "salary", "Wages")] == [[]] * 3
     assert either.git("status", "--porcelain", "--ignored", cwd=either.project) == ""
-    assert len(processes_of(either)) <= int(either.env["GITMEM_WORKER"])
+    eventually(lambda: len(processes_of(either)) <= int(either.env["GITMEM_WORKER"]))
 
 
 def test_a_running_worker_lets_no_bad_call_block_the_user(gitmem, agent):

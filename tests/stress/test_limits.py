@@ -4,12 +4,14 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from tests.kit import GITMEM, Machine
 
 CAPPED = ["sh", "-c", 'ulimit -v 1000000; ulimit -t 10; exec "$@"', "sh"]
+RECORDED = Path(__file__).parents[1] / "fixtures/transcripts/claude-code/session.jsonl"
 KEPT = "The zebra was here first"
 
 
@@ -100,6 +102,18 @@ def test_sources_and_host_configs_past_a_limit_are_refused(gitmem):
 
     assert note.stat().st_size == hosts_file.stat().st_size == 2 << 30
     assert_nothing_changed(gitmem)
+
+
+def test_a_row_of_a_transcript_past_the_limit_costs_only_itself(gitmem):
+    rows = RECORDED.read_text().replace("/home/dev/shop", str(gitmem.project)).encode().splitlines(keepends=True)
+    with (transcript := gitmem.user_home / "session.jsonl").open("wb") as file:
+        file.writelines(rows[:-1])
+        file.seek(200 << 20)
+        file.write(b"\n" + rows[-1])
+
+    code, said = capped(gitmem, "import", transcript)
+
+    assert code == 0 and "1 session" in said and "damaged row" in said
 
 
 def test_a_config_past_a_limit_is_refused(gitmem):
