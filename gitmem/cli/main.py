@@ -131,7 +131,9 @@ def _through_new_worker(call: entry.Call) -> tuple[int, bytes, bytes] | None:
     if call.args[0] == "status" or (control.pid(home) and (home.local / entry.SOCKET).exists()):
         return None
     with suppress(GitmemError):
-        if control.start(home, call.env) and control.send_when_up(call, 3):
+        if control.start(home, call.env, to_search=call.args[0] in ("search", "context")) and control.send_when_up(
+            call, 3
+        ):
             return call.outcome()
     return None
 

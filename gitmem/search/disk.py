@@ -1,33 +1,23 @@
 """A shelf's folder: one file a segment, and a manifest that names them and their dead memories.
 
 Every manifest describes a whole, consistent shelf, so the last process to save simply wins: whatever its view lacks
-shows up as a changed stamp at the next scan. Files carry a checksum, and nothing unchecked is ever decoded.
+shows up as a changed stamp at the next scan.
 """
 
-import marshal
-import struct
-import sys
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gitmem.files import TEMP_PREFIX, write_atomically
+from gitmem.files import TEMP_PREFIX
 from gitmem.locks import Lock
 from gitmem.memory.model import Card
+from gitmem.search.cachefile import Damaged, is_whole, read, write
 from gitmem.search.segment import LINK, ROW, Part, Segment
 from gitmem.search.table import TermTable
 
-FORMAT = 4  # Raise it when tokens, sections or rows change: older files then fail their checksum and are rebuilt.
-_SEED = zlib.crc32(f"{FORMAT} {Card._fields} {sys.byteorder} {marshal.version}".encode())
-_HEADER = struct.Struct("<QI")  # the size and checksum of what follows
 _MANIFEST = "manifest"
-
-
-class Damaged(Exception):
-    """A file is missing or is not what was written."""
 
 
 def lock(folder: Path) -> Lock:
@@ -48,7 +38,7 @@ def write_parts(folder: Path, parts: Sequence[Part]) -> None:
     with lock(folder).held():
         files = {folder / f"{part.segment.name}.segment": part for part in parts}
         for path, (segment, _) in files.items():
-            if not _is_whole(path):
+            if not is_whole(path):
                 write(path, _flatten(segment))
         manifest = [(segment.name, np.flatnonzero(~alive).tolist()) for segment, alive in parts]
         write(folder / _MANIFEST, manifest)
@@ -69,28 +59,3 @@ def _read_part(path: Path, dead: list[int]) -> Part:
     part = Part.whole(Segment(keys, stamps, cards, *arrays, TermTable(table), path.stem))
     part.alive[dead] = False
     return part
-
-
-def write(path: Path, value: Any) -> None:
-    data = marshal.dumps(value)
-    write_atomically(path, _HEADER.pack(len(data), zlib.crc32(data, _SEED)) + data)
-
-
-def _is_whole(path: Path) -> bool:
-    """By its size alone, which is cheap enough to ask at every save."""
-    try:
-        with path.open("rb") as file:
-            return bool(_HEADER.unpack(file.read(_HEADER.size))[0] + _HEADER.size == path.stat().st_size)
-    except (OSError, struct.error):
-        return False
-
-
-def read(path: Path) -> Any:
-    try:
-        data = memoryview(path.read_bytes())
-    except OSError as error:
-        raise Damaged from error
-    body = data[_HEADER.size :]
-    if data[: _HEADER.size] != _HEADER.pack(len(body), zlib.crc32(body, _SEED)):
-        raise Damaged
-    return marshal.loads(body)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib.util import find_spec
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitmem.errors import GitmemError
-from gitmem.search import disk, heap, vocabulary
+from gitmem.search import cachefile, heap, vocabulary
 from gitmem.text import one_line
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -20,6 +21,9 @@ MAX_TOKENS = 128
 TOKENIZER = "tokenizer.json"
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")  # best first
 _EXTRA = ("huggingface_hub", "onnxruntime", "tokenizers")
+
+_loaded: dict[Path, "Model"] = {}  # at most one: each takes some 70 MB
+_loading = threading.Lock()
 
 Vector = NDArray[np.float32]
 
@@ -80,17 +84,36 @@ class Model:
     def _banks(self, cache: Path | None) -> list[Vector]:
         """The built-in phrases' vectors, kept in `cache` because making them would add half to every load."""
         banks = vocabulary.ROUTINE, vocabulary.FOREIGN, *zip(*vocabulary.UNRELATED, strict=True)
-        with suppress(disk.Damaged):
-            if cache and (kept := disk.read(cache / "phrases"))[:2] == (self.id, banks):
+        with suppress(cachefile.Damaged):
+            if cache and (kept := cachefile.read(cache / "phrases"))[:2] == (self.id, banks):
                 return [np.array(bank, np.float32) for bank in kept[2]]
         vectors = [self._embed_each(bank) for bank in banks]
         with suppress(OSError):
             if cache:
-                disk.write(cache / "phrases", (self.id, banks, [bank.tolist() for bank in vectors]))
+                cachefile.write(cache / "phrases", (self.id, banks, [bank.tolist() for bank in vectors]))
         return vectors
 
     def _embed_each(self, texts: Iterable[str]) -> Vector:
         return np.array([self.embed(text) for text in texts])
+
+
+def shared(name: str, cache: Path, patience: float | None = None) -> Model | None:
+    """This process's one copy. None if it is not installed, or is still loading after `patience` seconds.
+
+    Loading is mostly outside the interpreter's lock, so a caller that asks early and does not wait gets it for free.
+    """
+
+    def load() -> None:
+        with _loading:
+            if folder not in _loaded and (model := Model.load(name, cache)):
+                _loaded.clear()
+                _loaded[folder] = model
+
+    if (folder := _folder(name)) not in _loaded:
+        loader = threading.Thread(target=load, daemon=True)
+        loader.start()
+        loader.join(patience)
+    return _loaded.get(folder)
 
 
 def state(name: str) -> Literal["ready", "no-extra", "no-model"]:

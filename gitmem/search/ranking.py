@@ -19,7 +19,6 @@ from gitmem.search.query import Match, Query
 from gitmem.search.sections import Document, sections
 from gitmem.search.segment import hash_of, links_of
 from gitmem.search.shelf import Shelf
-from gitmem.search.tokens import tokens
 from gitmem.search.view import Scores
 
 # Keywords and meaning are measured in standard deviations of the corpus, so that they can be added.
@@ -65,7 +64,8 @@ def related(shelves: Sequence[Shelf], memory: Memory, model: Model | None, limit
     corpus = Corpus(shelves)
     if not len(corpus):
         return []
-    query = _query_for(memory, limit)
+    text = memory.content if memory.title.rstrip("…") in memory.content else f"{memory.title}\n{memory.content}"
+    query = Query(text, limit, skip=lambda card: (card.store, card.key) == (memory.store, memory.key))
     keywords = Keywords(corpus, query_terms(query.text))
     meaning = Meaning.of(query.text, corpus, model)
     signals = _text_signals(keywords, meaning.cosines)
@@ -78,22 +78,6 @@ def related(shelves: Sequence[Shelf], memory: Memory, model: Model | None, limit
     return _matches(corpus, query, keywords, signals, wanted)
 
 
-def similar(shelves: Sequence[Shelf], memory: Memory, model: Model | None, limit: int = 5) -> list[Match]:
-    """Candidates for saying the same thing, from 0 to 1: the share of words in common, or closeness in meaning."""
-    own = set(tokens(memory.content))
-    vector = model.embed(memory.content) if model else None
-    matches = []
-    for match in search(shelves, _query_for(memory, limit + 5), model):
-        shelf = next((shelf for shelf in shelves if shelf.cards.get(match.card.key) is match.card), None)
-        if shelf and (document := shelf.load(match.card.key)):
-            other = set(tokens(document.memory.content))
-            reasons = {"keywords": len(own & other) / max(len(own | other), 1)}
-            if model and vector is not None:  # Texts on one subject already reach a cosine of a half.
-                reasons["meaning"] = float(2 * model.calibrated(model.embed(document.memory.content) @ vector) - 1)
-            matches.append(match._replace(score=min(max(reasons.values()), 1), reasons=reasons))
-    return sorted((match for match in matches if match.score > 0), key=lambda match: -match.score)[:limit]
-
-
 def standing(card: Card, now: float, last_used: float = 0) -> float:
     """A multiplier from 0.7 to 1.1. The less important a memory, the further it fades while nobody uses it."""
     if card.pinned:
@@ -101,11 +85,6 @@ def standing(card: Card, now: float, last_used: float = 0) -> float:
     idle_days = max(now - max(card.created, last_used), 0) // DAY
     faded = 1 - 0.5 ** (idle_days * DAY / FADE_HALF_LIFE)
     return float(0.9 + 0.2 * card.importance - 0.2 * (1 - card.importance) * faded)
-
-
-def _query_for(memory: Memory, limit: int) -> Query:
-    text = memory.content if memory.title.rstrip("…") in memory.content else f"{memory.title}\n{memory.content}"
-    return Query(text, limit, skip=lambda card: (card.store, card.key) == (memory.store, memory.key))
 
 
 def _keywords(corpus: Corpus, query: Query) -> Keywords:

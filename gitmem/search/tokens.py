@@ -11,7 +11,7 @@ MAX_TERM_CHARS = 48  # anything longer is a hash or a blob, and its start identi
 
 _UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f"
 _LETTERS = rf"(?:[^\W{_UNSPACED}]++[\u0300-\u036f\u0900-\u0963\u0980-\u0dff]*+)++"
-_WORD = re.compile(rf"[{_UNSPACED}]+|{_LETTERS}(?:[.'’-]{_LETTERS}){{0,7}}(?:(?:\+\+|#)(?!\w))?")
+_WORD = rf"[{_UNSPACED}]+|{_LETTERS}(?:[.'’-]{_LETTERS}){{0,7}}(?:(?:\+\+|#)(?!\w))?"  # slow to compile
 _ASCII_WORD = re.compile(r"\w++(?:[.'-]\w++){0,7}(?:(?:\+\+|#)(?!\w))?", re.ASCII)  # the same, twice as fast
 is_unspaced = re.compile(f"[{_UNSPACED}]").match
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -42,7 +42,7 @@ def tokens(text: str) -> list[str]:
 
 def words(text: str) -> re.Pattern[str]:
     """The pattern that finds the words of this text."""
-    return _ASCII_WORD if text.isascii() else _WORD
+    return _ASCII_WORD if text.isascii() else re.compile(_WORD)
 
 
 @lru_cache(maxsize=8192)

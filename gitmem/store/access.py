@@ -14,7 +14,7 @@ from gitmem.home import expand
 from gitmem.memory.model import GLOBAL, PERSONAL, SECRET
 from gitmem.memory.names import folder_name, suffix
 from gitmem.project import Project, is_excluded, locate
-from gitmem.search.model import Model
+from gitmem.search.model import Model, shared
 from gitmem.store import identity
 from gitmem.store.folder import Folder
 from gitmem.store.runtime import Runtime
@@ -137,7 +137,7 @@ class Access:
         if not (current := self.settings).semantic:
             return None
         patience = max(self.caller.deadline - time.monotonic() - _TIME_TO_ANSWER, 0) if self.caller.deadline else None
-        return self.runtime.model(current.model, patience)
+        return shared(current.model, self.home.cache, patience)
 
     def embed(self, folders: Iterable[Folder], seconds: float = float("inf")) -> int:
         """Compute missing vectors for a while. Returns how many are still missing."""

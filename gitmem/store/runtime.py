@@ -15,7 +15,6 @@ from gitmem.locks import Lock
 from gitmem.memory.model import SECRET
 from gitmem.memory.names import suffix
 from gitmem.redact import redact
-from gitmem.search.model import Model
 from gitmem.store.database import Database
 from gitmem.store.folder import Folder
 from gitmem.store.tree import Tree
@@ -35,11 +34,9 @@ class Runtime:
         self.wake: Callable[[], None] | None = None
         self._trees: dict[tuple[str, Path], Tree] = {}
         self._folders: dict[tuple[Path, str], Folder] = {}
-        self._models: dict[str, Model] = {}
         self._generation = self.database.get("index-generation")
         self._bulk = Lock(home.local / "bulk.lock")
         self._opening = threading.Lock()
-        self._loading_model = threading.Lock()
 
     @property
     def is_alone(self) -> bool:
@@ -111,19 +108,6 @@ class Runtime:
         if (generation := self.database.get("index-generation")) != self._generation:
             self._generation = generation
             self._folders.clear()
-
-    def model(self, name: str, patience: float | None = None) -> Model | None:
-        """None if it is not installed, or is still loading after `patience` seconds."""
-        if name not in self._models:
-            loader = threading.Thread(target=self._load_model, args=(name,), daemon=True)
-            loader.start()
-            loader.join(patience)
-        return self._models.get(name)
-
-    def _load_model(self, name: str) -> None:
-        with self._loading_model:
-            if name not in self._models and (model := Model.load(name, self.home.cache)):
-                self._models = {name: model}
 
     def save_index(self) -> None:
         self._heed_other_processes()

@@ -42,8 +42,6 @@ def gated(access: Access, query: Query, find: Callable[[Query], list[Hit]]) -> l
     """Every recall passes here, between `preRecall` and `postRecall`."""
     if len(query.text) > MAX_QUERY_CHARS:
         raise GitmemError(f"A query holds at most {MAX_QUERY_CHARS:,} characters; shorten it.")
-    if query.strict and access.settings.semantic:  # So that it loads while a new process reads the index.
-        access.runtime.model(access.settings.model, patience=0)
     if not gates.active(access, "preRecall") and not gates.active(access, "postRecall"):
         return find(query)
     given = {

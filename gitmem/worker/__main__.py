@@ -43,6 +43,8 @@ def _serve(home: Home) -> None:
     (home.local / control.PID).write_text(str(os.getpid()))
     control.started(home)
     build = entry.build()
+    if control.TO_SEARCH in sys.argv:
+        control.begin_loading_model(home, os.environ)
     from gitmem.worker.server import Server
 
     Server(home, listener, build).serve()

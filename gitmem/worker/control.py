@@ -8,16 +8,17 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from gitmem import entry, settings
-from gitmem.errors import Busy
+from gitmem.errors import Busy, GitmemError
 from gitmem.home import Home
 from gitmem.locks import Lock
 
 LOCK, PID = "worker.lock", "worker.pid"
+TO_SEARCH = "--to-search"
 _STARTING, _FAILED = "worker.starting", "worker.failed"
 _STARTING_SECONDS = 3
 
 
-def start(home: Home, env: Mapping[str, str]) -> bool:
+def start(home: Home, env: Mapping[str, str], *, to_search: bool = False) -> bool:
     """False where no worker is wanted or can run."""
     if not settings.load(home, env).worker or not hasattr(socket, "AF_UNIX"):
         return False
@@ -34,10 +35,20 @@ def start(home: Home, env: Mapping[str, str]) -> bool:
         # Sixteen hooks at once should start one interpreter, not sixteen. The worker's lock settles any tie.
         if not _is_starting(home):
             (home.local / _STARTING).touch()
-            program.detach("gitmem.worker", env={**env, "GITMEM_HOME": str(home.path)})
+            args = [TO_SEARCH] if to_search else []
+            program.detach("gitmem.worker", *args, env={**env, "GITMEM_HOME": str(home.path)})
     except OSError:
         return False
     return not failed
+
+
+def begin_loading_model(home: Home, env: Mapping[str, str]) -> None:
+    """For a new process that is about to search: the model then loads on another core during the slow imports."""
+    with suppress(GitmemError):
+        if (current := settings.load(home, env)).semantic:
+            from gitmem.search import model
+
+            model.shared(current.model, home.cache, patience=0)
 
 
 def send_when_up(call: entry.Call, limit: float) -> bool:

@@ -55,12 +55,6 @@ def test_a_file_that_changed_under_the_index_leaves_no_work_to_spin_on(rules, mo
     assert rules.shelf.embed(model, never) == 0
 
 
-def test_similar_knows_a_rewording(rules, model):
-    memory = rules.write("again", "Always install packages with pnpm rather than npm")
-    best = ranking.similar([rules.shelf], memory, model)[0]
-    assert (best.card.id, best.score > 0.6) == ("pnpm", True)
-
-
 def test_a_missing_or_damaged_model_is_none(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
     assert models.state(models.DEFAULT_MODEL) != "ready"

@@ -154,10 +154,3 @@ def test_related_memories_share_a_matter_a_file_or_a_session(rules):
     rules.write("session", "Lunch is at noon", session="s")
     found = [match.card.id for match in ranking.related([rules.shelf], memory, None)]
     assert (found[0], set(found)) == ("port", {"port", "file", "session"})
-
-
-def test_similar_scores_from_zero_to_one(rules):
-    memory = rules.write("again", "staging listens on port 8443.")
-    rules.write("near", "Staging listens on port 9000")
-    found = ranking.similar([rules.shelf], memory, None)
-    assert [(match.card.id, match.score) for match in found] == [("port", 1), ("near", 0.6)]

@@ -81,7 +81,7 @@ def test_a_held_lock_neither_blocks_a_hook_nor_loses_its_capture(either):
     with Lock(either.home / "local/store.lock").held():
         agent.ask("Remember that builds need Java 21")
     either("index")
-    assert either.found("java") == ["builds need Java 21"]
+    assert either.found("java") == ["Builds need Java 21"]
 
 
 def test_many_hooks_some_killed_leave_one_worker_and_then_none(gitmem, agent):
