@@ -80,14 +80,16 @@ def edit(
     if not ref:
         return _write_new(console, store, folder_name(type or "fact", "type"), everywhere, as_json)
     tree, key = lookup.locate(store, ref)
-    before = tree.read(key)
+    if tree.link_in(key):
+        raise GitmemError(f"{tree.root / key} is, or lies behind, a symbolic link; put the file itself there.")
+    before = tree.stamp(key)
     click.edit(filename=str(tree.root / key))
     if tree.name != SECRET:
         hand.settle(store, tree, [key])
     if problems := [problem for problem in store.problems() if problem.path == tree.root / key]:
         raise GitmemError(f"{problems[0]}")
     if memory := tree.load(key):
-        display.report_saved(console, store, memory, "Unchanged:" if tree.read(key) == before else "Saved", as_json)
+        display.report_saved(console, store, memory, "Unchanged:" if tree.stamp(key) == before else "Saved", as_json)
 
 
 def _write_new(console: Console, store: Store, type: str, everywhere: bool, as_json: bool) -> None:

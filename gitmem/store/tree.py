@@ -17,6 +17,8 @@ from gitmem.redact import find
 if TYPE_CHECKING:
     from gitmem.git.repository import Repository
 
+_DEEPEST = 16  # a folder further down is reported as a whole
+
 Stamp = tuple[int, ...]
 
 
@@ -74,8 +76,12 @@ class Tree:
             facts = os.stat(path := f"{self.root}/{key}")
             if not stat.S_ISREG(facts.st_mode):
                 raise Unreadable("it is not a regular file; remove it")
+            if facts.st_size > markdown.MAX_FILE_BYTES:
+                raise Unreadable(
+                    f"it is larger than {markdown.MAX_FILE_BYTES >> 20} MB; split it into smaller memories"
+                )
             with open(path, "rb", buffering=0) as file:
-                return file.read(markdown.MAX_FILE_BYTES + 1 if facts.st_size > markdown.MAX_FILE_BYTES else -1)
+                return file.read()
         except (FileNotFoundError, NotADirectoryError):
             return None
         except PermissionError:
@@ -107,15 +113,18 @@ class Tree:
         else:
             write_atomically(self.root / key, data, durable=self.name == SECRET)
 
-    def _walk(self, folder: str) -> Iterator[tuple[str, Stamp]]:
-        for entry in _entries(f"{self.root}/{folder}"):
-            if entry.is_dir(follow_symlinks=False):
-                yield from self._walk(f"{folder}/{entry.name}")
-            elif entry.name[-3:].lower() == ".md" or entry.is_symlink():
-                try:
-                    yield f"{folder}/{entry.name}", _stamp(entry.stat(follow_symlinks=False))
-                except FileNotFoundError:
-                    continue
+    def _walk(self, top: str) -> Iterator[tuple[str, Stamp]]:
+        folders = [top]
+        for folder in folders:
+            for entry in _entries(f"{self.root}/{folder}"):
+                key, is_folder = f"{folder}/{entry.name}", entry.is_dir(follow_symlinks=False)
+                if is_folder and key.count("/") < _DEEPEST:
+                    folders.append(key)
+                elif is_folder or key[-3:].lower() == ".md" or entry.is_symlink():
+                    try:
+                        yield key, _stamp(entry.stat(follow_symlinks=False))
+                    except FileNotFoundError:
+                        continue
 
 
 def is_memory_path(key: str) -> bool:

@@ -1,4 +1,5 @@
 import os
+import subprocess
 
 import pytest
 
@@ -123,3 +124,21 @@ def test_the_cache_can_be_deleted_or_damaged_at_any_time(either):
     assert either.found("survives") == ["Survives anything"]
     either("index", "--rebuild")
     assert either.found("survives") == ["Survives anything"]
+
+
+def test_a_file_past_the_size_limit_is_never_archived_in_part(gitmem):
+    path = gitmem.write("acme--shop/fact/big.md", text := "zebra " * 1_000_000)
+    assert "larger than 4 MB" in gitmem.fails("forget", "big")
+    assert path.read_text() == text
+
+
+def test_a_very_deep_folder_is_named_and_the_rest_is_found(either):
+    either.remember("Staging is on 8080")
+    folder = either.root / "memories/acme--shop/fact"
+    subprocess.run(["mkdir", "-p", "a/" * 1200], cwd=folder, check=True)
+    try:
+        assert either.found("staging") == ["Staging is on 8080"]
+        assert "fact/a/a/a" in either("status")
+        assert either.remember("Production is on 443")
+    finally:
+        subprocess.run(["rm", "-r", "a"], cwd=folder, check=True)
