@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
+from gitmem.errors import Unreadable
 from gitmem.git import log, skeleton, tombstones
 from gitmem.git.message import Message
 from gitmem.git.program import ask, read_objects
@@ -42,8 +44,10 @@ def find(store: Store, ref: str) -> Target:
         burial.require_committed(store, tree)
         paths = revisions.former_paths(tree, key)
         changes = log.changes(tree.git, paths=paths, revisions=["--all"])
-    copies = (place.read(key) for place in (tree, Tree(SECRET, store.home.archive / tree.name)))
-    versions = [(key, data) for data in copies if data is not None]
+    versions = []
+    for place in (tree, Tree(SECRET, store.home.archive / tree.name)):
+        with suppress(Unreadable):  # What cannot be read, such as a huge file, may be just the one to purge.
+            versions += [(key, data)] if (data := place.read(key)) is not None else []
     versions += [(file.path, tree.git.read(file.new)) for change in changes for file in change.files if file.new]
     holders = [change.commit for change in changes if any(not file.old for file in change.files)]
     return Target(tree, paths, versions, holders, hand.placeholder(tree, key, versions[0][1] if versions else b""))

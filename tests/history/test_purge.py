@@ -229,3 +229,15 @@ def test_a_purged_memory_is_not_imported_again_but_may_be_said_again(world):
     machine.store.remember(TEXT)
     machine.sync()
     assert machine.texts() == [TEXT]
+
+
+def test_a_file_past_the_size_limit_that_plain_git_committed_can_be_purged(world):
+    machine = world.machine(connected=False)
+    put(machine.root, "memories/acme--shop/fact/dump.md", TEXT.encode() + b" " * 5_000_000)
+    machine.git("add", ".")
+    machine.git("commit", "-m", "By hand")
+
+    erase(machine, "dump")
+
+    assert traces(machine) == []
+    assert_clean(machine.root)
