@@ -34,6 +34,7 @@ FORWARDED = frozenset(
         "tool",
     )
 )
+CATCH_UP = "catch-up"  # not a command: another process has saved a newer index
 # The worker's first byte: it has the request; it has it and a recall is coming; it gives way to another version.
 TAKEN, WORTH_WAITING, LEAVING = b".", b"?", b"!"
 # Seconds from the start of a hook. What is left of 150 ms after the first is for spooling.

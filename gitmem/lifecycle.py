@@ -41,6 +41,8 @@ def run(command: str, given: str, timeout: float, home: Home, env: Mapping[str, 
             return Outcome(f"it could not start ({error})", "")
         if not _finishes(process, timeout):
             return Outcome(f"it timed out after {timeout:.3g} s", "")
+        if stdout.seek(0, os.SEEK_END) > MAX_OUTPUT_BYTES:  # A rewrite that was cut would pass for none.
+            return Outcome(f"it printed more than {MAX_OUTPUT_BYTES >> 20} MB", "")
         stdout.seek(0)
         stderr.seek(0)
         output, remarks = (file.read(MAX_OUTPUT_BYTES).decode(errors="replace").strip() for file in (stdout, stderr))

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from gitmem.templating import template
 
 _DESKTOP = "claude-desktop"
 _ROOTS_SECONDS = 2
+_ESCAPE = re.compile(r"\\ud[89ab]..\\ud[c-f]..|(?P<half>\\ud[89a-f]..)|\\.", re.IGNORECASE)
 
 
 def serve(relay: Relay) -> None:
@@ -34,12 +36,20 @@ def serve(relay: Relay) -> None:
     )
 
     async def run() -> None:
-        async with stdio_server() as (reader, writer):
+        async with stdio_server(_Requests(sys.stdin)) as (reader, writer):
             # Not `server.run`: once that has seen a host's `server/discover` probe, it refuses the `initialize`
             # that follows if the host gave up waiting. Every host falls back to the handshake, which also has roots.
             await serve_loop(server, reader, writer, lifespan_state={})
 
     anyio.run(run)
+
+
+class _Requests(anyio.AsyncFile[str]):
+    """The SDK cannot parse half an emoji, which a JavaScript host leaves when it cuts a text, so it never answers."""
+
+    async def readline(self) -> str:
+        line = (await anyio.to_thread.run_sync(sys.stdin.buffer.readline)).decode(errors="replace")
+        return _ESCAPE.sub(lambda escape: r"\ufffd" if escape["half"] else escape[0], line)
 
 
 async def _list(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:

@@ -11,10 +11,7 @@ from gitmem.memory.model import Card
 from gitmem.search import links
 from gitmem.search.model import Model, Vector
 from gitmem.search.shelf import Shelf
-from gitmem.search.view import Postings, Rows, Scores, View
-
-# The share of a section's match that passes to those after it (an answer follows its question) and before it.
-CONTEXT = {1: 0.35, 2: 0.2, -1: 0.2, -2: 0.12}
+from gitmem.search.view import CONTEXT, Postings, Rows, Scores, View
 
 
 class Corpus:
@@ -46,12 +43,14 @@ class Corpus:
         pairs = zip(self._shelves, self.views, strict=True)
         return model.calibrated(np.concatenate([view.cosines(shelf.vectors(model), vector) for shelf, view in pairs]))
 
-    @cached_property
-    def neighbours(self) -> dict[int, Rows]:
-        """For each step of `CONTEXT`, the row that far from each row in its session, or -1."""
-        return {
-            step: np.concatenate([view.neighbours(step, start) for start, view in self._placed]) for step in CONTEXT
-        }
+    def neighbours(self, rows: Rows) -> Rows:
+        """For each step of `CONTEXT`, the row that far from each of these in its session, or -1."""
+        found = np.empty((len(CONTEXT), len(rows)), np.intp)
+        for start, view in self._placed:
+            own = (rows >= start) & (rows < start + len(view))
+            near = view.neighbours[:, rows[own] - start]
+            found[:, own] = np.where(near < 0, -1, near + start)
+        return found
 
     def best_in_session(self, scores: Scores) -> Scores:
         """For each row, the best score in its session; its own if it has none."""

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gitmem.search.corpus import CONTEXT, Corpus
+from gitmem.search.corpus import Corpus
 from gitmem.search.tokens import tokens
-from gitmem.search.view import Rows, Scores
+from gitmem.search.view import CONTEXT, Rows, Scores
 
 K1, B = 1.0, 0.65
 QUERY_K = 8  # a word that a prompt repeats counts for more, up to a point
@@ -55,7 +55,7 @@ class Keywords:
         if not len(chosen):
             return np.zeros(size)
         term, row, density = self.term[chosen], self.row[chosen], self._density[chosen]
-        reached = np.concatenate([row, *(self._corpus.neighbours[step][row] for step in CONTEXT)])
+        reached = np.concatenate([row, *self._corpus.neighbours(row)])
         shares = np.outer([1, *CONTEXT.values()], density).ravel()[reached >= 0]
         cells, which = np.unique((np.tile(term, len(CONTEXT) + 1) * size + reached)[reached >= 0], return_inverse=True)
         pooled = _saturated(np.bincount(which, shares).astype(float))

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
 
@@ -43,13 +44,16 @@ def search(shelves: Sequence[Shelf], query: Query, model: Model | None) -> list[
     corpus = Corpus(shelves)
     if not len(corpus) or not query.text.strip():
         return []
-    keywords = _keywords(corpus, query)
-    meaning = Meaning.of(query.text, corpus, model)
+    with ThreadPoolExecutor(1) as beside:  # The model runs outside the interpreter's lock.
+        pending = beside.submit(Meaning.of, query.text, corpus, model) if model else None
+        keywords = _keywords(corpus, query)
+        context = keywords.context()
+    meaning = pending.result() if pending else Meaning.of(query.text, corpus, None)
     if query.strict:
         wanted = silence.deserving(corpus, keywords, meaning)
         if not wanted.any():
             return []
-    signals = _text_signals(keywords, meaning.cosines)
+    signals = _text_signals(keywords, context, meaning.cosines)
     found = signals["keywords"] + signals["neighbours"] > 0
     found |= meaning.trusted >= NEAR_ENOUGH * silence.bars(corpus)[1]
     _add_dates(corpus, query.text, signals, found)
@@ -68,7 +72,7 @@ def related(shelves: Sequence[Shelf], memory: Memory, model: Model | None, limit
     query = Query(text, limit, skip=lambda card: (card.store, card.key) == (memory.store, memory.key))
     keywords = Keywords(corpus, query_terms(query.text))
     meaning = Meaning.of(query.text, corpus, model)
-    signals = _text_signals(keywords, meaning.cosines)
+    signals = _text_signals(keywords, keywords.context(), meaning.cosines)
     strength, _ = corpus.linked({link for section in sections(Document(memory)) for link in links_of(memory, section)})
     together = corpus["session"] == (hash_of(memory.session) if memory.session else -1)
     best = max(_sum(signals).max(), 1)
@@ -94,8 +98,7 @@ def _keywords(corpus: Corpus, query: Query) -> Keywords:
     return Keywords(corpus, dict.fromkeys(guesses, 1) | counts) if guesses else keywords
 
 
-def _text_signals(keywords: Keywords, cosines: Scores) -> Signals:
-    context = keywords.context()
+def _text_signals(keywords: Keywords, context: Scores, cosines: Scores) -> Signals:
     spread = max((keywords.scores + context).std(), keywords.scores.max() / 100, keywords.scores.mean() / 2, 1e-9)
     signals = {"keywords": keywords.scores / spread, "neighbours": context / spread}
     known = ~np.isnan(cosines)

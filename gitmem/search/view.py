@@ -1,7 +1,6 @@
 """A shelf as it stood at one moment, with its current sections numbered from 0. Searches read nothing else."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,9 @@ from gitmem.search.model import Vector
 from gitmem.search.postings import COUNT_BITS, MAX_COUNT
 from gitmem.search.segment import LINK, ROW, Part
 from gitmem.search.vectors import Vectors
+
+# The share of a section's match that passes to those after it (an answer follows its question) and before it.
+CONTEXT = {1: 0.35, 2: 0.2, -1: 0.2, -2: 0.12}
 
 Rows = NDArray[np.intp]
 Scores = NDArray[np.float64]
@@ -31,6 +33,9 @@ class View:
         self._origins = np.flatnonzero(kept)
         self._numbers = np.where(kept, np.cumsum(kept) - 1, -1)
         self.columns = {name: self._column(name) for name in ROW.names or ()}
+        self.links = self._links()
+        self._timeline = self._sessions_in_order()
+        self.neighbours = np.array([self._neighbours(step) for step in CONTEXT], np.int32)
         self._placed: tuple[Vectors, Rows] | None = None
 
     def __len__(self) -> int:
@@ -61,15 +66,6 @@ class View:
         """NaN for a section that has no vector yet."""
         return np.concatenate((vectors.cosines(vector), [np.nan]), dtype=np.float64)[self.places(vectors)]
 
-    def neighbours(self, step: int, first_row: int) -> Rows:
-        """For each row, the row `step` places later in its session, or -1."""
-        rows, sessions = self._timeline
-        same = np.roll(sessions, -step) == sessions
-        same[slice(-step, None) if step > 0 else slice(-step)] = False
-        found = np.full(len(self), -1)
-        found[rows[same]] = np.roll(rows, -step)[same] + first_row
-        return found
-
     def best_in_session(self, scores: Scores) -> Scores:
         rows, sessions = self._timeline
         best = np.zeros(len(rows))
@@ -78,15 +74,22 @@ class View:
         scores[rows] = best[sessions]
         return scores
 
-    @cached_property
-    def links(self) -> tuple[NDArray[Any], ...]:
+    def _neighbours(self, step: int) -> Rows:
+        """For each row, the row `step` places later in its session, or -1."""
+        rows, sessions = self._timeline
+        same = np.roll(sessions, -step) == sessions
+        same[slice(-step, None) if step > 0 else slice(-step)] = False
+        found = np.full(len(self), -1)
+        found[rows[same]] = np.roll(rows, -step)[same]
+        return found
+
+    def _links(self) -> tuple[NDArray[Any], ...]:
         """Rows, and the kind and name of a link that each holds."""
         links = np.concatenate([np.empty(0, LINK), *(segment.links for segment in self.segments)])
         rows = self._numbers[links["row"] + self._starts[:-1].repeat([len(segment.links) for segment in self.segments])]
         return rows[rows >= 0], links["kind"][rows >= 0], links["name"][rows >= 0]
 
-    @cached_property
-    def _timeline(self) -> tuple[Rows, Rows]:
+    def _sessions_in_order(self) -> tuple[Rows, Rows]:
         """The rows that belong to a session, each session's together and in order of time; and its number."""
         rows = np.flatnonzero(self.columns["session"])
         rows = rows[np.lexsort([self.columns[name][rows] for name in ("section", "name", "time", "session")])]

@@ -60,7 +60,7 @@ def cautions(memory: Memory, freshness: str | None = None) -> list[str]:
 
 def quote(text: str) -> str:
     """Text that can neither close the fence nor start a line of its own."""
-    return "\n  > ".join(line for line in _TAG.sub("‹", clean(text)).splitlines() if line.strip())
+    return "\n  > ".join(_TAG.sub("‹", clean(text)).rstrip().splitlines())
 
 
 def fenced(body: str) -> str:

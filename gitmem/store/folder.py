@@ -28,6 +28,8 @@ _VALUES: dict[Field, Callable[[Card], Iterable[str]]] = {
 _TICK_NS = 20_000_000
 _STEP = 250
 
+_Table = dict[str, dict[str, Card]]  # by a field's value, then by key
+
 
 class Problem(NamedTuple):
     path: Path
@@ -47,19 +49,24 @@ class Folder:
         self.touched: set[str] = set()  # these keys may have changed
         self._cache = cache
         self._backlog: dict[str, Stamp | None] = {}
+        self._looking = False
         self._database = database
         self._lock = threading.RLock()
         self._problems: dict[str, tuple[Stamp, Problem]] = {}
-        self._lookups: dict[Field, dict[str, list[str]]] = {}
+        self._lookups: dict[Field, _Table] = {}
         self._just_written: Mapping[str, Memory | None] = {}
         self._leading: list[Card] | None = None
 
     def refresh(self, deadline: float = 0) -> None:
         """Catch up with the files, a few at a time so that nobody waits long, until done or `deadline`."""
         with self._lock:
-            self._find_changes()
-            if len(self._backlog) > _STEP and self._cache and self.shelf.cards:
-                self._reopen()
+            self._looking = self.behind
+            try:
+                self._find_changes()
+                if len(self._backlog) > _STEP and self._cache:
+                    self._reopen()
+            finally:
+                self._looking = False
         while self._backlog and not 0 < deadline < time.monotonic():
             with self._lock:
                 self._update(dict(islice(self._backlog.items(), _STEP)))
@@ -68,7 +75,7 @@ class Folder:
 
     @property
     def behind(self) -> bool:
-        return bool(self.stale or self.touched or self._backlog)
+        return bool(self.stale or self.touched or self._backlog or self._looking)
 
     def written(self, memories: Mapping[str, Memory | None]) -> None:
         """Index our own writes at once, without reading them back."""
@@ -102,20 +109,15 @@ class Folder:
         """Takes no lock once the field's table is made, so it never waits for indexing."""
         if (table := self._lookups.get(field)) is None:
             with self._lock:
-                table = {}
-                for key, card in self.shelf.cards.items():
-                    _enter(table, field, key, card)
-                self._lookups[field] = table
-        cards = map(self.shelf.cards.get, dict.fromkeys(table.get(value, ())))
-        return [card for card in cards if card and value in _VALUES[field](card)]
+                table = self._lookups[field] = _table(field, self.shelf)
+        return list(table.get(value, {}).values())
 
     def leading(self) -> list[Card]:
-        """The most important knowledge, the newest first among equals."""
-        with self._lock:
-            if self._leading is None:
-                cards = [card for card in self.shelf.cards.values() if card.type not in ("session", "belief")]
-                self._leading = heapq.nlargest(60, cards, key=attrgetter("importance", "created"))
-            return self._leading
+        """The most important knowledge, the newest first among equals. Likewise takes no lock once it is known."""
+        if (leading := self._leading) is None:
+            with self._lock:
+                leading = self._leading = _leading(self.shelf)
+        return leading
 
     def problems(self) -> dict[str, Problem]:
         return {key: problem for key, (_, problem) in self._problems.copy().items()}
@@ -144,7 +146,9 @@ class Folder:
         """Another process, such as an import, may have indexed these changes already."""
         saved = Shelf(self._cache, self.document)
         if sum(saved.stamps.get(key) == stamp for key, stamp in self._backlog.items()) > len(self._backlog) / 2:
-            self.shelf, self._lookups, self._leading, self._backlog, self.stale = saved, {}, None, {}, True
+            lookups = {field: _table(field, saved) for field in self._lookups}
+            self.shelf, self._lookups, self._leading = saved, lookups, _leading(saved)
+            self._backlog, self.stale = {}, True
             self._find_changes()
 
     def _update(self, stamps: Mapping[str, Stamp | None]) -> None:
@@ -157,14 +161,33 @@ class Folder:
         self.shelf.update(present, [key for key in stamps if key not in present])
         for key, old in before.items():
             self._backlog.pop(key, None)
-            if (card := self.shelf.cards.get(key)) and card != old:
-                for field, table in self._lookups.items():
-                    _enter(table, field, key, card)
+            for field, table in self._lookups.items():
+                _refile(table, field, key, old, self.shelf.cards.get(key))
         if any("/session/" not in key for key in stamps):
             self._leading = None
 
 
-def _enter(table: dict[str, list[str]], field: Field, key: str, card: Card) -> None:
-    # Entries are only ever added; `cards_with` passes over those that no longer hold.
-    for value in _VALUES[field](card):
-        table.setdefault(value, []).append(key)
+def _leading(shelf: Shelf) -> list[Card]:
+    cards = [card for card in shelf.cards.values() if card.type not in ("session", "belief")]
+    return heapq.nlargest(60, cards, key=attrgetter("importance", "created"))
+
+
+def _table(field: Field, shelf: Shelf) -> _Table:
+    table: _Table = {}
+    for key, card in shelf.cards.items():
+        for value in _VALUES[field](card):
+            table.setdefault(value, {})[key] = card
+    return table
+
+
+def _refile(table: _Table, field: Field, key: str, old: Card | None, new: Card | None) -> None:
+    """The new card goes in first, so that a reader never finds neither."""
+    outdated = set(_VALUES[field](old)) if old else set()
+    if new:
+        for value in _VALUES[field](new):
+            table.setdefault(value, {})[key] = new
+            outdated.discard(value)
+    for value in outdated:
+        del table[value][key]
+        if not table[value]:
+            del table[value]

@@ -1,8 +1,10 @@
 """What an agent is told before it has been asked anything."""
 
+import heapq
 import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from operator import attrgetter
 
 from gitmem.memory import record
 from gitmem.memory.model import PERSONAL, Card, Memory, digest_of
@@ -62,7 +64,7 @@ def _session(access: Access, own: bool) -> list[Memory]:
     folder = access.folders()[0]
     records = [card for card in folder.cards_with("role", "session") if (card.session == access.caller.session) == own]
     # A session that began earlier may have ended later.
-    latest = list(recall.usable(access, sorted(records, key=lambda card: -card.created)[:3]))
+    latest = list(recall.usable(access, heapq.nlargest(3, records, key=attrgetter("created"))))
     return sorted(latest, key=lambda memory: [turn.time for turn in record.turns(memory.content)][-1:])[-1:]
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from gitmem import entry
 from gitmem.errors import Busy
 from gitmem.home import Home
 from gitmem.learn.anchors import Freshness
@@ -67,11 +68,18 @@ class Runtime:
 
     @contextmanager
     def bulk_write(self) -> Iterator[None]:
-        """Tells a worker not to index these files itself: it will find them in the saved index afterwards."""
+        """Tells a worker not to index these files itself, but to take them from the saved index afterwards.
+
+        Until it has, hooks make do with what it had.
+        """
         with self._bulk.held():
             yield
             with suppress(OSError, Busy):
                 self.save_index()
+            call = entry.Call([entry.CATCH_UP], b"")
+            call.env = {"GITMEM_HOME": str(self.home.path)}
+            if call.send(1):
+                call.result(10)
 
     def in_bulk_write(self) -> bool:
         try:

@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from gitmem.redact import find
 if TYPE_CHECKING:
     from gitmem.git.repository import Repository
 
+_SMALL = 32 * 1024
 _DEEPEST = 16  # a folder further down is reported as a whole
 
 Stamp = tuple[int, ...]
@@ -99,11 +100,9 @@ class Tree:
             raise Unreadable("its name must end in `.md`, in lower case; rename it")
         if not key.isprintable():
             raise Unreadable("its name holds control characters or is not UTF-8; rename it")
-        if self.name != SECRET and (secret := find(markdown.decode(data))):
-            cure = "remove it, or keep it with `gitmem remember --secret`"
-            raise Unreadable(f"it holds a secret ({secret.kind}); {cure}", secret.line)
         stamp = self.stamp(key)
-        return markdown.parse(data, key, root=self.root, store=self.name, modified=stamp[0] / 1e9 if stamp else 0)
+        parse = _parse_again if len(data) <= _SMALL and self.name != SECRET else _parse
+        return parse(self, key, data, stamp[0] / 1e9 if stamp else 0)
 
     def write(self, key: str, data: bytes | None) -> None:
         if self.link_in(key):
@@ -129,6 +128,16 @@ class Tree:
 
 def is_memory_path(key: str) -> bool:
     return key.startswith("memories/") and key[-3:].lower() == ".md" and "/." not in key
+
+
+def _parse(tree: Tree, key: str, data: bytes, modified: float) -> Memory:
+    if tree.name != SECRET and (secret := find(markdown.decode(data))):
+        cure = "remove it, or keep it with `gitmem remember --secret`"
+        raise Unreadable(f"it holds a secret ({secret.kind}); {cure}", secret.line)
+    return markdown.parse(data, key, root=tree.root, store=tree.name, modified=modified)
+
+
+_parse_again = lru_cache(maxsize=64)(_parse)  # Every session start reads much the same files.
 
 
 def _entries(folder: str) -> Iterator[os.DirEntry[str]]:

@@ -14,6 +14,7 @@ from gitmem.search import heap
 from gitmem.session import replay, spool
 from gitmem.store import Store, journal
 from gitmem.store.access import INSIDE_HOOK, Caller
+from gitmem.store.folder import Folder
 from gitmem.store.runtime import Runtime
 from gitmem.store.tree import Tree
 from gitmem.worker.job import Job
@@ -78,6 +79,11 @@ class Background:
             job.wait(min(deadline, job.due_since + _GATE_PATIENCE) if gated else deadline)
         if not self._far_behind:
             self._indexing.wait(min(deadline, time.monotonic() + _EMBEDDING_PATIENCE))
+
+    def catch_up(self) -> None:
+        """After another process has written, and indexed, many files."""
+        self._watcher.look(patience=5)
+        self._refresh()
 
     def check(self) -> None:
         """Every few seconds: pick up what hooks spooled by themselves, and keep the watches alive."""
@@ -173,12 +179,16 @@ class Background:
         self._runtime.save_index()
         heap.trim()
 
+    def _refresh(self) -> list[Folder]:
+        for folder in (folders := self._runtime.open_folders()):
+            folder.refresh()
+            folder.shelf.view()  # Or the next search would have to make it.
+        return folders
+
     def _index(self) -> float | None:
         if self._runtime.in_bulk_write():
             return _BULK_POLL_SECONDS
-        store, folders = self._store(), self._runtime.open_folders()
-        for folder in folders:
-            folder.refresh()
+        store, folders = self._store(), self._refresh()
         self._saving.ask(2)
         # A moment at a time, so that new memories are indexed, and embedded, ahead of a long backlog.
         self._far_behind = store.embed(folders, 2 if self._far_behind else _EMBEDDING_PATIENCE) > 0

@@ -100,7 +100,8 @@ class Server:
         try:
             with connection, suppress(OSError, EOFError):
                 if request := self._read(connection):
-                    (self._hook if request.args[0] == "hook" else self._command)(connection, request)
+                    handlers = {"hook": self._hook, entry.CATCH_UP: self._catch_up}
+                    handlers.get(request.args[0], self._command)(connection, request)
         finally:
             self._last_call = time.monotonic()
             self._callers.discard(threading.current_thread())
@@ -116,6 +117,11 @@ class Server:
         request = Request(*facts)
         request.env["GITMEM_HOME"] = str(self._home.path)
         return request
+
+    def _catch_up(self, connection: socket.socket, request: Request) -> None:
+        connection.sendall(entry.TAKEN)
+        with chores.logged(self._runtime):
+            self._background.catch_up()
 
     def _command(self, connection: socket.socket, request: Request) -> None:
         connection.sendall(entry.TAKEN)  # Fails if the caller has given up and done the work itself.

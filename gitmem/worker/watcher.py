@@ -41,10 +41,10 @@ class Watcher(events.FileSystemEventHandler):
         self._lock = threading.Lock()
         self._observer.start()
 
-    def look(self) -> None:
+    def look(self, patience: float = _MARK_PATIENCE) -> None:
         """Return only when every change made before the call has been heard of."""
         for tree in self._runtime.trees():
-            if not self._watch(tree) or not self._hear_mark(tree):
+            if not self._watch(tree) or not self._hear_mark(tree, patience):
                 self._doubt(tree)
 
     def check(self) -> None:
@@ -79,14 +79,14 @@ class Watcher(events.FileSystemEventHandler):
                 self._watches[tree] = self._observer.schedule(self, folder, recursive=True, event_filter=_CHANGES)
         return False
 
-    def _hear_mark(self, tree: Tree) -> bool:
+    def _hear_mark(self, tree: Tree, patience: float) -> bool:
         """Events come in order, so once we hear of a file we have just made, we have heard of all before it."""
         path = f"{tree.root}/memories/{_MARK}{next(self._numbers)}"
         heard = self._marks[path] = threading.Event()
         try:
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY | os.O_NOFOLLOW, 0o600))
             os.unlink(path)
-            return heard.wait(_MARK_PATIENCE)
+            return heard.wait(patience)
         except OSError:
             return False
         finally:

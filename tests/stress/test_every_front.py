@@ -32,7 +32,7 @@ def test_every_front_stores_clean_text_finds_it_and_keeps_to_its_project(either)
         Agent(either).stop(f"hook {text}")
         either("import", "-", stdin=json.dumps({"content": f"import {text}"}))
         web.store.remember(f"library {text}")
-        mcp.remember(f"mcp {text}".replace("\ud83d", "\ufffd"))
+        mcp.remember(f"mcp {text}")
         assert web.send("POST", "/api/memories", json.dumps({"content": f"viewer {text}"})).status == 201
         either("index")
 
