@@ -15,7 +15,8 @@ else:
     import _socket as sockets
     import posix as system
 
-SOCKET = "worker.sock"
+# Files in `local/`. WANTED is left by a worker that came up, and STARTING stands for one that is about to.
+SOCKET, WANTED, STARTING = "worker.sock", "worker.wanted", "worker.starting"
 FORWARDED = frozenset(
     (
         "remember",
@@ -57,6 +58,8 @@ def main() -> None:
                 system._exit(show(result))
         except KeyboardInterrupt:
             system._exit(130)
+        if args[0] != "status":
+            _head_start(call)
     _import_everything()
     from gitmem.cli.main import main as run_here
 
@@ -74,6 +77,7 @@ class Call:
         self.id = f"{time.time_ns():020}{system.urandom(6).hex()}"
         self.env = {_text(name): _text(value) for name, value in system.environ.items()}
         self.answered = b""
+        self.found_nobody = False
         self.connection: sockets.socket | None = None
 
     def send(self, limit: float) -> bool:
@@ -90,8 +94,8 @@ class Call:
             if self.connection and self.args[0] != "hook":
                 self.connection.close()  # So that the worker, when it wakes, does not run the command as well.
             return False
-        except OSError:
-            self.answered = b""
+        except OSError as error:
+            self.answered, self.found_nobody = b"", isinstance(error, FileNotFoundError | ConnectionRefusedError)
         if self.answered not in (TAKEN, WORTH_WAITING):
             self.connection = None
         return self.connection is not None
@@ -168,10 +172,27 @@ def _hook(args: list[str]) -> None:
         if result := call.result(limit):
             show(result)
         return
+    if "GITMEM_HOOKS_DISABLED" not in call.env:
+        _head_start(call)
     _import_everything()
     from gitmem.hook import without_worker
 
     without_worker(call)
+
+
+def _head_start(call: Call) -> None:
+    """Where a worker has run before, start the next one ahead of our own imports. `worker.control` does the rest."""
+    if not call.found_nobody:
+        return
+    local = f"{home_path(call.env)}/local"
+    streams = [(system.POSIX_SPAWN_OPEN, stream, "/dev/null", system.O_RDWR, 0) for stream in (0, 1, 2)]
+    command = [sys.executable, "-E", "-P", "-m", "gitmem.worker"]
+    try:
+        system.utime(f"{local}/{WANTED}")
+        system.rename(f"{local}/{WANTED}", f"{local}/{STARTING}")  # Of many callers, one succeeds.
+        system.posix_spawn(sys.executable, command, call.env, file_actions=streams, setsid=True)
+    except (OSError, NotImplementedError):
+        pass
 
 
 def _read_payload() -> bytes:

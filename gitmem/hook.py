@@ -69,7 +69,7 @@ def _spool_and_answer(home: Home, call: entry.Call, arrival: intake.Arrival) -> 
     alarm.start()
     if call.connection:  # A worker is there, but slow or frozen.
         answer = call.result(entry.RECALL_LIMIT) if arrival.is_worth_waiting_for else None
-    elif control.start(home, call.env, to_search=event.kind is Kind.PROMPT):
+    elif control.start(home, call.env):
         # A new worker has no reason to be stuck, and a file or an error may have a memory waiting for it.
         routine = event.tool and not (event.tool.failed or event.tool.paths) and intake.has_prompt_event(event.host)
         may_be_answered = event.room and not routine

@@ -128,12 +128,11 @@ def run(args: list[str], console: Console) -> int:
 def _through_new_worker(call: entry.Call) -> tuple[int, bytes, bytes] | None:
     home, call.started = Home.of(os.environ), time.monotonic()
     # One that holds its lock and its socket, and still did not answer, is frozen.
-    if call.args[0] == "status" or (control.pid(home) and (home.local / entry.SOCKET).exists()):
+    is_frozen = not call.found_nobody and control.pid(home) and (home.local / entry.SOCKET).exists()
+    if call.args[0] == "status" or is_frozen:
         return None
     with suppress(GitmemError):
-        if control.start(home, call.env, to_search=call.args[0] in ("search", "context")) and control.send_when_up(
-            call, 3
-        ):
+        if control.start(home, call.env) and control.send_when_up(call, 3):
             return call.outcome()
     return None
 

@@ -5,6 +5,7 @@ shows up as a changed stamp at the next scan.
 """
 
 from collections.abc import Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,7 @@ def _flatten(segment: Segment) -> tuple[Any, ...]:
 
 def _read_part(path: Path, dead: list[int]) -> Part:
     keys, stamps, cards, rows, links, table = read(path)
-    cards = list(map(Card._make, zip(*cards, strict=True)))
+    cards = list(map(tuple.__new__, repeat(Card), zip(*cards, strict=True)))  # `Card._make`, at twice the speed
     arrays = np.frombuffer(rows, ROW), np.frombuffer(links, LINK)
     part = Part.whole(Segment(keys, stamps, cards, *arrays, TermTable(table), path.stem))
     part.alive[dead] = False

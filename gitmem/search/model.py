@@ -106,6 +106,7 @@ def shared(name: str, cache: Path, patience: float | None = None) -> Model | Non
     def load() -> None:
         with _loading:
             if folder not in _loaded and (model := Model.load(name, cache)):
+                model.embed("The first run takes three times as long.")
                 _loaded.clear()
                 _loaded[folder] = model
 

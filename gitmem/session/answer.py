@@ -6,7 +6,6 @@ from contextlib import suppress
 from gitmem.errors import Refused
 from gitmem.events import Action, Event, Kind, Reply, Tool
 from gitmem.learn.anchors import relative
-from gitmem.learn.errors import signature
 from gitmem.session import intake, trouble
 from gitmem.store import Store, fence, injections, manifest, recall
 from gitmem.store.fence import Block, Entry
@@ -70,6 +69,8 @@ def _recall(store: Store, event: Event, given: Given, *, compacted: bool) -> lis
 
 def _for_tool(store: Store, event: Event, tool: Tool, given: Given) -> list[Entry]:
     if tool.failed:
+        from gitmem.learn.errors import signature  # Late: its patterns take a while to compile.
+
         lessons = store.cards_with("signature", mark) if (mark := signature(tool)) else []
         return recall.for_cards(store, lessons, tool.command, "the same error happened before", given)
     if tool.action not in (Action.READ, Action.EDIT) or not (root := store.project.root):

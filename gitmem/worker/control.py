@@ -13,37 +13,37 @@ from gitmem.home import Home
 from gitmem.locks import Lock
 
 LOCK, PID = "worker.lock", "worker.pid"
-TO_SEARCH = "--to-search"
-_STARTING, _FAILED = "worker.starting", "worker.failed"
+_FAILED = "worker.failed"
 _STARTING_SECONDS = 3
 
 
-def start(home: Home, env: Mapping[str, str], *, to_search: bool = False) -> bool:
+def start(home: Home, env: Mapping[str, str]) -> bool:
     """False where no worker is wanted or can run."""
     if not settings.load(home, env).worker or not hasattr(socket, "AF_UNIX"):
         return False
-    from gitmem import program
-
     try:
         home.create()
+        is_starting = _is_starting(home)
         with suppress(FileNotFoundError, ConnectionError, TimeoutError, BlockingIOError):
             entry.connect(str(home.path), 0.01).close()  # A sandbox that forbids sockets says so here.
+            return True
         # A start that never came to anything is tried again, but not waited for.
-        failed = (home.local / _FAILED).exists() or ((home.local / _STARTING).exists() and not _is_starting(home))
+        failed = (home.local / _FAILED).exists() or ((home.local / entry.STARTING).exists() and not _is_starting(home))
         if failed:
             (home.local / _FAILED).touch()
         # Sixteen hooks at once should start one interpreter, not sixteen. The worker's lock settles any tie.
-        if not _is_starting(home):
-            (home.local / _STARTING).touch()
-            args = [TO_SEARCH] if to_search else []
-            program.detach("gitmem.worker", *args, env={**env, "GITMEM_HOME": str(home.path)})
+        if not is_starting:
+            from gitmem import program
+
+            (home.local / entry.STARTING).touch()
+            program.detach("gitmem.worker", env={**env, "GITMEM_HOME": str(home.path)})
     except OSError:
         return False
     return not failed
 
 
 def begin_loading_model(home: Home, env: Mapping[str, str]) -> None:
-    """For a new process that is about to search: the model then loads on another core during the slow imports."""
+    """Called before the slow imports, it has the model load on another core meanwhile."""
     with suppress(GitmemError):
         if (current := settings.load(home, env)).semantic:
             from gitmem.search import model
@@ -89,12 +89,12 @@ def stop(home: Home) -> bool:
 
 
 def started(home: Home) -> None:
-    for name in (_STARTING, _FAILED):
+    for name in (entry.STARTING, _FAILED):
         (home.local / name).unlink(missing_ok=True)
 
 
 def _is_starting(home: Home) -> bool:
     try:
-        return abs(time.time() - (home.local / _STARTING).stat().st_mtime) < _STARTING_SECONDS
+        return abs(time.time() - (home.local / entry.STARTING).stat().st_mtime) < _STARTING_SECONDS
     except FileNotFoundError:
         return False
