@@ -3,9 +3,9 @@
 import re
 import time
 
-_TERMINAL_ESCAPE = r"\x1b\[[0-?]{0,64}[ -/]{0,8}[@-~]|\x1b\][^\x07\x1b\n]{0,512}(?:\x07|\x1b\\)"
 _INVISIBLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]"
-_UNPRINTABLE = re.compile(f"{_TERMINAL_ESCAPE}|{_INVISIBLE}")
+_REST_OF_ESCAPE = r"\[[0-?]{0,64}[ -/]{0,8}[@-~]|\][^\x07\x1b\n]{0,512}(?:\x07|\x1b\\)"
+_UNPRINTABLE = re.compile(rf"{_INVISIBLE}(?:(?<=\x1b)(?:{_REST_OF_ESCAPE}))?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNITS = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
 
@@ -13,6 +13,8 @@ _UNITS = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("m
 def clean(text: str) -> str:
     """Valid Unicode with LF line ends, free of terminal escapes and control characters."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.replace("\n", " ").isprintable():
+        return text
     return _UNPRINTABLE.sub("", text if text.isascii() else _SURROGATE.sub("\ufffd", text))
 
 

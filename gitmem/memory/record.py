@@ -1,9 +1,12 @@
 """The body of a session record: one section a turn, each opened by a marker that Markdown viewers hide."""
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-_MARKER = re.compile(r"^<!-- turn (\w+) (\S+)((?: \S+@\w+)*) -->\n+## ?(.*)$", re.MULTILINE)
+# At the start of a line; looking behind for that is many times faster than `^`.
+_MARKER = re.compile(r"<!-- turn (?<![^\n].{10})(\w+) (\S+)((?: \S+@\w+)*) -->\n+## ?(.*)$", re.MULTILINE)
 _FILES = "Files edited: "
 
 
@@ -17,7 +20,8 @@ class Turn(NamedTuple):
     taught: tuple[str, ...] = ()  # `id@digest` of each memory that came from this turn or that it only repeats
 
 
-def turns(content: str) -> list[Turn]:
+@lru_cache(maxsize=16)  # A hit is asked for its turns several times over.
+def turns(content: str) -> Sequence[Turn]:
     """Empty for a record that has no markers, as one written by hand."""
     markers = list(_MARKER.finditer(content))
     ends = [marker.start() for marker in markers[1:]] + [len(content)]

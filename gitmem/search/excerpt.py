@@ -33,8 +33,10 @@ def excerpt(text: str, terms: Collection[str], width: int) -> str:
 
 
 def _hits(text: str, terms: Collection[str]) -> list[tuple[int, int, str]]:
-    hits = []
+    hits, is_unwanted = [], frozenset(terms).isdisjoint
     for word in words(text).finditer(text):
+        if is_unwanted(terms_of(word[0])):
+            continue
         if is_unspaced(word[0]):
             hits += [(at, at + 1, text[at]) for at in range(*word.span()) if text[at] in terms]
         else:
@@ -49,7 +51,9 @@ def _densest(hits: list[tuple[int, int, str]], width: int) -> int:
     for right, (_, end, term) in enumerate(hits):
         inside[term] += 1
         while left < right and (end - hits[left][0] > width or inside[hits[left][2]] > 1):
-            inside -= Counter([hits[left][2]])
+            inside[leaving := hits[left][2]] -= 1
+            if not inside[leaving]:
+                del inside[leaving]
             left += 1
         if len(inside) > most:
             best, most = hits[left][0], len(inside)

@@ -1,16 +1,27 @@
 """What the model makes of a query."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from gitmem.search.corpus import Corpus
-from gitmem.search.model import Model
+from gitmem.search.model import Model, Vector
 from gitmem.search.view import Scores
 
 QUERY_TOKENS = 48  # the model's time grows with length, and a request's start says what it is about
 MAX_FOREIGNNESS = 0.3
 FEW_TERMS, FEW_TERMS_COST = 6, 0.1  # a text of a word or two (its title counts again) is somewhat close to any word
+
+
+@lru_cache(maxsize=4)
+def vector_of(text: str, model: Model) -> Future[Vector]:
+    """The model runs outside the interpreter's lock, so whoever asks ahead of time can get on with other work."""
+    beside = ThreadPoolExecutor(1)
+    vector = beside.submit(model.embed, text, QUERY_TOKENS)
+    beside.shutdown(wait=False)
+    return vector
 
 
 class Meaning(NamedTuple):
@@ -25,7 +36,7 @@ class Meaning(NamedTuple):
         unknown = np.full(len(corpus), np.nan)
         if not model:
             return cls(unknown, unknown, 0)
-        vector = model.embed(text, QUERY_TOKENS)
+        vector = vector_of(text, model).result()
         cosines = corpus.cosines(model, vector)
         routine, foreign = (model.calibrated(np.vecdot(bank, vector)).max() for bank in (model.routine, model.foreign))
         trusted = cosines - FEW_TERMS_COST * (corpus["length"] < FEW_TERMS) if foreign < MAX_FOREIGNNESS else unknown

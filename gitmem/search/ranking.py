@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
 
@@ -13,7 +12,7 @@ from gitmem.memory.model import Card, Memory
 from gitmem.search import dates, silence, typos
 from gitmem.search.corpus import Corpus
 from gitmem.search.keywords import Keywords, query_terms
-from gitmem.search.meaning import Meaning
+from gitmem.search.meaning import Meaning, vector_of
 from gitmem.search.model import Model
 from gitmem.search.postings import Mask
 from gitmem.search.query import Match, Query
@@ -44,11 +43,11 @@ def search(shelves: Sequence[Shelf], query: Query, model: Model | None) -> list[
     corpus = Corpus(shelves)
     if not len(corpus) or not query.text.strip():
         return []
-    with ThreadPoolExecutor(1) as beside:  # The model runs outside the interpreter's lock.
-        pending = beside.submit(Meaning.of, query.text, corpus, model) if model else None
-        keywords = _keywords(corpus, query)
-        context = keywords.context()
-    meaning = pending.result() if pending else Meaning.of(query.text, corpus, None)
+    if model:
+        vector_of(query.text, model)
+    keywords = _keywords(corpus, query)
+    context = keywords.context()
+    meaning = Meaning.of(query.text, corpus, model)
     if query.strict:
         wanted = silence.deserving(corpus, keywords, meaning)
         if not wanted.any():
@@ -61,6 +60,11 @@ def search(shelves: Sequence[Shelf], query: Query, model: Model | None) -> list[
     signals["session"] = SESSION * (corpus.best_in_session(scores) - scores)
     _add_links(corpus, signals, found)
     return _matches(corpus, query, keywords, signals, wanted if query.strict else found)
+
+
+def expect(prompt: str, model: Model) -> None:
+    """Begin the slowest part of a strict search that is about to be made."""
+    vector_of(_ASIDES.sub(" ", prompt), model)
 
 
 def related(shelves: Sequence[Shelf], memory: Memory, model: Model | None, limit: int = 5) -> list[Match]:

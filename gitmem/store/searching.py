@@ -12,7 +12,7 @@ from gitmem.search.excerpt import excerpt
 from gitmem.search.query import Match, Query
 from gitmem.search.sections import sections
 from gitmem.search.shelf import Document, Shelf
-from gitmem.store import drafts, gates, hand
+from gitmem.store import drafts, gates, hand, lookup
 from gitmem.store.access import Access
 from gitmem.store.folder import Folder
 
@@ -78,16 +78,14 @@ def in_memories(memories: Iterable[Memory], query: Query) -> list[Hit]:
     documents = {memory.key: Document(memory) for memory in memories}
     shelf = Shelf(None, documents.get)
     shelf.update(dict.fromkeys(documents, (0,)), ())
-    return [_hit(documents[match.card.key], match, None) for match in ranking.search([shelf], query, None)]
+    return [_hit(documents[match.card.key].memory, match, None) for match in ranking.search([shelf], query, None)]
 
 
 def hits_of(access: Access, matches: Iterable[Match]) -> list[Hit]:
     hits = []
     for match in matches:
-        folder = access.runtime.open_folder(access.tree(match.card.store), match.card.repo)
-        document = folder.document(match.card.key) if folder else None
-        if document and may_show(access, document.memory):
-            hits.append(_hit(document, match, freshness(access, document.memory)))
+        if (memory := lookup.load(access, match.card)) and may_show(access, memory):
+            hits.append(_hit(memory, match, freshness(access, memory)))
     return hits
 
 
@@ -109,8 +107,8 @@ def freshness(access: Access, memory: Memory) -> str | None:
     return access.runtime.freshness.check(memory, root) if here else None
 
 
-def _hit(document: Document, match: Match, fresh: str | None) -> Hit:
-    memory, parts = document.memory, sections(document)
+def _hit(memory: Memory, match: Match, fresh: str | None) -> Hit:
+    parts = sections(Document(memory))
     part = parts[match.section] if match.section < len(parts) else None
     passage = memory.content[part.start : part.end] if part else memory.content
     turn = part.turn if part else ""

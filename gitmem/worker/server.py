@@ -12,7 +12,9 @@ from typing import NamedTuple
 
 from gitmem import chores, entry, hook, settings
 from gitmem.errors import GitmemError
+from gitmem.events import Kind
 from gitmem.home import Home
+from gitmem.search import ranking
 from gitmem.session import intake, replay, spool
 from gitmem.session.answer import answer
 from gitmem.store import injections
@@ -146,6 +148,9 @@ class Server:
     def _spool_and_answer(self, connection: socket.socket, request: Request, arrival: intake.Arrival) -> None:
         event, env = arrival.event, request.env
         store = replay.store_for(self._runtime, env, event, request.started + entry.RECALL_LIMIT)
+        with suppress(GitmemError, RuntimeError):  # Nothing may keep the event from the spool.
+            if event.kind is Kind.PROMPT and event.room and (model := store.model(wait=False)):
+                ranking.expect(event.text, model)
         with chores.logged(self._runtime):
             spool.put(self._home, event, request.id)
         with suppress(OSError):
