@@ -62,8 +62,9 @@ def commands(machine, text):
         "undo": lambda: after_a_change("undo"),
         "config list": lambda: ("config", "list"),
         "export": lambda: ("export",),
-        "review": lambda: ("review", "--json"),
-        "consolidate": lambda: ("consolidate",),
+        "review, the first time": lambda: ("review", "--json"),
+        "review": lambda: after_a_change("review", "--json"),
+        "consolidate": lambda: after_a_change("consolidate"),
     }
     return {name: lambda make=make: ([GITMEM, *make()], "") for name, make in arguments.items()}
 
@@ -128,7 +129,7 @@ def measure(machine, text, only, runs, note):
         note("one-off", "worker resident, MB", str(machine.worker_megabytes()))
     if "commands" in only:
         for name, make in commands(machine, text).items():
-            slow = name in ("export", "review", "consolidate")
+            slow = name in ("export", "review, the first time")
             note("worker warm", name, ratios(*machine.sample(make, 1 if slow else 7)))
         pull_ten_files(machine, text, note)
     if "mcp" in only:

@@ -85,8 +85,7 @@ def _views(client: Client, rounds: int) -> dict[str, list[str]]:
         "JSON search": [f"/api/search?q={query}" for query in queries[1::3]],
     }
     views["memory" + LATER] = [f"{link}?full=1" for link in links[1::3]]
-    views["review" + LATER] = ["/review?full=1"]  # once, since the result is kept
-    for name in ("session", "overview", "forgotten"):
+    for name in ("review", "session", "overview", "forgotten"):
         views[name + LATER] = [f"{path}?full=1" for path in views[name] * _SLOW_ROUNDS]
     return {name: paths for name, paths in views.items() if paths}
 

@@ -15,7 +15,7 @@ else:
     import _socket as sockets
     import posix as system
 
-# Files in `local/`. WANTED is left by a worker that came up, and STARTING stands for one that is about to.
+# Files in `local/`. WANTED is left by a worker that had work, and STARTING stands for one that is about to.
 SOCKET, WANTED, STARTING = "worker.sock", "worker.wanted", "worker.starting"
 FORWARDED = frozenset(
     (
@@ -181,7 +181,7 @@ def _hook(args: list[str]) -> None:
 
 
 def _head_start(call: Call) -> None:
-    """Where a worker has run before, start the next one ahead of our own imports. `worker.control` does the rest."""
+    """Where a worker was wanted before, start the next one ahead of our own imports. `worker.control` does the rest."""
     if not call.found_nobody:
         return
     local = f"{home_path(call.env)}/local"

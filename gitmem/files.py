@@ -8,7 +8,8 @@ TEMP_PREFIX = ".gitmem-"
 
 def write_atomically(path: Path, data: bytes, *, mode: int = 0o600, durable: bool = False) -> None:
     """Replace `path` in one step. `durable` also survives a power cut, at the cost of a disk flush."""
-    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    if not os.path.isdir(os.path.dirname(path)):
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     temp = path.with_name(f"{TEMP_PREFIX}{os.urandom(6).hex()}")
     try:
         with open(temp, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:

@@ -1,5 +1,6 @@
 """The list of commands, and the one place where an error becomes a sentence and an exit code."""
 
+import gc
 import io
 import os
 import sqlite3
@@ -73,6 +74,7 @@ def main(args: list[str], call: entry.Call | None) -> None:
     """`call` is the request that no worker answered, if the command is one that a worker may run."""
     if call and (result := _through_new_worker(call)):
         sys.exit(entry.show(result))
+    gc.set_threshold(20_000)  # Bulk work makes many objects and no cycles.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -3,8 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -105,11 +106,15 @@ def ever_held(repository: "Repository", path: str, blob_id: str) -> bool:
     )
 
 
-def removed(repository: "Repository", repos: Iterable[str] | None = None) -> list[Removed]:
+def removed(repository: "Repository") -> Sequence[Removed]:
     """Memories that were deleted and have not come back, newest first. A move is no deletion."""
-    wanted = None if repos is None else set(repos)
-    found = [gone for gone in deletions(repository) if wanted is None or gone.path.split("/")[1] in wanted]
-    files = repository.trees.files(repository.tree(repository.head())) if found else ()
+    return _removed(repository, repository.head())
+
+
+@lru_cache(maxsize=4)
+def _removed(repository: "Repository", head: str) -> Sequence[Removed]:
+    found = deletions(repository)
+    files = repository.trees.files(repository.tree(head)) if found else ()
     names = {os.path.basename(gone.path) for gone in found}
     seen = {identity(path) for name, _ in files if os.path.basename(path := os.fsdecode(name)) in names}
     newest = {identity(gone.path): gone for gone in reversed(found)}

@@ -1,7 +1,9 @@
 """Text to index terms. Documents and queries go through the same steps."""
 
 import re
+import threading
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import chain, pairwise
 
@@ -21,9 +23,18 @@ _HASH = re.compile(r"(?![a-f]+\d+$)[0-9a-f]{7,}")
 _VERSION = re.compile(r"(?<!\d)\d++(?:\.\d+)+")
 
 
+class _Stemmer(threading.local):
+    """Threads cannot share one. It is PyStemmer's where that is installed."""
+
+    def __init__(self) -> None:
+        self.stem: Callable[[str], str] = snowballstemmer.stemmer("english").stemWord
+
+
+_stemmer = _Stemmer()
+
+
 def stem(word: str) -> str:
-    """A stemmer for each call, since threads cannot share one. It is PyStemmer's where that is installed."""
-    return str(snowballstemmer.stemmer("english").stemWord(word))
+    return _stemmer.stem(word)
 
 
 STOP_WORDS = frozenset(

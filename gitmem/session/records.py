@@ -103,7 +103,7 @@ class Record:
         # No word of the prompt goes into the name: a purge can empty a turn but cannot rename its file.
         slug = f"session-{first.time[:10]}-"
         id = slug + suffix(f"{self._session} {first.id}")
-        if forgetting.was_forgotten(self._store, id):
+        if id in forgetting.Gone(self._store):
             return ""
         return slug + suffix() if self._store.personal.stamp(f"memories/{self._store.repo}/session/{id}.md") else id
 

@@ -29,6 +29,7 @@ class Intake:
         self.errors: list[str] = []
         self._access = access
         self._origin = origin
+        self._gone = forgetting.Gone(access)
         self._waiting: dict[tuple[str, str], Draft] = {}
 
     def holds(self, repo: str, id: str) -> str | None:
@@ -56,7 +57,7 @@ class Intake:
 
     def _is_new(self, memory: Memory) -> bool:
         known = self.holds(memory.repo, memory.id) is not None
-        forgotten = not known and forgetting.was_forgotten(self._access, memory.id)
+        forgotten = not known and memory.id in self._gone
         self.known += known
         self.forgotten += forgotten
         return not known and not forgotten

@@ -73,13 +73,17 @@ def archived(access: Access, *, everywhere: bool = False) -> Iterator[Archived]:
                     yield item
 
 
-def was_forgotten(access: Access, id: str) -> bool:
-    """So that replaying or importing something again does not revive it. History also knows of other machines."""
-    if access.database.run("SELECT 1 FROM forgotten WHERE id = ?", id):
-        return True
-    last_outside_move = access.database.get("moved:personal")
-    purged = _purged(access.personal, access.personal.stamp("purged"))
-    return purged.holds("name", id) or id in _removed_ids(access.personal, last_outside_move)
+class Gone:
+    """The ids that replaying or importing must not revive. History also knows of other machines' forgetting."""
+
+    def __init__(self, access: Access) -> None:
+        self._database = access.database
+        self._purged = _purged(access.personal, access.personal.stamp("purged"))
+        self._removed = _removed_ids(access.personal, access.database.get("moved:personal"))
+
+    def __contains__(self, id: str) -> bool:
+        here = self._database.run("SELECT 1 FROM forgotten WHERE id = ?", id)
+        return bool(here) or id in self._removed or self._purged.holds("name", id)
 
 
 @lru_cache(maxsize=1)

@@ -28,7 +28,9 @@ def get(access: Access, ref: str) -> Memory:
 def locate(access: Access, ref: str) -> tuple[Tree, str]:
     """The nearest match: this project before the others. Finds unreadable files too."""
     with access.one_look():
-        cards = cards_with(access, "id", ref)
+        cards = cards_with(access, "id", ref) or [
+            card for card in cards_with(access, "id", id_of(ref)) if f"{access.tree(card.store).root}/{card.key}" == ref
+        ]
         if cards and all(card.store != cards[0].store for card in cards[1:]):
             return access.tree(cards[0].store), cards[0].key
         for exactly in (True, False):

@@ -36,7 +36,7 @@ def stays_gone(store: Store, id: str, since: float) -> bool:
 
     A replayed hook looks like a new turn of its session, so only another session can bring the words back.
     """
-    if forgetting.was_forgotten(store, id):
+    if id in forgetting.Gone(store):
         return True
     sql = "SELECT id FROM forgotten WHERE id GLOB ? AND (time > ? OR id GLOB ?)"
     rows = store.database.run(sql, f"{id[:-6]}??????", since, f"{id[:-3]}???")

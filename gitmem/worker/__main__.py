@@ -81,9 +81,7 @@ def _serve(home: Home) -> None:
         control.begin_loading_model(home, os.environ)
     from gitmem.worker.server import Server
 
-    server = Server(home, listener, build)
-    (home.local / entry.WANTED).touch()
-    server.serve()
+    Server(home, listener, build).serve()
 
 
 main()

@@ -45,6 +45,7 @@ class Server:
         self._background = Background(self._runtime)
         self._callers: set[threading.Thread] = set()
         self._last_call = time.monotonic()
+        self._had_work = False
         self._leaving = threading.Event()
         self._identity = self._files()
 
@@ -83,9 +84,18 @@ class Server:
         return _CHECK_SECONDS
 
     def _is_wanted(self) -> bool:
+        if spool.waiting(self._home):
+            self._note_work()
         busy = self._callers or self._background.is_busy()
-        recent = time.monotonic() - self._last_call < self._idle_limit()
+        # A head start also comes from hooks that turn out to be switched off or excluded.
+        recent = self._had_work and time.monotonic() - self._last_call < self._idle_limit()
         return self._files() == self._identity and bool(busy or recent)
+
+    def _note_work(self) -> None:
+        if not self._had_work:
+            self._had_work = True
+            with suppress(OSError):
+                (self._home.local / entry.WANTED).touch()
 
     def _accept(self) -> None:
         while True:
@@ -129,6 +139,7 @@ class Server:
         connection.sendall(entry.TAKEN)  # Fails if the caller has given up and done the work itself.
         from gitmem.cli.main import run_captured
 
+        self._note_work()
         self._background.called_from(request.env, Path(request.cwd) if request.cwd else None)
         self._background.wait_for_captures(5 if request.args[0] == "index" else 0.5)
         caller = request.env, request.cwd, request.terminal
@@ -155,6 +166,7 @@ class Server:
             spool.put(self._home, event, request.id)
         with suppress(OSError):
             connection.sendall(entry.WORTH_WAITING if arrival.is_worth_waiting_for else entry.TAKEN)
+        self._note_work()
         self._background.called_from(env, store.caller.cwd, event.kind, spool.lane_of(event))
         try:
             if arrival.is_worth_waiting_for or (event.tool and event.tool.failed):

@@ -73,11 +73,10 @@ def test_removed_lists_what_is_still_gone(repository):
     save(repository, {key(names[2], "blog"): b"back"})
     save(repository, {key("notes"): None})
 
-    notes, gone = log.removed(repository, ["shop"])
+    notes, gone = log.removed(repository)
 
     assert (notes.path, gone.path, gone.message.body) == (key("notes"), key(names[1]), "stale")
     assert repository.read(gone.blob) == b"gone-a2b3c4"
-    assert log.removed(repository, ["blog"]) == []
     git(repository.root, "reset", "--hard", "HEAD~3")
     assert log.removed(repository) == []
 

@@ -93,3 +93,8 @@ def test_an_excluded_project_gets_nothing_and_leaves_nothing(gitmem, call):
             call(tool, **arguments)
 
     assert gitmem.traces_of("Hush") == gitmem.traces_of("acme--shop") == []
+
+
+def test_get_keeps_the_paragraphs_that_an_update_would_write_back(store, call):
+    memory = store.remember(text := "Steps:\n\n    make\n\n\nThen deploy.")
+    assert text in call("get", id=memory.id).replace("\n  > ", "\n")

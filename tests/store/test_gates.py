@@ -213,3 +213,9 @@ def test_forgetting_a_held_back_edit_keeps_its_words_out_of_git(gitmem, store):
     memory.path.write_text("A zebra")
     store.forget(memory.id)
     assert gitmem.traces_of("A zebra") == [f"local/archive/personal/{memory.key}"]
+
+
+def test_a_rewrite_too_long_to_read_refuses_the_memory(gitmem):
+    hooks(gitmem, preStore="head -c 9000000 /dev/zero")
+    assert "printed more than 8 MB" in gitmem.fails("remember", "Bob's number is 4711")
+    assert gitmem.traces_of("4711") == []

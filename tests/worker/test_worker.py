@@ -42,12 +42,37 @@ def test_a_broken_home_never_blocks_the_user_and_is_told_at_session_start(gitmem
     assert agent.ask("hello", env={"GITMEM_HOME": "/proc/nowhere"}) == ""
 
 
-def test_a_hook_ends_with_stdin_left_open_and_leaves_no_child_on_its_stdout(gitmem, agent):
-    command = [GITMEM, "hook", "claude-code", "SessionStart"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=gitmem.env) as process:
-        process.stdin.write(agent.payload("SessionStart").encode())
+@pytest.mark.parametrize("worker_has_run", [False, True])
+def test_a_hook_ends_with_stdin_left_open_and_leaves_no_child_on_its_pipes(gitmem, agent, worker_has_run):
+    if worker_has_run:
+        gitmem.remember("Warm")
+        gitmem.stop()
+    command, (ours, theirs) = [GITMEM, "hook", "claude-code", "SessionStart"], os.pipe()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pass_fds": [theirs]}
+    with subprocess.Popen(command, env=gitmem.env, **pipes) as process, open(ours, "rb") as extra:
+        os.close(theirs)
+        process.stdin.write(agent.new_session(gitmem.user_home).payload("SessionStart").encode())
         process.stdin.flush()
-        assert process.wait(10) == 0 and process.stdout.read() == b""
+        assert process.wait(10) == 0 and process.stdout.read() == extra.read() == b""
+    assert worker_pid(gitmem)
+
+
+@pytest.mark.parametrize("setting", [{"worker": False}, {"hooksDisabled": True}, {"excludedProjects": ["shop"]}])
+def test_a_hook_that_wants_no_worker_leaves_none_where_one_has_run(gitmem, agent, setting):
+    gitmem.remember("Warm")
+    gitmem.stop()
+    gitmem.configure(**setting)
+    agent.start()
+    eventually(lambda: not processes_of(gitmem), 5)
+
+
+def test_the_first_hook_after_a_large_import_knows_of_it(gitmem, agent):
+    gitmem.remember("Warm")
+    agent.start()
+    lines = [f'{{"content": "Filler number {number}"}}' for number in range(600)]
+    gitmem("import", "-", stdin="\n".join([*lines, '{"content": "Zebras graze by the pond", "pinned": true}']))
+    assert "Zebras graze" in agent.new_session().start()
+    assert len(gitmem.json("list", "--limit", "1000")) == 602
 
 
 def test_a_frozen_worker_loses_nothing_and_doubles_nothing(gitmem, agent):

@@ -46,7 +46,7 @@ def show(visit: Visit) -> Response:
             raise
         return visit.go(finding.by_ref(visit, visit.parts["id"]), "")  # It was retyped or moved.
     store, page = visit.store, visit.number("page", 1, 1000)
-    entries = revisions.entries(store, _ref(visit, memory), limit=page * _CHANGES + 1) if visit.full else []
+    entries = revisions.entries(store, str(memory.path), limit=page * _CHANGES + 1) if visit.full else []
     changes = visit.page_of(entries, _CHANGES)
     headline, text = headline_and_rest(memory)
     return visit.show(
@@ -84,12 +84,6 @@ def restore(visit: Visit) -> Response:
     if commit := visit.form.get("commit"):
         return visit.go(revisions.restore_to(visit.store, path, commit), "That version is back.")
     return visit.go(visit.store.restore(path), "Restored.")
-
-
-def _ref(visit: Visit, memory: Memory) -> str:
-    """A path is compared with every file's, where an id is looked up."""
-    namesakes = [(card.store, card.key) for card in visit.store.cards_with("id", memory.id)]
-    return memory.id if namesakes == [(memory.store, memory.key)] else str(memory.path)
 
 
 def _may_share(memory: Memory) -> bool:
