@@ -32,9 +32,20 @@ bash zsh fish powershell
 vim neovim emacs vscode
 aws gcp azure
 eslint pylint flake8"""
+# The two ends of one scale.
+_OPPOSITES = """short shorter brief concise terse / long longer detailed verbose
+small smaller / large larger big bigger
+single / double
+dark / light
+absolute / relative
+named / default
+formal / informal casual
+sync synchronous / async asynchronous
+uppercase / lowercase"""
 
 EXCLUSIVE = [word_set(line) for line in _EXCLUSIVE.split("\n")]
 RIVALS = EXCLUSIVE + [word_set(line) for line in _RIVALS.split("\n")]
+OPPOSITES = [tuple(map(word_set, line.split("/"))) for line in _OPPOSITES.split("\n")]
 # What these tools are for anyway: "use npm for installs" reaches no less far than "use npm".
 PURPOSES = word_set("""
     install package dependency manager management run command indent format formatter

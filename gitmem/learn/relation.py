@@ -26,6 +26,12 @@ def _by_stem(families: list[frozenset[str]]) -> dict[str, frozenset[str]]:
 
 
 _EXCLUSIVE, _RIVALS = _by_stem(choices.EXCLUSIVE), _by_stem(choices.RIVALS)
+_OPPOSITES = {
+    stem(word): frozenset(map(stem, other))
+    for ends in choices.OPPOSITES
+    for end, other in (ends, ends[::-1])
+    for word in end
+}
 _PURPOSES = frozenset(map(stem, choices.PURPOSES))
 _WORD = re.compile(r"\w+(?:[-./:@+#']+\w+)*[+#]*|[,;(]")
 _FRAMING = choices.word_set("""
@@ -41,6 +47,8 @@ _SCOPING = frozenset(("for", "in", "on", "to", "when", "at", "with", "as", "beca
 # A number that is a setting's value, where "ticket 12" and "ticket 13" are two things.
 _VALUE = re.compile(r"(?i)\b(?:is|are|port|version|to|at|after|us(?:e|es) \w+) v?(\d\S*)(?: \w+)?$")
 _CHANGE = re.compile(r"(?i)\b(?:now|instead|switched|moved|migrated|changed|going forward|any ?more|no longer)\b")
+_RULE = re.compile(r"(?i)\b(?:always(?! run)|should|must|decided|agreed|is (?:the|our|my))\b")
+_DESCRIBED = re.compile(r"(?i)(?:the )?`?([\w-]+)`? (?:is|are|was|has) (?!(?:now )?(?:the|our|my|used|preferred)\b)")
 _ADDITION = re.compile(r"(?i)\w also\b|\b(?:too|as well)\W*$")
 _ATTRIBUTE = re.compile(r"(?i)(my|our|the) ((?:[\w-]+ ){1,4})(?:is|are) (?:now )?(?!not\b)(\S+(?: \S+)?)$")
 
@@ -118,13 +126,9 @@ def _replacement(new: _Claim, old: _Claim) -> Relation:
         return Relation.CONTRADICTS
     swap = len(added) == len(dropped) == 1
     if _rivals(added, dropped, _RIVALS):
-        alike = swap or (new.scope == old.scope and len(added & new.objects) == len(dropped & old.objects) == 1)
-        if alike and (_CHANGE.search(new.text) or _rivals(added, dropped, _EXCLUSIVE)):
-            return Relation.CONTRADICTS
-        near = new.scope <= old.scope or old.scope <= new.scope
-        return (
-            Relation.UNSURE if alike or (near and added & new.objects and dropped & old.objects) else Relation.UNRELATED
-        )
+        return _rivalry(new, old, added, dropped)
+    if swap and len(new.favoured) >= 2 and _rivals(added, dropped, _OPPOSITES):
+        return Relation.CONTRADICTS if added <= new.objects and _CHANGE.search(new.text) else Relation.UNSURE
     if swap and len(new.favoured) >= 2 and all(re.search(r"\d", term) for term in added | dropped):
         value = _VALUE.search(new.text)
         changed = _CHANGE.search(new.text) or (value and value[1].lower() in "".join(added))
@@ -134,6 +138,24 @@ def _replacement(new: _Claim, old: _Claim) -> Relation:
     if same_purpose or (new_ending and (len(new.favoured) >= 3 or (len(new.favoured) == 2 and not new.objects))):
         return Relation.CONTRADICTS if _CHANGE.search(new.text) else Relation.UNSURE
     return Relation.UNRELATED
+
+
+def _rivalry(new: _Claim, old: _Claim, added: set[str], dropped: set[str]) -> Relation:
+    """Each names a tool that competes with the other's, which matters only if it is being chosen."""
+    if _describes(new, added) or _describes(old, dropped):
+        return Relation.UNRELATED
+    one_for_one = len(added & new.objects) == len(dropped & old.objects) == 1
+    if len(added) == len(dropped) == 1 or (new.scope == old.scope and one_for_one):
+        chosen = _rivals(added, dropped, _EXCLUSIVE) and (added & new.objects or _RULE.search(new.text))
+        return Relation.CONTRADICTS if chosen or _CHANGE.search(new.text) else Relation.UNSURE
+    near = new.scope <= old.scope or old.scope <= new.scope
+    return Relation.UNSURE if near and added & new.objects and dropped & old.objects else Relation.UNRELATED
+
+
+def _describes(claim: _Claim, tools: set[str]) -> bool:
+    """As "Docker is installed" does, where "Docker is our runtime" chooses it."""
+    found = _DESCRIBED.match(claim.text)
+    return bool(found and (subject := stem(found[1].lower())) in tools and subject in _RIVALS)
 
 
 def _same_attribute(new: str, old: str) -> bool:

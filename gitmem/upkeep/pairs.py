@@ -28,7 +28,7 @@ from gitmem.upkeep.meetings import Sketch, meetings
 NEAR = 0.75  # the share of their words that near-duplicates have in common
 _AKIN = 0.3  # and that short texts need in order to be compared claim by claim
 _SERIES = 3  # a memory at odds with this many is one of a series, such as numbered notes
-_RULES = f"{__version__} 1"  # Raise the number when sketches or verdicts change, so that saved ones are dropped.
+_RULES = f"{__version__} 2"  # Raise the number when sketches or verdicts change, so that saved ones are dropped.
 
 _Verdict = tuple[int, int, bool, int]  # a `Pair` by names, with 0 for none
 
