@@ -1,5 +1,6 @@
 """How memories look in a terminal."""
 
+import time
 from collections.abc import Collection
 
 from gitmem.cli.console import Console
@@ -11,10 +12,12 @@ from gitmem.text import age, one_line
 
 def headline(console: Console, card: Card | Memory, here: str, terms: Collection[str] = (), notes: str = "") -> str:
     created = card.created if isinstance(card, Card) else card.created.timestamp()
+    expires = card.expires if isinstance(card, Card) else card.expires.timestamp() if card.expires else 0
     facts = [
         card.type,
         age(created),
         "pinned" * (card.pinned and card.store == PERSONAL),
+        "expired" * (0 < expires <= time.time()),
         card.repo * (card.repo != here),
         notes,
     ]

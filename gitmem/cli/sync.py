@@ -134,7 +134,7 @@ def tell(console: Console, report: "Report", quietly: bool = False) -> None:
     if report.purged:
         console.remark("History here and on the remote is now without what was purged.")
     for path in report.disputed:
-        console.remark(f"{one_line(path, 300)} is disputed: it holds two versions; settle it with `gitmem edit`.")
+        console.remark(f"{one_line(path, 300)} is disputed: it holds two versions; settle it with `gitmem review`.")
     if quietly:
         return
     moved = f"received {len(report.received):,}, sent {len(report.sent):,}"

@@ -8,10 +8,12 @@ from gitmem.errors import GitmemError, NotFound
 from gitmem.git import log
 from gitmem.history import revisions
 from gitmem.history.revisions import Entry
-from gitmem.memory.model import Memory
-from gitmem.store import Store, hand, writing
+from gitmem.memory.model import Memory, id_of
+from gitmem.store import Store, forgetting, hand, writing
 from gitmem.store.drafts import Draft
+from gitmem.store.exchange import IMPORT_SUBJECT
 from gitmem.store.tree import Tree
+from gitmem.sync.teams import MOVE_SUBJECT
 
 _UNDOES = re.compile(r"Undoes (?:session (.+)|commit \w+)\.")
 
@@ -22,6 +24,11 @@ class Undone(NamedTuple):
     removed: list[Memory]
     skipped: list[str]  # paths of files that have changed since
 
+    def add(self, part: "Undone") -> None:
+        self.restored.extend(part.restored)
+        self.removed.extend(part.removed)
+        self.skipped.extend(part.skipped)
+
 
 def last_change(store: Store) -> Undone:
     """Repeating it goes further back. Session records, which grow with every turn, are passed over."""
@@ -30,7 +37,15 @@ def last_change(store: Store) -> Undone:
     if not latest:
         raise NotFound("This machine has made no change that could be undone; see `gitmem log`.")
     tree, change = max(latest, key=lambda entry: entry.change.time)
-    return _undo(store, tree, [change], change.message.subject, f"commit {change.commit[:12]}")
+    subject = change.message.subject
+    undone = _undo(store, tree, [change], subject, f"commit {change.commit[:12]}")
+    if subject.startswith(IMPORT_SUBJECT):
+        forgetting.allow_return(store, undone.removed)
+    # Sharing is a commit in each of two stores, and taking back only the second would leave the team its copy.
+    for team, share in latest if subject.startswith(MOVE_SUBJECT) else ():
+        if team is not tree and [id_of(file.path) for file in share.files] == [m.id for m in undone.restored]:
+            undone.add(_undo(store, team, [share], share.message.subject, f"commit {share.commit[:12]}"))
+    return undone
 
 
 def session(store: Store, name: str) -> Undone:
@@ -45,10 +60,7 @@ def session(store: Store, name: str) -> Undone:
     whole = Undone(f"session {names[0]}", [], [], [])
     for tree in store.git_trees():
         changes = [e.change for e in found if e.tree is tree and e.change.message.session == names[0]]
-        part = _undo(store, tree, changes, whole.what, whole.what)
-        whole.restored.extend(part.restored)
-        whole.removed.extend(part.removed)
-        whole.skipped.extend(part.skipped)
+        whole.add(_undo(store, tree, changes, whole.what, whole.what))
     return whole
 
 

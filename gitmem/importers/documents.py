@@ -1,5 +1,6 @@
 """Keeping memories level with the Markdown files they came from, for as long as nobody edits them here."""
 
+import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,11 @@ from gitmem.importers.base import Form, Source, Tally
 from gitmem.importers.pieces import Piece
 from gitmem.memory.model import GLOBAL, Card, Memory, digest_of
 from gitmem.memory.names import new_id, suffix
-from gitmem.store import Store, drafts, writing
+from gitmem.store import Store, drafts, forgetting, writing
 from gitmem.store.drafts import Draft
 from gitmem.store.exchange import Intake
 
-_RETIRED = "retired:"  # ids that left with their section, and so may come back with it
+_ALIKE = 0.5  # the share of their words that a moved and edited text has in common with its earlier self
 
 
 class Mirror:
@@ -30,7 +31,16 @@ class Mirror:
         self._twins: list[Draft] = []  # of a memory that a later file may yet change or remove
         self._by_origin: dict[str, list[Card]] = {}
         for card in self._folder.cards():
-            self._by_origin.setdefault(str(card.marks.get("origin")), []).append(card)
+            if origin := card.marks.get("origin"):
+                self._by_origin.setdefault(str(origin), []).append(card)
+        self._orphans: dict[str, list[Card]] = {}  # whose file is gone, by digest and by title
+        for origin, cards in self._by_origin.items():
+            if not os.path.exists((store.project.root or Path("/")) / expand(origin, store.caller.env)):
+                for card in cards:
+                    self._orphans.setdefault(card.digest, []).append(card)
+                    self._orphans.setdefault(card.title, []).append(card)
+        self._claimed: set[str] = set()
+        self._moves: list[Draft] = []
 
     def run(self, sources: Iterable[Source], name: str, advance: Callable[[int], None]) -> None:
         intake = Intake(self._store, name)
@@ -43,8 +53,10 @@ class Mirror:
                 self._tally.known += 1
             else:
                 with self._tally.reporting(draft.memory.extra["origin"]):
-                    self._add(draft, intake)
+                    intake.add(draft)
         intake.flush()
+        with self._tally.reporting(name):
+            writing.change(self._store, self._moves, subject=f"Follow moved notes in {name}")
         self._tally.take(intake)
         self._tally.repos[self._repo] += intake.added
 
@@ -58,7 +70,8 @@ class Mirror:
         named = [old.pop(fresh.id[-6:], None) for fresh in memories]
         for piece, fresh, card in zip(reading.pieces, memories, named, strict=True):
             same_text = (key for key, other in old.items() if other.digest == digest_of(fresh.content))
-            card = card or old.pop(next(same_text, ""), None)
+            # A note is its file's only memory, whatever path its id was made from.
+            card = card or old.pop(next(same_text if piece.name else iter(old), ""), None) or self._moved_from(fresh)
             with self._tally.reporting(f"{source.path}: {fresh.title}"):
                 if card and (memory := self._store.load(card)):
                     self._update(memory, fresh)
@@ -85,37 +98,41 @@ class Mirror:
         elif self._has_twin(draft.memory):
             self._twins.append(draft)
         else:
-            self._add(draft, intake)
+            intake.add(draft)
 
     def _has_twin(self, memory: Memory) -> bool:
         """As when AGENTS.md is a copy of CLAUDE.md, or a vault has moved."""
         alike = map(self._store.load, self._folder.cards_with("digest", digest_of(memory.content)))
         return any(twin and (twin.title, twin.content) == (memory.title, memory.content) for twin in alike)
 
-    def _add(self, draft: Draft, intake: Intake) -> None:
-        memory, database = draft.memory, self._store.database
-        if database.get(_RETIRED + memory.id[-6:]):
-            writing.change(self._store, [draft])
-            database.put(_RETIRED + memory.id[-6:], None)
-            self._tally.added += 1
-        else:
-            intake.add(draft)
+    def _moved_from(self, fresh: Memory) -> Card | None:
+        """A memory whose file is gone, and which has this text, or this title and much of it."""
+        for key in (digest_of(fresh.content), fresh.title):
+            for card in self._orphans.get(key, ()):
+                memory = None if card.id in self._claimed else self._store.load(card)
+                if memory and _likeness(memory.content, fresh.content) >= _ALIKE:
+                    self._claimed.add(card.id)
+                    return card
+        return None
 
     def _update(self, memory: Memory, fresh: Memory) -> None:
+        fields: dict[str, Any] = {"origin": fresh.extra["origin"]}
         if _fingerprint(fresh) in (memory.extra.get("imported"), _fingerprint(memory)):
             self._tally.known += 1
         elif _is_edited(memory):
             self._tally.edited += 1
         else:
-            fields: dict[str, Any] = {"title": fresh.title, "tags": fresh.tags, "imported": _fingerprint(fresh)}
+            fields |= {"title": fresh.title, "tags": fresh.tags, "imported": _fingerprint(fresh)}
             writing.change(self._store, [drafts.revised(self._store, memory, fresh.content, **fields)])
             self._tally.updated += 1
+            return
+        if memory.extra.get("origin") != fields["origin"]:
+            self._moves.append(drafts.revised(self._store, memory, **fields)._replace(gate="yes-or-no"))
 
     def _retire(self, memories: list[Memory], origin: str) -> None:
         gone = [memory for memory in memories if not _is_edited(memory) and not memory.pinned]
         writing.change(self._store, remove=gone, reason=f"No longer in {origin}.")
-        for memory in gone:
-            self._store.database.put(_RETIRED + memory.id[-6:], True)
+        forgetting.allow_return(self._store, gone)
         self._tally.removed += len(gone)
 
     def _origin(self, path: Path) -> str:
@@ -130,6 +147,11 @@ class Mirror:
 
 def _fingerprint(memory: Memory) -> str:
     return suffix(f"{memory.title}\n{memory.tags}\n{memory.content}", 10)
+
+
+def _likeness(one: str, other: str) -> float:
+    first, second = set(one.split()), set(other.split())
+    return len(first & second) / len(first | second)
 
 
 def _is_edited(memory: Memory) -> bool:

@@ -86,6 +86,9 @@ class Store(Access):
             # A successor takes the place of the memory it supersedes.
             type = type or next((memory.type for memory in old if memory.type not in ("belief", "session")), "fact")
             importance = old[0].importance if old and importance is None else importance
+            pin = pin or any(memory.pinned and memory.store == PERSONAL for memory in old)
+            tags = tags or [tag for memory in old for tag in memory.tags]
+            everywhere = everywhere or ({memory.repo for memory in old} == {GLOBAL} and not self.caller.repo)
             fields: dict[str, Any] = {"title": title, "tags": tags, "importance": importance, "files": files}
             fields |= {"pinned": pin, "expires": expires, "supersedes": [memory.id for memory in old]}
             place = self._place(secret, everywhere, team, type, pin)

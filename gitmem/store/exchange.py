@@ -15,6 +15,7 @@ from gitmem.store.drafts import Draft
 from gitmem.text import count
 
 MAX_LINE_BYTES = 8 * 1024 * 1024
+IMPORT_SUBJECT = "Import "
 _FEW, _BATCH = 250, 10_000
 _KEYS = "title tags importance created source session files author pinned expires supersedes".split()
 _ARGUMENTS = ("access", "content", "type", "store", "repo", "id", "seed", "tie")
@@ -51,7 +52,7 @@ class Intake:
 
     def flush(self) -> None:
         batch, self._waiting = list(self._waiting.values()), {}
-        subject = f"Import {count(len(batch), 'memory', 'memories')} from {self._origin}"
+        subject = f"{IMPORT_SUBJECT}{count(len(batch), 'memory', 'memories')} from {self._origin}"
         with self._access.runtime.bulk_write() if len(batch) > _FEW else nullcontext():
             self.added += len(writing.change(self._access, batch, subject=subject))
 

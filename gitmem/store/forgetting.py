@@ -1,6 +1,6 @@
 """Forgetting archives: a memory leaves the files and the index, and can always be brought back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ from gitmem.memory.model import SECRET, Memory, id_of
 from gitmem.store import drafts, hand, journal, lookup, writing
 from gitmem.store.access import Access
 from gitmem.store.tree import Stamp, Tree
+
+_MAY_RETURN = 0  # in place of the time of forgetting
 
 
 class Archived(NamedTuple):
@@ -82,8 +84,14 @@ class Gone:
         self._removed = _removed_ids(access.personal, access.database.get("moved:personal"))
 
     def __contains__(self, id: str) -> bool:
-        here = self._database.run("SELECT 1 FROM forgotten WHERE id = ?", id)
-        return bool(here) or id in self._removed or self._purged.holds("name", id)
+        here = self._database.run("SELECT time FROM forgotten WHERE id = ?", id)
+        return (here[0][0] != _MAY_RETURN if here else id in self._removed) or self._purged.holds("name", id)
+
+
+def allow_return(access: Access, removed: Iterable[Memory]) -> None:
+    """These left without anyone wanting them forgotten, so an import may bring them back."""
+    rows = [(memory.id, _MAY_RETURN) for memory in removed]
+    access.database.run_many("INSERT OR REPLACE INTO forgotten VALUES (?, ?)", rows)
 
 
 @lru_cache(maxsize=1)

@@ -19,6 +19,7 @@ from gitmem.sync import origin, remote, state
 
 _RESERVED = (PERSONAL, SECRET, "proposed")
 # These say something about this machine's sessions and store, and nothing to a teammate.
+MOVE_SUBJECT = "Move to the team: "
 _PRIVATE_KEYS = ("session", "turn", "origin", "pinned", "proposed", "supersedes", "conflicts", "repeated", "distinct")
 
 
@@ -95,7 +96,7 @@ def share(store: Store, ref: str, team: str = "", *, keep: bool = False) -> Memo
     if not keep and not memory.pinned:
         with suppress(Refused):
             writing.change(
-                store, remove=[memory], subject=f"Move to the team: {memory.title}", reason=f"Shared with {tree.name}."
+                store, remove=[memory], subject=MOVE_SUBJECT + memory.title, reason=f"Shared with {tree.name}."
             )
     return shared
 

@@ -83,6 +83,30 @@ def test_each_undo_goes_one_change_further_back(machine, store):
     assert_clean(machine.root)
 
 
+def test_a_file_without_a_date_comes_back_dated_today(machine, store):
+    made = store.remember("Anything")
+    made.path.with_name("release.md").write_text("Release with make ship\n")
+    store.forget("release")
+
+    undo.last_change(store)
+
+    [card] = store.cards_with("id", "release")
+    assert card.created >= made.created.timestamp()
+
+
+def test_an_undone_import_can_be_made_again_but_what_was_forgotten_stays_gone(machine, store):
+    lines = [b'{"id": "cents", "content": "Prices are in cents"}', b'{"id": "utc", "content": "Times are in UTC"}']
+    store.import_lines(lines)
+    undo.last_change(store)
+    assert machine.texts() == []
+
+    assert store.import_lines(lines).added == 2
+    store.forget("utc")
+    store.import_lines(lines)
+
+    assert machine.texts() == ["Prices are in cents"]
+
+
 def test_undo_leaves_another_machines_change_alone(world):
     one, two = world.machine(), world.machine()
     one.store.remember("From one")

@@ -123,6 +123,45 @@ def test_a_vault_keeps_titles_tags_and_dates_and_names_its_bad_files(gitmem, sto
     assert take(vault.rename(vault.with_name("moved")) / "a").added == 0
 
 
+@pytest.mark.parametrize(
+    ("name", "imported_between"), [("b/Kettle.md", True), ("Urn.md", True), ("b/Kettle.md", False)]
+)
+def test_a_moved_note_keeps_its_memory_through_later_edits(gitmem, store, take, save, name, imported_between):
+    note = save("vault/Kettle.md", "The kettle is descaled on Mondays")
+    take(vault := note.parent)
+    [before] = store.memories()
+    moved = save(f"vault/{name}", note.read_text())
+    note.unlink()
+    if imported_between:
+        take(vault)
+
+    moved.write_text("The kettle is descaled on Fridays")
+    take(vault)
+
+    [after] = store.memories()
+    assert (after.id, after.content, after.extra["origin"]) == (before.id, moved.read_text(), f"~/vault/{name}")
+    gitmem.assert_clean()
+
+
+def test_another_note_of_the_same_name_does_not_replace_a_deleted_ones_memory(store, take, save):
+    take(note := save("vault/a/README.md", "The kettle is descaled on Mondays"))
+    note.unlink()
+
+    take(save("vault/b/README.md", "Bicycles are kept in the cellar"))
+
+    assert len(list(store.memories())) == 2
+
+
+def test_sections_follow_a_renamed_rules_file(store, take, save):
+    take(rules := save("shop/CLAUDE.md", "## Port\n8080\n## Lint\nruff\n"))
+    take(rules := rules.rename(rules.with_name("AGENTS.md")))
+    assert [card.marks["origin"] for card in store.cards()] == ["AGENTS.md"] * 2
+
+    take(save("shop/AGENTS.md", "## Port\n9090\n## Lint\nruff\n"))
+
+    assert sorted(memory.content for memory in store.memories()) == ["9090", "ruff"]
+
+
 def test_gates_see_each_section_and_may_rewrite_it(gitmem, store, take, save):
     gate = save(
         "gate.py",

@@ -189,6 +189,19 @@ def test_a_successor_takes_the_place_of_what_it_supersedes(store):
     assert (new.type, new.importance) == ("decision", 0.9)
 
 
+def test_a_pinned_global_rule_that_is_corrected_still_applies_everywhere(store):
+    old = store.remember("Sign with GPG", pin=True, everywhere=True, tags=["git"])
+    new = store.remember("Sign with SSH", supersedes=[old.id])
+    assert (new.pinned, new.repo, new.tags) == (True, "_global", ("git",))
+    assert "Sign with SSH" in store.acting(repo="another").context()
+
+
+def test_a_list_marks_what_has_expired(gitmem, store):
+    store.remember("The sale is on", expires="2020-01-01")
+    store.remember("The freeze is on", expires="2999-01-01")
+    assert ["sale" in line for line in gitmem("list").splitlines() if "expired" in line] == [True]
+
+
 def test_repeating_a_memory_neither_demotes_it_nor_leaves_it_expired(store):
     agent, mine = store.acting(agent=True), store.remember("I like tabs", type="preference")
     assert agent.remember("I like tabs", type="preference") == mine

@@ -1,6 +1,7 @@
 import pytest
 
 from gitmem.errors import GitmemError, Refused
+from gitmem.history import undo
 from gitmem.sync import teams
 from tests.git.helpers import assert_clean, git, put
 from tests.sync.machines import all_objects
@@ -36,6 +37,16 @@ def test_a_teammate_on_a_fork_lands_in_the_same_folder(world, url, member):
             "Ada",
             "",
         )
+
+
+def test_undoing_a_share_takes_the_memory_back_from_the_team(member):
+    store = member.store
+    teams.share(store, store.remember("Prices are in cents").id)
+
+    undo.last_change(store)
+    assert [(memory.store, memory.content) for memory in store.memories()] == [("personal", "Prices are in cents")]
+    undo.last_change(store)
+    assert member.texts() == []
 
 
 def test_nothing_reaches_the_team_unless_shared(url, member):
