@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple
 
 from gitmem.errors import Unreadable
 from gitmem.memory.model import Card, Memory
-from gitmem.search.shelf import Document, Shelf
+from gitmem.search.sections import Document
+from gitmem.search.shelf import Shelf
 from gitmem.store.database import Database
 from gitmem.store.tree import Stamp, Tree
 
@@ -163,13 +164,13 @@ class Folder:
             self._backlog.pop(key, None)
             for field, table in self._lookups.items():
                 _refile(table, field, key, old, self.shelf.cards.get(key))
-        if any("/session/" not in key for key in stamps):
+        if not all(key.startswith(f"memories/{self.repo}/session/") for key in stamps):
             self._leading = None
 
 
 def _leading(shelf: Shelf) -> list[Card]:
     cards = [card for card in shelf.cards.values() if card.type not in ("session", "belief")]
-    return heapq.nlargest(60, cards, key=attrgetter("importance", "created"))
+    return heapq.nlargest(60, cards, key=attrgetter("importance", "created", "id"))
 
 
 def _table(field: Field, shelf: Shelf) -> _Table:

@@ -38,6 +38,7 @@ class Runtime:
         self._generation = self.database.get("index-generation")
         self._bulk = Lock(home.local / "bulk.lock")
         self._opening = threading.Lock()
+        self._probing = threading.Lock()
 
     @property
     def is_alone(self) -> bool:
@@ -62,7 +63,7 @@ class Runtime:
                         tree, repo, None if tree.name == SECRET else cache, self.database
                     )
         folder.stale |= tree.name == SECRET
-        if self.is_alone or not (folder.shelf.cards and folder.behind and self.in_bulk_write()):
+        if not (folder.shelf.cards and folder.behind and self.in_bulk_write()):
             folder.refresh(deadline)
         return folder
 
@@ -82,8 +83,11 @@ class Runtime:
                 call.result(10)
 
     def in_bulk_write(self) -> bool:
+        """Asking takes the lock, which another asker would mistake for an import; so only a worker asks, in turn."""
+        if self.is_alone:
+            return False
         try:
-            with suppress(OSError), self._bulk.held(0):
+            with self._probing, suppress(OSError), self._bulk.held(0):
                 pass
         except Busy:
             return True

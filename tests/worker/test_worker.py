@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from gitmem import entry
 from gitmem.locks import Lock
 from tests.kit import GITMEM, Agent, eventually, processes_of
 
@@ -184,3 +185,34 @@ def test_a_read_only_home_can_be_searched_and_refuses_writes_in_a_sentence(gitme
         assert refused.returncode == 1 and refused.stderr.startswith("gitmem: Permission denied")
     finally:
         subprocess.run(["chmod", "-R", "u+w", gitmem.home], check=True)
+
+
+def test_callers_at_once_each_see_their_own_hand_edit(gitmem):
+    paths = [Path(gitmem.remember("Anything", "--repo", f"repo{number}")["path"]) for number in range(8)]
+
+    def missed(path):
+        for word in map(str, range(1000, 1025)):
+            path.write_text(f"Now {word}")
+            # The command's own start-up would keep the callers apart.
+            call = entry.Call(["search", word, "--repo", path.parts[-3]], b"")
+            call.env = gitmem.env
+            assert call.send(20)
+            if path.stem.encode() not in call.outcome()[1]:
+                return word
+
+    with ThreadPoolExecutor(len(paths)) as pool:
+        assert not any(pool.map(missed, paths))
+
+
+def test_a_repo_named_session_has_its_new_memories_listed(gitmem):
+    for text in ("Prices are in cents", "Zebras graze by the pond"):
+        gitmem.remember(text, "--repo", "session")
+        assert text in gitmem("context", "--repo", "session")
+
+
+def test_equal_memories_lead_a_session_in_the_same_order_after_a_rebuild(gitmem):
+    gitmem("import", "-", stdin="\n".join(f'{{"content": "Filler {n}", "created": "2026-01-05"}}' for n in range(80)))
+    gitmem.stop()
+    before = gitmem("context")
+    gitmem("index", "--rebuild")
+    assert "Filler" in before and gitmem("context") == before
