@@ -1,6 +1,7 @@
 """What the model makes of a query."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+import threading
+from concurrent.futures import Future
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,9 +19,15 @@ FEW_TERMS, FEW_TERMS_COST = 6, 0.1  # a text of a word or two (its title counts 
 @lru_cache(maxsize=4)
 def vector_of(text: str, model: Model) -> Future[Vector]:
     """The model runs outside the interpreter's lock, so whoever asks ahead of time can get on with other work."""
-    beside = ThreadPoolExecutor(1)
-    vector = beside.submit(model.embed, text, QUERY_TOKENS)
-    beside.shutdown(wait=False)
+    vector: Future[Vector] = Future()
+
+    def embed() -> None:
+        try:
+            vector.set_result(model.embed(text, QUERY_TOKENS))
+        except BaseException as error:  # Whoever waits gets it.
+            vector.set_exception(error)
+
+    threading.Thread(target=embed).start()  # An executor would refuse once the main thread has ended.
     return vector
 
 

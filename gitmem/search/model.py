@@ -163,7 +163,7 @@ def _folder(name: str) -> Path:
     repo = cache / f"models--{name.replace('/', '--')}"
     try:
         return repo / "snapshots" / (repo / "refs" / "main").read_text().strip()
-    except OSError:
+    except (OSError, UnicodeError):
         return repo
 
 

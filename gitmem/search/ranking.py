@@ -135,7 +135,7 @@ def _add_links(corpus: Corpus, signals: Signals, found: Mask) -> None:
 def _matches(corpus: Corpus, query: Query, keywords: Keywords, signals: Signals, wanted: Mask) -> list[Match]:
     now, scores = time.time(), _sum(signals)
     pool = []
-    for row, card in islice(_memories(corpus, query, scores, wanted, now), query.limit + POOL):
+    for row, card in islice(_memories(corpus, query, scores, wanted, now), min(query.limit + POOL, len(corpus))):
         factor = standing(card, now, max(query.last_used.get(card.id, 0), corpus["time"][row]))
         pool.append((max(float(scores[row]), 0.001) * factor, factor, row, card))
     matches = []

@@ -15,8 +15,6 @@ from gitmem.search.segment import BULK, Part, Segment, Stamp, build, merge, pass
 from gitmem.search.vectors import Vectors
 from gitmem.search.view import View
 
-__all__ = ["Document", "Shelf"]
-
 _INDEX_BATCH = 10_000  # memories
 _EMBED_BATCH = 500  # sections between saves
 _GROWTH = 8  # a saved segment is left alone while it is this many times the size of everything newer
@@ -31,7 +29,7 @@ class Shelf:
         self.version = 0
         self.unsaved = 0
         self._folder = folder
-        self.load = load
+        self._load = load
         self._parts: list[Part] = []
         self._view: View | None = None
         self._vectors: dict[str, Vectors] = {}
@@ -49,7 +47,7 @@ class Shelf:
             self._replace(gone, build(()))
         keys = iter(changed)
         while batch := list(islice(keys, _INDEX_BATCH)):
-            loaded = ((key, changed[key], document) for key in batch if (document := self.load(key)))
+            loaded = ((key, changed[key], document) for key in batch if (document := self._load(key)))
             self._replace(batch, build(loaded))
             if len(batch) >= BULK:
                 heap.trim()
@@ -105,7 +103,7 @@ class Shelf:
         wanted = set(view.columns["passage"][rows].tolist())
         newest = rows[np.argsort(-view.columns["time"][rows])]
         for key in dict.fromkeys(view.card(row).key for row in newest.tolist()):
-            document = self.load(key)
+            document = self._load(key)
             for section in sections(document) if document else ():
                 if should_stop():
                     return

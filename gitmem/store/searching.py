@@ -10,8 +10,8 @@ from gitmem.memory.model import PERSONAL, SECRET, Card, Memory
 from gitmem.search import ranking
 from gitmem.search.excerpt import excerpt
 from gitmem.search.query import Match, Query
-from gitmem.search.sections import sections
-from gitmem.search.shelf import Document, Shelf
+from gitmem.search.sections import Document, sections
+from gitmem.search.shelf import Shelf
 from gitmem.store import drafts, gates, hand, lookup
 from gitmem.store.access import Access
 from gitmem.store.folder import Folder

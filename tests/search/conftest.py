@@ -7,7 +7,8 @@ from gitmem.memory import markdown
 from gitmem.search import ranking
 from gitmem.search.model import DEFAULT_MODEL, Model
 from gitmem.search.query import Query
-from gitmem.search.shelf import Document, Shelf
+from gitmem.search.sections import Document
+from gitmem.search.shelf import Shelf
 from gitmem.text import timestamp
 
 
