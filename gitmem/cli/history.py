@@ -99,7 +99,7 @@ def undo(console: Console, session: str | None, as_json: bool) -> None:
     for path in undone.skipped:
         console.remark(f"Skipped {one_line(path, 300)}, which has changed since.")
     for team in sorted({memory.store for memory in undone.restored + undone.removed} - {PERSONAL}):
-        console.remark(f"The {team} team gets this at the next sync; its history keeps the earlier text.")
+        console.remark(f"The team store {team!r} gets this at the next sync; its history keeps the earlier text.")
     done = undone.restored or undone.removed
     console.remark(f"{'Undone' if done else 'Nothing was undone'}: {_safe(undone.what)}")
     display.report_waiting(console, store)

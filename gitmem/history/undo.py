@@ -8,7 +8,7 @@ from gitmem.errors import GitmemError, NotFound
 from gitmem.git import log
 from gitmem.history import revisions
 from gitmem.history.revisions import Entry
-from gitmem.memory.model import Memory, id_of
+from gitmem.memory.model import GLOBAL, Memory, id_of
 from gitmem.store import Store, forgetting, hand, writing
 from gitmem.store.drafts import Draft
 from gitmem.store.exchange import IMPORT_SUBJECT
@@ -38,6 +38,11 @@ def last_change(store: Store) -> Undone:
         raise NotFound("This machine has made no change that could be undone; see `gitmem log`.")
     tree, change = max(latest, key=lambda entry: entry.change.time)
     subject = change.message.subject
+    if _changes_project(change):
+        raise GitmemError(
+            "The last change moved memories to another project's folder, as when a project gains a remote, "
+            "and undo does not go back past that; use `gitmem forget` or `gitmem restore`."
+        )
     undone = _undo(store, tree, [change], subject, f"commit {change.commit[:12]}")
     if subject.startswith(IMPORT_SUBJECT):
         forgetting.allow_return(store, undone.removed)
@@ -104,6 +109,12 @@ def _undo(store: Store, tree: Tree, changes: Sequence[log.Change], what: str, wh
             remove.append(now)
     restored = writing.change(store, save, remove, subject=f"Undo: {what}", reason=f"Undoes {which}.")
     return Undone(what, restored, remove, skipped)
+
+
+def _changes_project(change: log.Change) -> bool:
+    """Taking that back would strand the memories under a name that the project no longer has."""
+    repos = {file.path.split("/")[1] for file in change.files} - {GLOBAL}
+    return len(repos) > 1 and all(file.verb == "moved" for file in log.by_origin(change.files).values())
 
 
 def _is_record(change: log.Change) -> bool:

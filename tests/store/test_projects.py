@@ -2,6 +2,8 @@ import uuid
 
 import pytest
 
+from gitmem.errors import GitmemError
+from gitmem.history import undo
 from gitmem.project import parse_remote
 from tests.kit import Agent
 
@@ -50,6 +52,20 @@ def test_worktrees_subfolders_and_clones_share_a_repo(gitmem):
         assert repo_of(gitmem, folder) == "acme--shop"
     gitmem.git("config", "gitmem.repo", "Chosen", cwd=https)
     assert repo_of(gitmem, https) == "chosen"
+
+
+def test_undo_does_not_strand_memories_under_a_former_name(gitmem):
+    folder = gitmem.new_project("young")
+    commit(gitmem, folder)
+    with gitmem.open(cwd=folder) as store:
+        store.remember("Born without a remote")
+    gitmem.git("remote", "add", "origin", "git@github.com:acme/young.git", cwd=folder)
+
+    with gitmem.open(cwd=folder) as store:
+        assert store.repo == "acme--young"
+        with pytest.raises(GitmemError, match="gains a remote"):
+            undo.last_change(store)
+        assert [memory.content for memory in store.memories()] == ["Born without a remote"]
 
 
 def test_memories_follow_a_moved_folder_and_a_new_or_changed_remote(either):
