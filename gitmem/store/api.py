@@ -82,7 +82,7 @@ class Store(Access):
     ) -> Memory:
         """Returns once it is searchable and committed. Saying the same thing again returns the first memory."""
         with self.one_look():
-            old = [self.get(ref) for ref in ([supersedes] if isinstance(supersedes, str) else supersedes)]
+            old = [self.get(ref) for ref in _several(supersedes)]
             # A successor takes the place of the memory it supersedes.
             type = type or next((memory.type for memory in old if memory.type not in ("belief", "session")), "fact")
             importance = old[0].importance if old and importance is None else importance
@@ -104,6 +104,8 @@ class Store(Access):
         """Change the text, the type or front matter keys. Given a `Memory`, raises `Conflict` if it is out of date."""
         with self.one_look():
             memory = self.get(memory) if isinstance(memory, str) else memory
+            if "pin" in fields:  # as `remember` calls it
+                fields["pinned"] = fields.pop("pin")
             draft = drafts.revised(self, memory, content, type=type, **fields)
             return (
                 memory
@@ -150,7 +152,7 @@ class Store(Access):
                 return searching.in_memories(self.forgotten(everywhere=everywhere, secret=secret), query)
             return searching.in_folders(self, self.folders(everywhere=everywhere, secret=secret), query)
 
-        query = Query(text, limit, tuple(types), tuple(tags), since.timestamp() if since else 0, session)
+        query = Query(text, limit, _several(types), _several(tags), since.timestamp() if since else 0, session)
         with self.one_look():
             return searching.gated(self, query, find)
 
@@ -165,7 +167,8 @@ class Store(Access):
     ) -> list[Card]:
         """Memories without their text, newest first. Reads no file."""
         cards = [card for folder in self.folders(everywhere=everywhere) for card in folder.cards()]
-        wanted, start = {tag.lower() for tag in tags}, since.timestamp() if since else None
+        types, wanted = _several(types), {tag.lower() for tag in _several(tags)}
+        start = since.timestamp() if since else None
         cards = [card for card in cards if (not types or card.type in types) and not searching.is_hidden(card)]
         cards = [card for card in cards if not wanted or wanted <= {tag.lower() for tag in card.tags}]
         cards = [c for c in cards if (start is None or c.created >= start) and (not session or c.session == session)]
@@ -216,8 +219,9 @@ class Store(Access):
         unreadable = [problem for f in self.folders(everywhere=True) for problem in f.problems().values()]
         return sorted(unreadable + hand.refusals(self))
 
-    def import_lines(self, lines: Iterable[bytes]) -> exchange.Intake:
-        return exchange.import_lines(self, lines)
+    def import_lines(self, lines: Iterable[bytes | str]) -> exchange.Intake:
+        data = (line.encode(errors="surrogatepass") if isinstance(line, str) else line for line in lines)
+        return exchange.import_lines(self, data)
 
     def export_lines(self, **filters: Any) -> Iterator[str]:
         return exchange.export_lines(self.memories(**filters))
@@ -277,3 +281,8 @@ class Store(Access):
         twins = filter(None, map(self.load, folder.cards_with("digest", digest_of(memory.content))))
         same = (twin for twin in twins if (twin.content, twin.type) == (memory.content, memory.type))
         return next((twin for twin in same if twin.store == SECRET or hand.is_cleared(self, twin)), None)
+
+
+def _several(names: Sequence[str]) -> tuple[str, ...]:
+    """A lone string is one name, and not its letters."""
+    return (names,) if isinstance(names, str) and names else tuple(names)

@@ -196,6 +196,14 @@ def test_a_pinned_global_rule_that_is_corrected_still_applies_everywhere(store):
     assert "Sign with SSH" in store.acting(repo="another").context()
 
 
+def test_the_library_takes_its_own_words_and_output_back(store):
+    memory = store.remember("Prices are in cents", type="decision", tags="money")
+    assert [hit.memory.id for hit in store.search("cents", types="decision", tags="money")] == [memory.id]
+    assert [card.id for card in store.cards(types="decision", tags="money")] == [memory.id]
+    assert store.update(memory, pin=True).pinned
+    assert store.acting(repo="another").import_lines(store.export_lines()).added == 1
+
+
 def test_a_list_marks_what_has_expired(gitmem, store):
     store.remember("The sale is on", expires="2020-01-01")
     store.remember("The freeze is on", expires="2999-01-01")
