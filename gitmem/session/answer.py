@@ -36,10 +36,20 @@ def answer(store: Store, event: Event) -> Reply:
     )
 
 
+def take_back(store: Store, event: Event) -> None:
+    """The host stopped waiting. What it missed may come again, and a manifest does with the next event."""
+    injections.take_back(store, event)
+    if (state := store.database.get(_key(event), {})).get("given at") == event.time:
+        store.database.put(_key(event), state | {"owed": state["given"]})
+
+
+def _key(event: Event) -> str:
+    return f"manifest:{event.session}:{event.agent}"
+
+
 def _manifest_owed(store: Store, event: Event) -> str:
     """`start` or `compact` if the manifest is due. Where the due event can carry no context, a later one does."""
-    key = f"manifest:{event.session}:{event.agent}"
-    before = store.database.get(key, {})
+    before = store.database.get(_key(event), {})
     owed, compacting = before.get("owed", ""), before.get("compacting", False)
     if event.kind is Kind.BEFORE_COMPACT or (event.kind is Kind.AFTER_COMPACT and not compacting):
         owed = "compact"
@@ -52,8 +62,10 @@ def _manifest_owed(store: Store, event: Event) -> str:
     if event.kind in (Kind.BEFORE_COMPACT, Kind.AFTER_COMPACT) or event.reason == "compact":
         compacting = event.kind is not Kind.AFTER_COMPACT
     after = {"owed": "" if event.room else owed, "compacting": compacting}
+    if owed and event.room:
+        after |= {"given": owed, "given at": event.time}
     if (owed or before) and after != {name: before.get(name) for name in after}:
-        store.database.put(key, after | {"time": event.time})
+        store.database.put(_key(event), after | {"time": event.time})
     return str(owed)
 
 

@@ -113,9 +113,9 @@ class Store(Access):
                 else writing.change(self, [draft])[0]
             )
 
-    def forget(self, ref: str, reason: str = "") -> Memory:
+    def forget(self, memory: str | Memory, reason: str = "") -> Memory:
         with self.one_look():
-            return forgetting.forget(self, ref, reason)
+            return forgetting.forget(self, memory if isinstance(memory, str) else str(memory.path), reason)
 
     def restore(self, ref: str) -> Memory:
         with self.one_look():

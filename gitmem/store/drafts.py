@@ -88,7 +88,7 @@ def revised(
 
 def exact(access: Access, store: str, key: str, data: bytes, replaces: Memory | None = None) -> Draft:
     """Bytes that must be stored as they are, or not at all: a restored version, or what a person typed."""
-    return Draft(_read(access.tree(store), key, data), data, replaces, "yes-or-no")
+    return Draft(access.tree(store).parse(key, data), data, replaces, "yes-or-no")
 
 
 def typed_in(access: Access, data: bytes, template: bytes, type: str, everywhere: bool) -> Draft:
@@ -158,15 +158,9 @@ def _parsed(tree: Tree, key: str, data: bytes) -> Draft:
     # Pieces that are harmless alone can read as a secret once cut or joined, which would hold the file back.
     data = data if tree.name == SECRET else redact(data.decode()).encode()
     try:
-        return Draft(_read(tree, key, data), data)
+        return Draft(tree.parse(key, data), data)
     except Unreadable as error:
         raise GitmemError(f"The memory was not saved: {error}.") from None
-
-
-def _read(tree: Tree, key: str, data: bytes) -> Memory:
-    """A memory without `created` dates from its file, which may be yet to be written."""
-    memory = tree.parse(key, data)
-    return memory if memory.created.timestamp() else replace(memory, created=moment(time.time()))
 
 
 def _ties(access: Access, content: str, repo: str, files: Sequence[str]) -> dict[str, Any]:

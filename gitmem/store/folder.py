@@ -78,6 +78,10 @@ class Folder:
     def behind(self) -> bool:
         return bool(self.stale or self.touched or self._backlog or self._looking)
 
+    @property
+    def is_flooded(self) -> bool:
+        return len(self.touched) > _STEP
+
     def written(self, memories: Mapping[str, Memory | None]) -> None:
         """Index our own writes at once, without reading them back."""
         with self._lock:

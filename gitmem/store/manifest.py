@@ -27,7 +27,7 @@ def build(access: Access, room: int, given: recall.Given = (), *, compacted: boo
     pinned = _mine(access, "pinned")
     # Only the user's own words pass for their preferences.
     preferences = [card for card in _mine(access, "preference") if "by" not in card.marks]
-    leading = [card for folder in folders for card in folder.leading()]
+    leading = [card for folder in folders for card in folder.leading() if not (card.pinned and card.store == PERSONAL)]
     parts = {
         "Pinned": _best(access, pinned, _MOST_PINNED),
         "The user's preferences": _best(access, preferences, _MOST_PREFERENCES),
@@ -56,7 +56,7 @@ def _mine(access: Access, role: str) -> list[Card]:
 
 def _best(access: Access, cards: Iterable[Card], limit: int) -> list[Memory]:
     now, used = time.time(), access.runtime.last_used
-    ranked = sorted(cards, key=lambda card: (-standing(card, now, used.get(card.id, 0)), -card.created))
+    ranked = sorted(cards, key=lambda card: (-standing(card, now, used.get(card.id, 0)), -card.created, card.id))
     return list(islice(recall.usable(access, ranked), limit))
 
 

@@ -63,7 +63,8 @@ class Runtime:
                         tree, repo, None if tree.name == SECRET else cache, self.database
                     )
         folder.stale |= tree.name == SECRET
-        if not (folder.shelf.cards and folder.behind and self.in_bulk_write()):
+        may_lag = folder.behind if deadline else folder.is_flooded
+        if not (folder.shelf.cards and may_lag and self.in_bulk_write()):
             folder.refresh(deadline)
         return folder
 

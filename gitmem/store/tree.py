@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -102,7 +103,7 @@ class Tree:
             raise Unreadable("its name holds control characters or is not UTF-8; rename it")
         stamp = self.stamp(key)
         parse = _parse_again if len(data) <= _SMALL and self.name != SECRET else _parse
-        return parse(self, key, data, stamp[0] / 1e9 if stamp else 0)
+        return parse(self, key, data, stamp[0] / 1e9 if stamp else time.time())
 
     def write(self, key: str, data: bytes | None) -> None:
         if self.link_in(key):

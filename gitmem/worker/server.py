@@ -16,8 +16,7 @@ from gitmem.events import Kind
 from gitmem.home import Home
 from gitmem.search import ranking
 from gitmem.session import intake, replay, spool
-from gitmem.session.answer import answer
-from gitmem.store import injections
+from gitmem.session.answer import answer, take_back
 from gitmem.store.runtime import Runtime
 from gitmem.worker import control
 from gitmem.worker.background import Background
@@ -178,6 +177,6 @@ class Server:
             connection.sendall(marshal.dumps(result))
             connection.close()
         except OSError:
-            injections.take_back(store, event)
+            take_back(store, event)
         finally:
             self._background.record(spool.lane_of(event), env)

@@ -92,6 +92,24 @@ def test_a_frozen_worker_loses_nothing_and_doubles_nothing(gitmem, agent):
     assert len(gitmem.found("frozen", "--episodes")) == 1
 
 
+def test_a_manifest_that_came_too_late_comes_with_the_next_event(gitmem, agent):
+    gitmem.remember("Never push to main", "--pin")
+    os.kill(pid := worker_pid(gitmem), signal.SIGSTOP)
+    try:
+        assert agent.start() == ""
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    assert "Never push to main" in eventually(lambda: agent.ask("ok"))
+    assert agent.ask("ok") == ""
+
+
+def test_an_edit_in_another_repo_is_found_during_an_import(gitmem):
+    path = Path(gitmem.remember("Staging is on 8080")["path"])
+    with Lock(gitmem.home / "local/bulk.lock").held():
+        path.write_text("Zebras graze here")
+        assert gitmem.found("zebras") == ["Zebras graze here"]
+
+
 def test_a_command_given_up_on_a_frozen_worker_is_not_run_again_when_it_wakes(gitmem):
     gitmem.remember("First")
     gitmem.remember("Second")
