@@ -127,13 +127,17 @@ def connect(home: str, timeout: float) -> "sockets.socket":
     if len(path.encode(errors="replace")) < 100:
         connection.connect(path)
         return connection
-    here = system.open(".", system.O_RDONLY)
+    # A socket's address is short. Going by way of the folder always fits, and /proc spares other threads a `chdir`.
+    by_number = system.access("/proc/self/fd", system.F_OK)
+    folder = system.open(f"{home}/local" if by_number else ".", system.O_RDONLY)
     try:
-        system.chdir(f"{home}/local")  # A socket's address is short; a relative one always fits.
-        connection.connect(SOCKET)
+        if not by_number:
+            system.chdir(f"{home}/local")
+        connection.connect(f"/proc/self/fd/{folder}/{SOCKET}" if by_number else SOCKET)
     finally:
-        system.fchdir(here)
-        system.close(here)
+        if not by_number:
+            system.fchdir(folder)
+        system.close(folder)
     return connection
 
 

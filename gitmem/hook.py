@@ -67,13 +67,11 @@ def _spool_and_answer(home: Home, call: entry.Call, arrival: intake.Arrival) -> 
     alarm = threading.Timer(call.started + entry.RECALL_LIMIT + 0.07 - time.monotonic(), _give_up, [home, event])
     alarm.daemon = True
     alarm.start()
-    if call.connection:  # A worker is there, but slow or frozen.
-        answer = call.result(entry.RECALL_LIMIT) if arrival.is_worth_waiting_for else None
+    if call.connection:  # A worker is there, but loading, slow or frozen. A new one has no reason to be stuck.
+        is_patient = arrival.is_worth_waiting_for or (arrival.may_be_answered and control.is_new(home))
+        answer = call.result(entry.RECALL_LIMIT) if is_patient else None
     elif control.start(home, call.env):
-        # A new worker has no reason to be stuck, and a file or an error may have a memory waiting for it.
-        routine = event.tool and not (event.tool.failed or event.tool.paths) and intake.has_prompt_event(event.host)
-        may_be_answered = event.room and not routine
-        taken = may_be_answered and control.send_when_up(call, entry.RECALL_LIMIT)
+        taken = arrival.may_be_answered and control.send_when_up(call, entry.RECALL_LIMIT)
         answer = call.result(entry.RECALL_LIMIT) if taken else None
     else:
         return _in_process(home, call, event)

@@ -22,7 +22,7 @@ _UNSURE = (
 class Relay:
     def __init__(self, run_here: Callable[[list[str], bytes], Result]) -> None:
         self._run_here = run_here
-        self._sending = threading.Lock()  # Under a long home path, connecting changes the working folder.
+        self._sending = threading.Lock()  # Under a long home path, connecting may change the working folder.
 
     def call(self, args: list[str], stdin: bytes, *, writes: bool) -> Result:
         """A write that a worker has taken is never sent again, whatever becomes of that worker."""

@@ -29,6 +29,13 @@ class Arrival(NamedTuple):
     def is_worth_waiting_for(self) -> bool:
         return self.event.room > 0 and self.event.kind is not Kind.TOOL
 
+    @property
+    def may_be_answered(self) -> bool:
+        """A file or an error may have a memory waiting for it, and with no prompt event the manifest may be owed."""
+        tool = self.event.tool
+        is_routine = tool and not (tool.failed or tool.paths) and has_prompt_event(self.event.host)
+        return self.event.room > 0 and not is_routine
+
 
 def receive(home: Home, env: Mapping[str, str], args: list[str], payload: bytes, now: float) -> Arrival | None:
     """None if the call is to leave no trace."""

@@ -67,7 +67,8 @@ def _import_whoosh_lightly() -> None:
 
 
 def _serve(home: Home) -> None:
-    (home.local / entry.SOCKET).unlink(missing_ok=True)
+    for name in (entry.SOCKET, control.READY):
+        (home.local / name).unlink(missing_ok=True)
     listener = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
     listener.bind(entry.SOCKET)
     listener.listen(256)
@@ -81,7 +82,10 @@ def _serve(home: Home) -> None:
         control.begin_loading_model(home, os.environ)
     from gitmem.worker.server import Server
 
-    Server(home, listener, build).serve()
+    server = Server(home, listener, build)
+    with suppress(OSError):
+        (home.local / control.READY).touch()
+    server.serve()
 
 
 main()

@@ -12,9 +12,9 @@ from gitmem.errors import Busy, GitmemError
 from gitmem.home import Home
 from gitmem.locks import Lock
 
-LOCK, PID = "worker.lock", "worker.pid"
+LOCK, PID, READY = "worker.lock", "worker.pid", "worker.ready"
 _FAILED = "worker.failed"
-_STARTING_SECONDS = 3
+_STARTING_SECONDS, _SETTLING_SECONDS = 3, 0.15
 
 
 def start(home: Home, env: Mapping[str, str]) -> bool:
@@ -86,6 +86,14 @@ def stop(home: Home) -> bool:
         with suppress(Busy), Lock(home.local / LOCK).held(patience):
             break
     return True
+
+
+def is_new(home: Home) -> bool:
+    """Whether the worker is still importing its libraries, or has only just finished."""
+    try:
+        return time.time() - (home.local / READY).stat().st_mtime < _SETTLING_SECONDS
+    except FileNotFoundError:
+        return True
 
 
 def started(home: Home) -> None:

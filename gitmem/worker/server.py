@@ -45,6 +45,7 @@ class Server:
         self._callers: set[threading.Thread] = set()
         self._last_call = time.monotonic()
         self._had_work = False
+        self._warm: set[str] = set()  # projects whose index has been opened
         self._leaving = threading.Event()
         self._identity = self._files()
 
@@ -163,14 +164,17 @@ class Server:
                 ranking.expect(event.text, model)
         with chores.logged(self._runtime):
             spool.put(self._home, event, request.id)
+        is_slow = arrival.is_worth_waiting_for or (arrival.may_be_answered and event.folder not in self._warm)
         with suppress(OSError):
-            connection.sendall(entry.WORTH_WAITING if arrival.is_worth_waiting_for else entry.TAKEN)
+            connection.sendall(entry.WORTH_WAITING if is_slow else entry.TAKEN)
         self._note_work()
         self._background.called_from(env, store.caller.cwd, event.kind, spool.lane_of(event))
         try:
             if arrival.is_worth_waiting_for or (event.tool and event.tool.failed):
                 self._background.wait_for_captures(0.25 if arrival.is_worth_waiting_for else 0.05)
             result = hook.result(self._home, env, event, answer(store, event))
+            if arrival.may_be_answered:
+                self._warm.add(event.folder)
         except Exception as error:
             result = hook.failure(self._home, env, request.args, request.stdin, error)
         try:

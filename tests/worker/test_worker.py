@@ -103,6 +103,14 @@ def test_a_manifest_that_came_too_late_comes_with_the_next_event(gitmem, agent):
     assert agent.ask("ok") == ""
 
 
+def test_a_tool_call_waits_for_the_worker_that_its_guard_hook_started(gitmem, agent):
+    (gitmem.project / "app.py").write_text("PORT = 8080\n")
+    gitmem.remember("The port here must match the proxy", "--file", "app.py")
+    gitmem.stop()
+    assert agent.hook("PreToolUse", tool_name="Read", tool_input={"file_path": str(gitmem.project / "app.py")}) == {}
+    assert "must match the proxy" in agent.use("Read", "app.py")
+
+
 def test_an_edit_in_another_repo_is_found_during_an_import(gitmem):
     path = Path(gitmem.remember("Staging is on 8080")["path"])
     with Lock(gitmem.home / "local/bulk.lock").held():
