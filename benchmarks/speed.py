@@ -150,7 +150,8 @@ def measure(machine, text, only, runs, note):
         note("one-off", "worker resident with every repo open, MB", str(machine.worker_megabytes()))
     few = ("capture hook (tool call)", "session start", "prompt hook", "search", "remember")
     for name in few if "cold" in only else ():
-        note("worker cold", name, ratios(*machine.sample(cases[name], 5, before=lambda: machine.run("worker", "stop"))))
+        cold = machine.sample(cases[name], 15, before=lambda: machine.run("worker", "stop"))
+        note("worker cold", name, ratios(*cold))
     machine.run("worker", "stop")
     for name in few if "off" in only else ():
         note("worker off", name, ratios(*machine.sample(cases[name], 5, env={"GITMEM_WORKER": "0"})))

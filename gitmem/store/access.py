@@ -133,11 +133,11 @@ class Access:
         deadline = self.caller.deadline and self.caller.deadline - _TIME_TO_ANSWER
         return [self.runtime.folder(tree, repo, deadline) for tree, repo in dict.fromkeys(places)]
 
-    def model(self, *, wait: bool = True) -> Model | None:
+    def model(self) -> Model | None:
         if not (current := self.settings).semantic:
             return None
         patience = max(self.caller.deadline - time.monotonic() - _TIME_TO_ANSWER, 0) if self.caller.deadline else None
-        return shared(current.model, self.home.cache, patience if wait else 0)
+        return shared(current.model, self.home.cache, patience)
 
     def embed(self, folders: Iterable[Folder], seconds: float = float("inf")) -> int:
         """Compute missing vectors for a while. Returns how many are still missing."""

@@ -17,6 +17,7 @@ from gitmem.home import Home
 from gitmem.search import ranking
 from gitmem.session import intake, replay, spool
 from gitmem.session.answer import answer, take_back
+from gitmem.store import Store
 from gitmem.store.runtime import Runtime
 from gitmem.worker import control
 from gitmem.worker.background import Background
@@ -51,11 +52,11 @@ class Server:
 
     def serve(self) -> None:
         gc.freeze()
-        gc.enable()
         gc.set_threshold(20_000)  # A full collection walks every card, which would stall a hook.
         signal.signal(signal.SIGTERM, lambda *_: self._leave())
         threading.Thread(target=self._accept, daemon=True).start()
         while not self._leaving.wait(min(_CHECK_SECONDS, self._idle_limit())) and self._is_wanted():
+            gc.enable()  # Not before the first caller has had the index loaded.
             self._background.check()
         self._leave()
         for thread in self._callers.copy():
@@ -159,9 +160,9 @@ class Server:
     def _spool_and_answer(self, connection: socket.socket, request: Request, arrival: intake.Arrival) -> None:
         event, env = arrival.event, request.env
         store = replay.store_for(self._runtime, env, event, request.started + entry.RECALL_LIMIT)
-        with suppress(GitmemError, RuntimeError):  # Nothing may keep the event from the spool.
-            if event.kind is Kind.PROMPT and event.room and (model := store.model(wait=False)):
-                ranking.expect(event.text, model)
+        if event.kind is Kind.PROMPT and event.room:
+            with suppress(RuntimeError):  # Not even a lack of threads may keep the event from the spool.
+                threading.Thread(target=_expect, args=(store, event.text), daemon=True).start()
         with chores.logged(self._runtime):
             spool.put(self._home, event, request.id)
         is_slow = arrival.is_worth_waiting_for or (arrival.may_be_answered and event.folder not in self._warm)
@@ -184,3 +185,10 @@ class Server:
             take_back(store, event)
         finally:
             self._background.record(spool.lane_of(event), env)
+
+
+def _expect(store: Store, prompt: str) -> None:
+    """Embed a prompt while it is spooled and the index is opened."""
+    with suppress(GitmemError):
+        if model := store.model():
+            ranking.expect(prompt, model)
