@@ -11,7 +11,7 @@ from pathlib import Path
 from gitmem.events import Kind
 from gitmem.hosts.transcripts import Reader
 from gitmem.learn import errors
-from gitmem.learn.statements import statements
+from gitmem.learn.phrases import statements
 from gitmem.redact import find
 
 

@@ -21,7 +21,7 @@ from unittest.mock import patch
 from gitmem import Store
 from gitmem.events import Kind
 from gitmem.hosts.transcripts import Reader
-from gitmem.search import model
+from gitmem.index import model
 
 DEPTH = {"coding": 5, "bugs": 10, "locomo": 10}
 MODES = {"keywords only": "0", "default": "1"}

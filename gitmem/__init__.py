@@ -6,12 +6,12 @@ __all__ = ["GitmemError", "Hit", "Memory", "Store"]
 # Every hook imports this file, so it imports nothing, not even `typing`, until a name is used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitmem.store import GitmemError, Hit, Memory, Store
+    from gitmem.api import GitmemError, Hit, Memory, Store
 
 
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'gitmem' has no attribute {name!r}")
-    import gitmem.store
+    import gitmem.api
 
-    return getattr(gitmem.store, name)
+    return getattr(gitmem.api, name)

@@ -38,8 +38,12 @@ FORWARDED = frozenset(
 CATCH_UP = "catch-up"  # not a command: another process has saved a newer index
 # The worker's first byte: it has the request; it has it and a recall is coming; it gives way to another version.
 TAKEN, WORTH_WAITING, LEAVING = b".", b"?", b"!"
+_PATIENCE_NAMES = ("GITMEM_PATIENCE", b"GITMEM_PATIENCE")
+# Stretches every time limit of a hook, for a machine under heavy load.
+_patience = next((value for name, value in system.environ.items() if name in _PATIENCE_NAMES), "")
+PATIENCE = max(int(_patience), 1) if _patience.isdigit() else 1
 # Seconds from the start of a hook. What is left of 150 ms after the first is for spooling.
-STUCK_AFTER, CAPTURE_LIMIT, RECALL_LIMIT = 0.07, 0.12, 0.85
+STUCK_AFTER, CAPTURE_LIMIT, RECALL_LIMIT = 0.07 * PATIENCE, 0.12 * PATIENCE, 0.85 * PATIENCE
 MAX_PAYLOAD_BYTES = 64 * 1024 * 1024
 
 
@@ -179,7 +183,7 @@ def _hook(args: list[str]) -> None:
     if "GITMEM_HOOKS_DISABLED" not in call.env:
         _head_start(call)
     _import_everything()
-    from gitmem.hook import without_worker
+    from gitmem.worker.hook import without_worker
 
     without_worker(call)
 

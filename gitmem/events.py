@@ -9,6 +9,9 @@ class Kind(StrEnum):
     SESSION_START = "session-start"  # reason: startup, resume, clear or compact
     SUBAGENT_START = "subagent-start"  # text: the kind of subagent
     PROMPT = "prompt"  # text: the user's own words; synthetic prompts never become events
+    REMARK = "remark"  # text: what the user typed while refusing a tool, or while the agent worked
+    TODO = "todo"  # todos: the agent's to-do list; reason: "whole", or "changes" to the items with those ids
+    TITLE = "title"  # text: the host's own title for the session
     BEFORE_TOOL = "before-tool"
     TOOL = "tool"  # a finished call, failed or not
     NOTIFICATION = "notification"  # text: the message
@@ -45,6 +48,12 @@ class Tool(NamedTuple):
         return tool._replace(action=Action(tool.action), paths=tuple(tool.paths))
 
 
+class Todo(NamedTuple):
+    id: str
+    text: str  # empty if only its state changed
+    done: bool
+
+
 class Event(NamedTuple):
     kind: Kind
     host: str
@@ -59,6 +68,11 @@ class Event(NamedTuple):
     transcript: str = ""
     time: float = 0  # from a transcript row; live events are stamped on arrival
     room: int = 0  # bytes of context the host accepts in answer to this event; 0 for none
+    todos: tuple[Todo, ...] = ()
+    title: str = ""  # the host's title for the session, where it comes with another event
+    branch: str = ""  # from a transcript row; no host gives it to a hook
+    scripted: bool = False  # the host says that a program, and no person, drives the session
+    shows_notice: bool = False  # the answer to this event can carry a line for the user
 
 
 class Reply(NamedTuple):

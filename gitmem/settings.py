@@ -32,6 +32,7 @@ class Settings(NamedTuple):
     excluded_projects: tuple[str, ...] = ()
     recall_limit: int = 5
     recall_max_chars: int = 2000
+    start_max_chars: int = 6000
     semantic: bool = True
     model: str = "Xenova/all-MiniLM-L6-v2"
     learning: bool = True

@@ -15,6 +15,9 @@ def machines(tmp_path):
     yield make
     for machine in made:
         machine.stop()
+    # A hook that crashed prints nothing, and so would pass for one that chose to say nothing.
+    for machine in made:
+        assert machine.may_crash or "Traceback" not in machine.log(), machine.log()
 
 
 @pytest.fixture
@@ -30,8 +33,8 @@ def either(request, machines):
 
 @pytest.fixture
 def store(gitmem):
-    """The library, in this process, on the same machine and project as `gitmem`."""
-    with gitmem.open() as opened:
+    """The layer beneath `Store`, in this process, on the same machine and project as `gitmem`."""
+    with gitmem.memories() as opened:
         yield opened
 
 

@@ -31,12 +31,14 @@ class Machine:
         self.user_home = Path(user_home)
         self.user_home.mkdir(parents=True, exist_ok=True)
         self.home = self.user_home / ".gitmem"
+        self.may_crash = False  # for the few tests that provoke a traceback
         self.root = self.home / "store"
         self.env = {
             "HOME": str(self.user_home),
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "GIT_CONFIG_NOSYSTEM": "1",
             "GITMEM_SEMANTIC": "0",
+            "GITMEM_PATIENCE": "8",
             "GITMEM_WORKER_IDLE_SECONDS": "120",
         } | env
         self.project = self.new_project("shop", "git@github.com:acme/shop.git")
@@ -100,9 +102,14 @@ class Machine:
         (self.home / "config.json").write_text(json.dumps(config))
 
     def open(self, **options):
+        """The library as its users have it."""
         from gitmem import Store
 
         return Store(env=self.env, **{"cwd": self.project} | options)
+
+    def memories(self, **options):
+        """The layer beneath `Store`, for tests of the parts."""
+        return self.open(**options)._memories
 
     def traces_of(self, text):
         """Every file of the home that holds the text, and `git` if any object does."""
@@ -155,7 +162,10 @@ class Agent:
         return self.context("PostToolUse", tool_name=tool, tool_response={}, **call)
 
     def stop(self, answer="Done."):
-        assert self.hook("Stop", last_assistant_message=answer, stop_hook_active=False) == {}
+        """Returns the notice for the user. Anything more would make the agent go on."""
+        reply = self.hook("Stop", last_assistant_message=answer, stop_hook_active=False)
+        assert reply.keys() <= {"systemMessage"}
+        return reply.get("systemMessage", "")
 
     def turn(self, prompt, answer="Done."):
         """A whole turn, recorded and committed by the time this returns."""

@@ -19,11 +19,11 @@ from gitmem.errors import GitmemError
 def test_an_impossible_config_is_refused_in_a_sentence(gitmem, config, said):
     gitmem.configure()
     (gitmem.home / "config.json").write_text(config)
-    with pytest.raises(GitmemError, match=said), gitmem.open() as store:
+    with pytest.raises(GitmemError, match=said), gitmem.memories() as store:
         store.remember("Anything")
 
 
 def test_a_projects_broken_git_config_is_named(gitmem):
     (config := gitmem.project / ".git/config").write_text("[broken\n")
-    with pytest.raises(GitmemError, match=f"{config} is not valid"), gitmem.open() as store:
+    with pytest.raises(GitmemError, match=f"{config} is not valid"), gitmem.memories() as store:
         store.remember("Anything")

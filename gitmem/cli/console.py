@@ -14,7 +14,8 @@ from gitmem.errors import GitmemError, Refused
 from gitmem.home import Home, expand
 
 if TYPE_CHECKING:
-    from gitmem.store import Store
+    from gitmem.api import Store
+    from gitmem.store.memories import Memories
     from gitmem.store.runtime import Runtime
 
 _SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID")
@@ -48,17 +49,23 @@ class Console:
         return self.terminal[1] and self.stdin.isatty()
 
     def store(self, repo: str | None = None, *, catch_up: bool = True) -> "Store":
+        from gitmem.api import Store
+
+        memories = self.memories(repo, catch_up=catch_up)
+        return Store.on(memories.runtime, memories.caller)
+
+    def memories(self, repo: str | None = None, *, catch_up: bool = True) -> "Memories":
         """Without a worker, this is also when spooled captures and hand edits are taken in."""
-        from gitmem import chores
-        from gitmem.store import Store
         from gitmem.store.access import Caller
+        from gitmem.store.memories import Memories
         from gitmem.store.runtime import Runtime
+        from gitmem.worker import chores
 
         first = self.runtime is None
         self.runtime = self.runtime or Runtime(self.home)
         session = next(filter(None, map(self.env.get, _SESSION_VARIABLES)), "") if self.agent else ""
         caller = Caller(self.env, self.cwd, repo or "", self.agent or "cli", session, bool(self.agent), 0, self.request)
-        store = Store.on(self.runtime, caller)
+        store = Memories(self.runtime, caller)
         if store.settings.problem:
             self.remark(store.settings.problem)
         if first and catch_up:
@@ -104,7 +111,7 @@ def example(*lines: str) -> str:
 
 
 def complete_id(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    from gitmem.store import Store
+    from gitmem.api import Store
 
     with Store() as store:
         return [card.id for card in store.cards() if card.id.startswith(typed)][:200]

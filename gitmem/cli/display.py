@@ -4,10 +4,13 @@ import time
 from collections.abc import Collection
 
 from gitmem.cli.console import Console
+from gitmem.memory.cautions import cautions
 from gitmem.memory.model import PERSONAL, SECRET, Card, Memory
 from gitmem.search.excerpt import marks
-from gitmem.store import Hit, Store, fence, journal
-from gitmem.text import age, one_line
+from gitmem.store import journal
+from gitmem.store.memories import Memories
+from gitmem.store.searching import Hit
+from gitmem.text import age, count, one_line
 
 
 def headline(console: Console, card: Card | Memory, here: str, terms: Collection[str] = (), notes: str = "") -> str:
@@ -27,7 +30,7 @@ def headline(console: Console, card: Card | Memory, here: str, terms: Collection
 
 
 def hit_lines(console: Console, hit: Hit, here: str, explain: bool) -> list[str]:
-    notes = " · ".join(fence.cautions(hit.memory, hit.freshness))
+    notes = " · ".join(cautions(hit.memory, hit.freshness))
     lines = [headline(console, hit.memory, here, hit.terms, notes)]
     if (excerpt := hit.excerpt(max(console.width - 4, 60))) not in headline(console, hit.memory, here, (), notes):
         lines.append("    " + marked(console, excerpt, hit.terms))
@@ -49,7 +52,7 @@ def marked(console: Console, text: str, terms: Collection[str]) -> str:
     return text
 
 
-def report_saved(console: Console, store: Store, memory: Memory, verb: str, as_json: bool) -> None:
+def report_saved(console: Console, store: Memories, memory: Memory, verb: str, as_json: bool) -> None:
     if as_json:
         console.json(memory.as_json() | ({"content": ""} if memory.store == SECRET else {}))
     else:
@@ -60,6 +63,13 @@ def report_saved(console: Console, store: Store, memory: Memory, verb: str, as_j
     report_waiting(console, store)
 
 
-def report_waiting(console: Console, store: Store) -> None:
+def report_waiting(console: Console, store: Memories) -> None:
     if journal.waiting(store.runtime)[0] and (reason := store.personal.git.busy()):
         console.remark(f"It is saved, and the commit waits: {reason.rstrip('.')}.")
+
+
+def mention_problems(console: Console, store: Memories) -> None:
+    folders = [folder for folder in store.runtime.open_folders() if folder.repo in (store.repo, "_global")]
+    if problems := [problem for folder in folders for problem in folder.problems().values()]:
+        more = f" ({count(len(problems) - 1, 'more file')} in `gitmem status`)" if problems[1:] else ""
+        console.remark(one_line(f"Left out: {problems[0]}{more}", 1000))

@@ -13,9 +13,10 @@ from gitmem.history import diffs, revisions
 from gitmem.history import purge as purging
 from gitmem.history import undo as undoing
 from gitmem.memory.model import PERSONAL, SECRET, id_of
+from gitmem.recall import injections
 from gitmem.redact import redact
-from gitmem.store import Store, injections
-from gitmem.store.tree import Tree
+from gitmem.store.memories import Memories
+from gitmem.store.store_dir import StoreDir
 from gitmem.sync import remote
 from gitmem.text import age, count, one_line, timestamp
 
@@ -40,14 +41,14 @@ def log(console: Console, /, ref: str, patch: bool, injected: bool, repo: str, a
     if injected and (ref or patch):
         raise click.UsageError("--injected takes no ID and no --patch.")
     if injected:
-        return _show_injections(console, console.store(repo), as_json, **filters)
-    entries = revisions.entries(console.store(repo), ref or "", **filters)
+        return _show_injections(console, console.memories(repo), as_json, **filters)
+    entries = revisions.entries(console.memories(repo), ref or "", **filters)
     if as_json:
         return console.json([entry.as_json() for entry in entries])
     for entry in entries:
         _show_entry(console, entry)
         if patch:
-            _show_patches(console, diffs.of_files(entry.tree, entry.change.files))
+            _show_patches(console, diffs.of_files(entry.store_dir, entry.change.files))
             console.say()
     if not entries:
         console.remark("No changes found.")
@@ -66,10 +67,14 @@ def diff(
     console: Console, ref: str | None, old: str, new: str, session: str, everywhere: bool, repo: str, as_json: bool
 ) -> None:
     """Show the latest change, a session's, or those between revisions."""
-    store = console.store(repo)
+    store = console.memories(repo)
     if session and (old or new):
         raise click.UsageError("Give --session or revisions, not both.")
-    if ref and not (old or session) and any(revisions.commit_named(tree, ref) for tree in store.git_trees()):
+    if (
+        ref
+        and not (old or session)
+        and any(revisions.commit_named(store_dir, ref) for store_dir in store.versioned_dirs())
+    ):
         ref, old = "", ref  # as in `git diff HEAD~3`
     if old or new:
         found = list(diffs.between(store, ref or "", old or f"{new}~1", new or "HEAD", everywhere=everywhere))
@@ -88,7 +93,7 @@ def diff(
 @click.pass_obj
 def undo(console: Console, session: str | None, as_json: bool) -> None:
     """Take back this machine's last change, as a new commit."""
-    store = console.store()
+    store = console.memories()
     undone = undoing.last_change(store) if session is None else undoing.session(store, session)
     ids = {"restored": [memory.id for memory in undone.restored], "removed": [memory.id for memory in undone.removed]}
     if as_json:
@@ -113,22 +118,24 @@ def undo(console: Console, session: str | None, as_json: bool) -> None:
 @click.pass_obj
 def purge(console: Console, ref: str | None, remotely: bool, repo: str, yes: bool) -> None:
     """Remove a memory's text from all history, for good."""
-    store = console.store(repo)
+    store = console.memories(repo)
     store.require_user("purge memories")
     if not ref and not remotely:
         raise click.UsageError("Missing argument 'ID'.")
-    buried = {tree: found for tree in store.git_trees() if (found := Tombstones.on_disk(tree.root)).lines}
+    buried = {
+        store_dir: found for store_dir in store.versioned_dirs() if (found := Tombstones.on_disk(store_dir.root)).lines
+    }
     if ref and not (remotely and any(found.holds("name", id_of(ref)) for found in buried.values())):
-        trees = [_purge_here(console, store, ref, remotely, yes)]
-    elif trees := list(buried):
+        store_dirs = [_purge_here(console, store, ref, remotely, yes)]
+    elif store_dirs := list(buried):
         console.confirm("Rewrite the remote's history without what was purged here?", yes)
     else:
         raise NotFound("Nothing has been purged here; give the memory's ID.")
-    for tree in trees if remotely else ():
-        sync.tell(console, remote.rewrite(store, tree, interactive=console.interactive))
+    for store_dir in store_dirs if remotely else ():
+        sync.tell(console, remote.rewrite(store, store_dir, interactive=console.interactive))
 
 
-def _purge_here(console: Console, store: Store, ref: str, remotely: bool, yes: bool) -> Tree:
+def _purge_here(console: Console, store: Memories, ref: str, remotely: bool, yes: bool) -> StoreDir:
     target = purging.find(store, ref)
     where = "this machine's history" + " and the remote's" * remotely
     console.confirm(f"Erase {one_line(target.memory.id, 200)} from {where}? This cannot be undone.", yes)
@@ -139,10 +146,10 @@ def _purge_here(console: Console, store: Store, ref: str, remotely: bool, yes: b
         console.remark(one_line(sentence, 600))
     if purged.on_remote and not remotely:
         console.remark("The remote still has it, and sync stops until you run `gitmem purge --remote`.")
-    return store.personal if target.tree.name == SECRET else target.tree
+    return store.personal if target.store_dir.name == SECRET else target.store_dir
 
 
-def _show_injections(console: Console, store: Store, as_json: bool, **filters: Any) -> None:
+def _show_injections(console: Console, store: Memories, as_json: bool, **filters: Any) -> None:
     if filters["everywhere"] or filters["session"]:
         store.require_user("read what other projects or sessions were told")
     told = injections.history(store, **filters)
@@ -157,7 +164,7 @@ def _show_injections(console: Console, store: Store, as_json: bool, **filters: A
 
 def _show_entry(console: Console, entry: revisions.Entry) -> None:
     change, message = entry.change, entry.change.message
-    team = f"team {entry.tree.name}" * (entry.tree.name != PERSONAL)
+    team = f"team {entry.store_dir.name}" * (entry.store_dir.name != PERSONAL)
     session = message.session and f"session {message.session[:13]}"
     facts = " · ".join(filter(None, (age(change.time), change.author, message.source or "git", session, team)))
     console.say(f"{console.style(change.commit[:8], fg='yellow')}  {_safe(message.subject)}")

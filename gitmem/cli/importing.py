@@ -1,18 +1,16 @@
 """Bringing memories in, and taking them out."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import click
 
 from gitmem import hosts
 from gitmem.cli.console import Console, example, json_option, yes_option
-from gitmem.cli.reading import filter_options
 from gitmem.errors import GitmemError
 from gitmem.importers.base import Form, Source, Tally
-from gitmem.memory.model import GLOBAL, PERSONAL
-from gitmem.memory.names import folder_name
-from gitmem.store import Store, drafts, exchange
+from gitmem.memory.model import GLOBAL
+from gitmem.store import drafts
+from gitmem.store.memories import Memories
 from gitmem.text import count
 
 _MOST_REMARKS = 20
@@ -40,7 +38,7 @@ def import_(
     from gitmem.importers.sources import Finder
 
     console.require_user("import memories")
-    store, tally = console.store(GLOBAL if everywhere else repo), Tally()
+    store, tally = console.memories(GLOBAL if everywhere else repo), Tally()
     finder, files = Finder(store, tally), [console.path(path) for path in paths if path != "-"]
     sources = [source for file in files for source in finder.under(file)] if paths else finder.on_machine()
     if dry_run:
@@ -58,7 +56,7 @@ def import_(
     return 1 if tally.errors else 0
 
 
-def offer(store: Store) -> None:
+def offer(store: Memories) -> None:
     """For the end of `install`, in a terminal."""
     from gitmem.importers.sources import Finder
 
@@ -73,29 +71,7 @@ def offer(store: Store) -> None:
     _report(console, tally, as_json=False)
 
 
-@click.command(epilog=example("gitmem export > memories.jsonl", "gitmem export --repo acme--shop --type decision"))
-@filter_options
-@click.option("--repo", metavar="NAME", help="Only this repo.")
-@click.option("--teams", is_flag=True, help="Include team stores.")
-@click.option("--json", is_flag=True, hidden=True, expose_value=False)
-@click.pass_obj
-def export(console: Console, /, repo: str | None, teams: bool, **filters: Any) -> None:
-    """Write memories as JSON Lines, which `import` reads back.
-
-    With no filter this is a backup of the personal store: every repo, from whichever folder it is run. Secret
-    memories, full prompts and history are never included.
-    """
-    console.require_user("export memories")
-    store, wanted = console.store(), repo and folder_name(repo, "repo")
-    memories = store.memories(**filters | {"everywhere": True})
-    chosen = (m for m in memories if (teams or m.store == PERSONAL) and wanted in (None, m.repo.lower()))
-    number = sum(bool(console.stdout.write(line)) for line in exchange.export_lines(chosen))
-    for problem in store.problems():
-        console.remark(drafts.scrub(f"Left out: {problem}"))
-    console.remark(f"Exported {count(number, 'memory', 'memories')}.")
-
-
-def _import(console: Console, store: Store, sources: Sequence[Source], tally: Tally) -> None:
+def _import(console: Console, store: Memories, sources: Sequence[Source], tally: Tally) -> None:
     from gitmem.importers.run import import_sources
 
     size = sum(source.size for source in sources)

@@ -112,9 +112,9 @@ def _say_what_remains(console: Console, targets: list[Target], as_json: bool) ->
 
 
 def _first_run(console: Console, offer_import: bool) -> None:
-    from gitmem.cli.setup import prepare  # These load the whole library, which --list and --verify do not need.
+    from gitmem.cli.indexing import prepare  # These load the whole library, which --list and --verify do not need.
 
-    store = console.store()
+    store = console.memories()
     prepare(store)
     if offer_import:
         from gitmem.cli.importing import offer

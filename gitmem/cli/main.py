@@ -28,16 +28,25 @@ if TYPE_CHECKING:
 # Heading, module in this package, commands. A module is imported only when one of its commands runs.
 COMMANDS = (
     ("Memories", "memories", "remember edit forget restore"),
-    ("Memories", "reading", "search list show path context"),
-    ("Memories", "upkeep", "review consolidate"),
-    ("Memories", "importing", "import export"),
+    ("Memories", "tidying", "pin unpin set"),
+    ("Memories", "search", "search"),
+    ("Memories", "reading", "list show path"),
+    ("Memories", "context", "context noise"),
+    ("Memories", "review", "review consolidate"),
+    ("Memories", "importing", "import"),
+    ("Memories", "distill", "distill"),
+    ("Memories", "exporting", "export"),
     ("Memories", "web", "web"),
     ("History and sync", "history", "log diff undo purge"),
     ("History and sync", "sync", "sync team share merge-driver"),
     ("Agents", "install", "install uninstall"),
     ("Agents", "mcp", "mcp tool"),
     ("Agents", "setup", "hook"),
-    ("This machine", "setup", "init status index worker completion"),
+    ("This machine", "init", "init"),
+    ("This machine", "status", "status"),
+    ("This machine", "project", "project"),
+    ("This machine", "indexing", "index"),
+    ("This machine", "setup", "worker completion"),
     ("This machine", "config", "config"),
     ("This machine", "doctor", "doctor"),
 )
@@ -51,7 +60,9 @@ class Commands(click.Group):
         for _, module, names in COMMANDS:
             if cmd_name in names.split():
                 members = vars(import_module(f"gitmem.cli.{module}")).values()
-                return next(each for each in members if isinstance(each, click.Command) and each.name == cmd_name)
+                return next(
+                    (each for each in members if isinstance(each, click.Command) and each.name == cmd_name), None
+                )
         return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -85,7 +96,7 @@ def main(args: list[str], call: entry.Call | None) -> None:
     with suppress(OSError, GitmemError):
         sys.stdout.flush()
     if console.runtime:
-        from gitmem import chores
+        from gitmem.worker import chores
 
         chores.before_exit(console.runtime)
     sys.exit(code)

@@ -30,9 +30,9 @@ def mcp(console: Console) -> None:
 @click.pass_obj
 def tool(console: Console, stdin: str) -> int:
     """Run one MCP tool call, given as JSON on stdin."""
+    from gitmem.capture.intake import folder_of
     from gitmem.mcp import tools
-    from gitmem.session.intake import folder_of
-    from gitmem.store import fence
+    from gitmem.recall import fence
 
     try:
         call = json.loads(console.stdin.read())
@@ -41,7 +41,7 @@ def tool(console: Console, stdin: str) -> int:
     except (ValueError, KeyError, TypeError):
         raise GitmemError("`gitmem tool` only takes calls from `gitmem mcp`; use that.") from None
     try:
-        console.say(tools.run(console.store().acting(agent=True, source=source), name, arguments))
+        console.say(tools.run(console.memories().acting(agent=True, source=source), name, arguments))
     except GitmemError as error:
         console.remark(fence.quote(str(error)))  # It may name a pulled file, or hold a gate's words.
         return 1
@@ -50,15 +50,15 @@ def tool(console: Console, stdin: str) -> int:
 
 def _in_process(server: Console, turns: threading.Lock, args: list[str], stdin: bytes) -> tuple[int, bytes, bytes]:
     """With no worker, this process keeps the index open and does the worker's chores around each call."""
-    from gitmem import chores
     from gitmem.cli.main import run
+    from gitmem.worker import chores
 
     stdout, stderr = io.StringIO(), io.StringIO()
     with turns:
         console = replace(server, stdin=io.BytesIO(stdin), stdout=stdout, stderr=stderr)
         if console.runtime:
             with chores.logged(console.runtime):
-                chores.catch_up(console.store())
+                chores.catch_up(console.memories())
         code = run(args, console)
         if runtime := console.runtime:
             server.runtime = runtime

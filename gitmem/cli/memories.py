@@ -12,7 +12,8 @@ from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
 from gitmem.memory.model import SECRET, TYPES
 from gitmem.memory.names import folder_name, new_id
-from gitmem.store import Store, drafts, hand, lookup, writing
+from gitmem.store import drafts, hand_edits, lookup, writing
+from gitmem.store.memories import Memories
 from gitmem.templating import TEMPLATES
 from gitmem.text import count
 
@@ -55,7 +56,7 @@ def remember(console: Console, /, text: tuple[str, ...], repo: str | None, as_js
         raise GitmemError("The input is not UTF-8 text; convert it and try again.") from None
     options["tags"] = [tag.strip() for tags in options["tags"] for tag in tags.split(",")]
     options["files"] = [file if repo else str(console.path(file)) for file in options["files"]]
-    store = console.store(repo)
+    store = console.memories(repo)
     started, memory = int(time.time()), store.remember(content, **options)
     display.report_saved(
         console, store, memory, "Saved" if memory.created.timestamp() >= started else "Already in", as_json
@@ -76,23 +77,25 @@ def edit(
 ) -> None:
     """Open a memory in $EDITOR, or start one from a template."""
     console.require_user("edit memory files")
-    store = console.store(repo)
+    store = console.memories(repo)
     if not ref:
         return _write_new(console, store, folder_name(type or "fact", "type"), everywhere, as_json)
-    tree, key = lookup.locate(store, ref)
-    if tree.link_in(key):
-        raise GitmemError(f"{tree.root / key} is, or lies behind, a symbolic link; put the file itself there.")
-    before = tree.stamp(key)
-    click.edit(filename=str(tree.root / key))
-    if tree.name != SECRET:
-        hand.settle(store, tree, [key])
-    if problems := [problem for problem in store.problems() if problem.path == tree.root / key]:
+    store_dir, key = lookup.locate(store, ref)
+    if store_dir.link_in(key):
+        raise GitmemError(f"{store_dir.root / key} is, or lies behind, a symbolic link; put the file itself there.")
+    before = store_dir.stamp(key)
+    click.edit(filename=str(store_dir.root / key))
+    if store_dir.name != SECRET:
+        hand_edits.commit(store, store_dir, [key])
+    if problems := [problem for problem in store.problems() if problem.path == store_dir.root / key]:
         raise GitmemError(f"{problems[0]}")
-    if memory := tree.load(key):
-        display.report_saved(console, store, memory, "Unchanged:" if tree.stamp(key) == before else "Saved", as_json)
+    if memory := store_dir.load(key):
+        display.report_saved(
+            console, store, memory, "Unchanged:" if store_dir.stamp(key) == before else "Saved", as_json
+        )
 
 
-def _write_new(console: Console, store: Store, type: str, everywhere: bool, as_json: bool) -> None:
+def _write_new(console: Console, store: Memories, type: str, everywhere: bool, as_json: bool) -> None:
     template = TEMPLATES / f"memory/{type}.md"
     blank = (template if template.exists() else TEMPLATES / "memory/fact.md").read_bytes()
     # In `local/`, so that the text survives if it cannot be saved.
@@ -120,7 +123,7 @@ def _write_new(console: Console, store: Store, type: str, everywhere: bool, as_j
 @click.pass_obj
 def forget(console: Console, ref: str | None, reason: str, deleted: bool, repo: str | None, as_json: bool) -> None:
     """Archive a memory: it leaves recall and stays in history."""
-    store = console.store(repo)
+    store = console.memories(repo)
     if deleted or not ref:
         return _settle_deletions(console, store, deleted, keep=False)
     memory = store.forget(ref, reason)
@@ -140,7 +143,7 @@ def forget(console: Console, ref: str | None, reason: str, deleted: bool, repo: 
 @click.pass_obj
 def restore(console: Console, ref: str | None, revision: str | None, deleted: bool, repo: str, as_json: bool) -> None:
     """Bring back a forgotten memory, or an earlier version."""
-    store = console.store(repo)
+    store = console.memories(repo)
     if deleted or not ref:
         return _settle_deletions(console, store, deleted, keep=True)
     if revision:
@@ -152,15 +155,15 @@ def restore(console: Console, ref: str | None, revision: str | None, deleted: bo
     display.report_saved(console, store, memory, "Restored", as_json)
 
 
-def _settle_deletions(console: Console, store: Store, asked: bool, *, keep: bool) -> None:
+def _settle_deletions(console: Console, store: Memories, asked: bool, *, keep: bool) -> None:
     if not asked:
         raise click.UsageError("Missing argument 'ID'.")
     store.require_user("decide on deleted files")
-    for tree in store.git_trees():
-        hand.settle(store, tree)
-    waiting = hand.unconfirmed_deletions(store)
+    for store_dir in store.versioned_dirs():
+        hand_edits.commit(store, store_dir)
+    waiting = hand_edits.unconfirmed_deletions(store)
     for name, keys in waiting.items():
         if keep:
-            hand.put_back(store, store.tree(name), keys)
-        hand.settle(store, store.tree(name), confirmed=True)
+            hand_edits.put_back(store, store.store_dir(name), keys)
+        hand_edits.commit(store, store.store_dir(name), confirmed=True)
     console.say(f"{'Restored' if keep else 'Forgot'} {count(sum(map(len, waiting.values())), 'memory', 'memories')}.")

@@ -26,18 +26,20 @@ def sync(console: Console, as_json: bool) -> int:
     """Commit, fetch, merge and push: your store and every team's."""
     from gitmem.sync import remote
 
-    store, reports = console.store(), []
-    trees = [tree for tree in store.git_trees() if remote.origin_of(tree).url] or [store.personal]
-    for tree in trees:
+    store, reports = console.memories(), []
+    store_dirs = [store_dir for store_dir in store.versioned_dirs() if remote.origin_of(store_dir).url] or [
+        store.personal
+    ]
+    for store_dir in store_dirs:
         try:
-            reports.append(remote.sync(store, tree, interactive=console.interactive))
+            reports.append(remote.sync(store, store_dir, interactive=console.interactive))
         except GitmemError as error:  # One store's trouble does not hold up the others.
             console.remark(f"gitmem: {one_line(str(error), 1000)}")
     for report in reports:
         tell(console, report, quietly=as_json)
     if as_json:
         console.json([report.as_json() for report in reports])
-    return int(len(reports) < len(trees))
+    return int(len(reports) < len(store_dirs))
 
 
 @click.group(epilog=example("gitmem team join git@github.com:acme/team-memories.git"))
@@ -56,7 +58,7 @@ def join(console: Console, url: str, name: str, folder: str, repo: str, as_json:
     """Attach a team repository to this project."""
     from gitmem.sync import teams
 
-    store = console.store(repo)
+    store = console.memories(repo)
     joined = teams.join(store, url, name=name, folder=folder, interactive=console.interactive)
     if as_json:
         return console.json(joined._asdict())
@@ -72,7 +74,7 @@ def list_teams(console: Console, as_json: bool) -> None:
     """List the teams joined on this machine."""
     from gitmem.sync import teams
 
-    store = console.store()
+    store = console.memories()
     store.require_user("list teams")
     joined = teams.teams(store)
     if as_json:
@@ -96,7 +98,7 @@ def leave(console: Console, name: str, force: bool, repo: str) -> None:
     """Detach a team from this project."""
     from gitmem.sync import teams
 
-    left = teams.leave(console.store(repo), name, force=force)
+    left = teams.leave(console.memories(repo), name, force=force)
     console.say(f"Left {left.name}; its memories stay at {left.remote}.")
 
 
@@ -112,13 +114,13 @@ def share(console: Console, ref: str, name: str, keep: bool, repo: str, as_json:
     from gitmem.cli import display
     from gitmem.sync import remote, teams
 
-    store = console.store(repo)
+    store = console.memories(repo)
     memory = teams.share(store, ref, name, keep=keep)
     display.report_saved(console, store, memory, "Shared", as_json)
     if any(card.store == PERSONAL for card in store.cards_with("id", memory.id)):
         console.remark("Your own copy stays as well.")
     try:
-        remote.sync(store, store.tree(memory.store), interactive=console.interactive)
+        remote.sync(store, store.store_dir(memory.store), interactive=console.interactive)
     except GitmemError as error:
         console.remark(f"It goes out with the next sync, since {one_line(str(error), 1000)}")
 

@@ -22,4 +22,4 @@ def web(console: Console, port: int, no_browser: bool) -> None:
         console.stdout.flush()
         console.remark("The viewer is running; press Ctrl-C to stop it.")
 
-    serve(console.store().acting(source="web"), port, announce, browser=not no_browser)
+    serve(console.memories().acting(source="web"), port, announce, browser=not no_browser)

@@ -8,8 +8,8 @@ from gitmem.doctor import contents, machine, wiring
 from gitmem.doctor.findings import TROUBLES, Finding, run
 from gitmem.doctor.session import Session
 from gitmem.home import Home
-from gitmem.store import Store
 from gitmem.store.access import Caller
+from gitmem.store.memories import Memories
 from gitmem.store.runtime import Runtime
 
 _OF_THE_STORE = {
@@ -39,7 +39,7 @@ def everything(caller: Caller, *, fix: bool = False) -> Iterator[Finding]:
 
 def one_session(caller: Caller, ref: str) -> Iterator[Finding]:
     def findings() -> Iterator[Finding]:
-        store = Store.on(Runtime(Home.of(caller.env)), caller)
+        store = Memories(Runtime(Home.of(caller.env)), caller)
         with closing(store.database), store.one_look():
             yield from Session(store, ref).findings()
 
@@ -61,7 +61,7 @@ def _checks(home: Home, caller: Caller, fixing: bool) -> Iterator[Finding]:
 def _of_the_store(home: Home, caller: Caller) -> Iterator[Finding]:
     try:
         settings.load(home, caller.env)
-        store = Store.on(Runtime(home), caller)
+        store = Memories(Runtime(home), caller)
     except TROUBLES as error:
         yield Finding("fail", f"It cannot be opened: {str(error).rstrip('.')}.", "Mend the failure above first.")
         return

@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gitmem import hosts, redact
+from gitmem.capture import spool
+from gitmem.capture.intake import has_prompt_event
 from gitmem.doctor.findings import Finding, run
 from gitmem.errors import GitmemError, NotFound
 from gitmem.events import Action, Event, Kind
 from gitmem.home import expand
 from gitmem.hosts.transcripts import Reader
 from gitmem.memory import record
-from gitmem.session import spool
-from gitmem.session.intake import has_prompt_event
-from gitmem.store import Store, injections
+from gitmem.recall import injections
+from gitmem.store.memories import Memories
 from gitmem.text import count
 
 _UNRECORDED = (Kind.BEFORE_TOOL, Kind.ANSWER)
@@ -25,7 +26,7 @@ _SWITCH = re.compile(r"[a-z][A-Z0-9]|[A-Z][0-9]|[0-9][A-Za-z]")
 
 
 class Session:
-    def __init__(self, store: Store, ref: str) -> None:
+    def __init__(self, store: Memories, ref: str) -> None:
         self._store = store
         self.id, host = _identify(store, ref)
         self._host = hosts.get(host)
@@ -117,7 +118,7 @@ def _leak(place: str, text: str, cure: str, known: dict[str, str]) -> Finding | 
     return None
 
 
-def _identify(store: Store, ref: str) -> tuple[str, str]:
+def _identify(store: Memories, ref: str) -> tuple[str, str]:
     """The whole id and the host, from an id, its start, or `last`."""
     last = store.database.get("last-capture", {})
     ref = last.get("session", ref) if ref == "last" else ref
@@ -135,6 +136,6 @@ def _identify(store: Store, ref: str) -> tuple[str, str]:
     raise NotFound(f"No hook has reported a session {ref!r}; check the id, and the wiring with `gitmem doctor`.")
 
 
-def _transcripts(store: Store, host: str, id: str) -> list[Path]:
+def _transcripts(store: Memories, host: str, id: str) -> list[Path]:
     paths = hosts.get(host).transcripts(Path(expand("~", store.caller.env)), store.caller.env)
     return [path for path in paths if path.stem.endswith(id) or path.parent.name == id]

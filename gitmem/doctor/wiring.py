@@ -8,14 +8,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from gitmem import hosts
+from gitmem.capture import spool
 from gitmem.doctor.findings import Finding
 from gitmem.errors import GitmemError
 from gitmem.home import Home, expand
 from gitmem.hosts.base import Env
 from gitmem.install import NAMES, Plan, Probe, Status, Target, host_named, is_present, status, wired, wired_since
-from gitmem.session import spool
-from gitmem.store import Store
-from gitmem.store.database import Database
+from gitmem.state.database import Database
+from gitmem.store.memories import Memories
 from gitmem.text import age, count, one_line
 from gitmem.worker import control
 
@@ -42,7 +42,7 @@ def hosts_on_machine(env: Env) -> Iterator[Finding]:
         yield Finding("warn", message, "Run this again when the machine is less busy.")
 
 
-def last_capture(store: Store) -> Iterator[Finding]:
+def last_capture(store: Memories) -> Iterator[Finding]:
     env, last = store.caller.env, store.database.get("last-capture")
     if last:
         yield Finding("ok", f"{age(last['time'])} from {last['host']}, session {last['session']}.")

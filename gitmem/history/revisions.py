@@ -8,13 +8,14 @@ from gitmem.git import log
 from gitmem.git.program import ask
 from gitmem.memory.model import GLOBAL, SECRET, Memory
 from gitmem.redact import redact
-from gitmem.store import Store, drafts, forgetting, hand, journal, lookup, writing
-from gitmem.store.tree import Tree
+from gitmem.store import drafts, forgetting, hand_edits, journal, lookup, writing
+from gitmem.store.memories import Memories
+from gitmem.store.store_dir import StoreDir
 from gitmem.text import timestamp
 
 
 class Entry(NamedTuple):
-    tree: Tree
+    store_dir: StoreDir
     change: log.Change
 
     def as_json(self) -> dict[str, Any]:
@@ -22,7 +23,7 @@ class Entry(NamedTuple):
         return {
             "commit": commit,
             "time": timestamp(time),
-            "store": self.tree.name,
+            "store": self.store_dir.name,
             "author": author,
             "subject": redact(message.subject),
             "reason": redact(message.body) or None,
@@ -33,69 +34,71 @@ class Entry(NamedTuple):
 
 
 def entries(
-    store: Store, ref: str = "", *, session: str = "", everywhere: bool = False, limit: int | None = None
+    store: Memories, ref: str = "", *, session: str = "", everywhere: bool = False, limit: int | None = None
 ) -> list[Entry]:
     """Changes to one memory, or to all that this project sees, newest first."""
     found = [
-        Entry(tree, change)
-        for tree, paths in places(store, ref, everywhere or bool(session and not store.caller.agent))
-        for change in log.changes(tree.git, paths=paths, session=session, limit=limit)
+        Entry(store_dir, change)
+        for store_dir, paths in places(store, ref, everywhere or bool(session and not store.caller.agent))
+        for change in log.changes(store_dir.git, paths=paths, session=session, limit=limit)
     ]
     if session:  # A whole id is not also the start of others.
         found = [entry for entry in found if entry.change.message.session == session] or found
     # Within one store git's order stands, whatever the clocks said.
-    several = len({entry.tree for entry in found}) > 1
+    several = len({entry.store_dir for entry in found}) > 1
     return (sorted(found, key=lambda entry: -entry.change.time) if several else found)[:limit]
 
 
-def places(store: Store, ref: str, everywhere: bool) -> list[tuple[Tree, list[str]]]:
+def places(store: Memories, ref: str, everywhere: bool) -> list[tuple[StoreDir, list[str]]]:
     """The paths to ask each store about (none means all), with everything on disk committed first."""
     if everywhere:
         store.require_user("read the history of other projects")
     if ref:
-        tree, key = trace(store, ref)
-        if tree.name == SECRET:
+        store_dir, key = trace(store, ref)
+        if store_dir.name == SECRET:
             raise GitmemError("Secret memories are kept outside git, so they have no history; see `gitmem show`.")
-        hand.settle(store, tree, [key])
-        return [(tree, former_paths(tree, key))]
-    found = [(store.personal, [store.repo, GLOBAL]), *((tree, [repo]) for tree, repo in store.team_places())]
+        hand_edits.commit(store, store_dir, [key])
+        return [(store_dir, former_paths(store_dir, key))]
+    found = [(store.personal, [store.repo, GLOBAL]), *((store_dir, [repo]) for store_dir, repo in store.team_places())]
     if everywhere:
-        found = [(tree, []) for tree in store.git_trees()]
-    for tree, _ in found:
-        journal.commit(store.runtime, tree)
-    return [(tree, [f"memories/{repo}" for repo in repos]) for tree, repos in found]
+        found = [(store_dir, []) for store_dir in store.versioned_dirs()]
+    for store_dir, _ in found:
+        journal.commit(store.runtime, store_dir)
+    return [(store_dir, [f"memories/{repo}" for repo in repos]) for store_dir, repos in found]
 
 
-def trace(store: Store, ref: str) -> tuple[Tree, str]:
+def trace(store: Memories, ref: str) -> tuple[StoreDir, str]:
     """Where a memory is, or was when it was forgotten."""
     try:
         return lookup.locate(store, ref)
     except NotFound:
         if store.caller.agent:
             raise
-    gone = [(item.tree, item.key, (item.tree, item.key)) for item in forgetting.archived(store, everywhere=True)]
+    gone = [
+        (item.store_dir, item.key, (item.store_dir, item.key)) for item in forgetting.archived(store, everywhere=True)
+    ]
     if found := lookup.pick(store, ref, gone, True) or lookup.pick(store, ref, gone, False):
         return found[0]
     raise lookup.not_found(ref)
 
 
-def former_paths(tree: Tree, key: str) -> list[str]:
+def former_paths(store_dir: StoreDir, key: str) -> list[str]:
     """`key`, then every path that the memory was moved from."""
     paths = [key]
     for path in paths:
-        arrivals = [change.commit for change in log.changes(tree.git, paths=[path]) if not change.files[0].old]
+        arrivals = [change.commit for change in log.changes(store_dir.git, paths=[path]) if not change.files[0].old]
         # Only a commit that also removed a file can have moved one, which spares reading the whole of an import.
-        removing = log.changes(tree.git, revisions=["--no-walk", "--diff-filter=D", *arrivals]) if arrivals else []
+        removing = log.changes(store_dir.git, revisions=["--no-walk", "--diff-filter=D", *arrivals]) if arrivals else []
         commits = [change.commit for change in removing]
-        for change in log.changes(tree.git, revisions=["--no-walk", *commits]) if commits else ():
+        for change in log.changes(store_dir.git, revisions=["--no-walk", *commits]) if commits else ():
             moves = log.by_origin(change.files)
             paths += [origin for origin, file in moves.items() if file.path == path and origin not in paths]
     return paths
 
 
-def commit_named(tree: Tree, revision: str) -> str:
+def commit_named(store_dir: StoreDir, revision: str) -> str:
     """Empty if this store has no such commit."""
-    return ask(tree.root, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+    return ask(store_dir.root, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
 
 def net(changes: Sequence[log.Change]) -> Iterator[tuple[log.File, bool]]:
@@ -107,29 +110,29 @@ def net(changes: Sequence[log.Change]) -> Iterator[tuple[log.File, bool]]:
     return (item for item in files.values() if item[0].old != item[0].new)
 
 
-def restore_to(store: Store, ref: str, revision: str) -> Memory:
+def restore_to(store: Memories, ref: str, revision: str) -> Memory:
     """Give a memory, present or forgotten, the bytes that it had at a revision, as a new commit."""
     store.require_user("restore an earlier version")
-    [(tree, paths)] = places(store, ref, everywhere=False)
-    if not (commit := commit_named(tree, revision)):
+    [(store_dir, paths)] = places(store, ref, everywhere=False)
+    if not (commit := commit_named(store_dir, revision)):
         raise NotFound(f"There is no revision {revision[:80]!r}; take one from `gitmem log {ref}`.")
-    if not (blob := next(filter(None, (tree.git.blob_id(path, commit) for path in paths)), None)):
+    if not (blob := next(filter(None, (store_dir.git.blob_id(path, commit) for path in paths)), None)):
         raise NotFound(f"{ref} did not exist at {revision}; if that commit forgot it, use {revision}~1.")
-    current = present(tree, paths[0])
+    current = present(store_dir, paths[0])
     if current and current.revision == blob:
         return current
-    draft = earlier(store, tree, paths[0], blob, current)
+    draft = earlier(store, store_dir, paths[0], blob, current)
     subject, reason = f"Restore: {draft.memory.title}", f"As it was at {commit[:12]}."
     return writing.change(store, [draft], subject=subject, reason=reason)[0]
 
 
-def present(tree: Tree, key: str) -> Memory | None:
-    data = tree.read(key)
-    return None if data is None else hand.placeholder(tree, key, data)
+def present(store_dir: StoreDir, key: str) -> Memory | None:
+    data = store_dir.read(key)
+    return None if data is None else hand_edits.placeholder(store_dir, key, data)
 
 
-def earlier(store: Store, tree: Tree, key: str, blob: str, replaces: Memory | None) -> drafts.Draft:
+def earlier(store: Memories, store_dir: StoreDir, key: str, blob: str, replaces: Memory | None) -> drafts.Draft:
     try:
-        return drafts.exact(store, tree.name, key, tree.git.read(blob), replaces)
+        return drafts.exact(store, store_dir.name, key, store_dir.git.read(blob), replaces)
     except Unreadable as error:
-        raise GitmemError(f"That version of {tree.root / key} cannot come back: {error}.") from None
+        raise GitmemError(f"That version of {store_dir.root / key} cannot come back: {error}.") from None

@@ -10,8 +10,8 @@ from gitmem.files import write_atomically
 from gitmem.git.tombstones import Tombstones
 from gitmem.history.quotes import Phrases
 from gitmem.history.rewrite import PURGED
-from gitmem.store import Store
-from gitmem.store.tree import Tree
+from gitmem.store.memories import Memories
+from gitmem.store.store_dir import StoreDir
 
 # A short memory may be no more than the name of a project or a team.
 _KEPT_STATE = ("project:", "host:", "teams", "machine")
@@ -25,11 +25,11 @@ _TABLES = {
 }
 
 
-def erase(store: Store, tree: Tree, tombstones: Tombstones, phrases: Phrases) -> None:
+def erase(store: Memories, store_dir: StoreDir, tombstones: Tombstones, phrases: Phrases) -> None:
     """The caller holds the lock. The journal goes first: it would put back whatever leaves history."""
     database = store.database
     for row in database.run("SELECT seq, store, key, committed, message, data FROM journal"):
-        ours = row["store"] == tree.name and (tombstones.buries(row["key"]) or tombstones.cuts(row["key"]))
+        ours = row["store"] == store_dir.name and (tombstones.buries(row["key"]) or tombstones.cuts(row["key"]))
         if ours or (row["committed"] and _quotes(row, phrases)):
             database.run("DELETE FROM journal WHERE seq = ?", row["seq"])
     for table, columns in _TABLES.items():
@@ -42,7 +42,7 @@ def erase(store: Store, tree: Tree, tombstones: Tombstones, phrases: Phrases) ->
     for key, value in database.under("").items():
         if not key.startswith(_KEPT_STATE) and phrases.occur_in(f"{key} {json.dumps(value, ensure_ascii=False)}"):
             database.put(key, None if phrases.occur_in(key) else _without_prose(value, phrases))
-    _erase_files(store, tree, tombstones, phrases)
+    _erase_files(store, store_dir, tombstones, phrases)
     database.erase_deleted()
 
 
@@ -62,8 +62,8 @@ def _without_prose(value: Any, phrases: Phrases) -> Any:
     return value
 
 
-def _erase_files(store: Store, tree: Tree, tombstones: Tombstones, phrases: Phrases) -> None:
-    archive = store.home.archive / tree.name
+def _erase_files(store: Memories, store_dir: StoreDir, tombstones: Tombstones, phrases: Phrases) -> None:
+    archive = store.home.archive / store_dir.name
     for path in _files(archive):
         if tombstones.buries(path.relative_to(archive).as_posix()):
             path.unlink()

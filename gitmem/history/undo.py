@@ -9,10 +9,11 @@ from gitmem.git import log
 from gitmem.history import revisions
 from gitmem.history.revisions import Entry
 from gitmem.memory.model import GLOBAL, Memory, id_of
-from gitmem.store import Store, forgetting, hand, writing
+from gitmem.store import forgetting, hand_edits, writing
 from gitmem.store.drafts import Draft
 from gitmem.store.exchange import IMPORT_SUBJECT
-from gitmem.store.tree import Tree
+from gitmem.store.memories import Memories
+from gitmem.store.store_dir import StoreDir
 from gitmem.sync.teams import MOVE_SUBJECT
 
 _UNDOES = re.compile(r"Undoes (?:session (.+)|commit \w+)\.")
@@ -30,30 +31,34 @@ class Undone(NamedTuple):
         self.skipped.extend(part.skipped)
 
 
-def last_change(store: Store) -> Undone:
+def last_change(store: Memories) -> Undone:
     """Repeating it goes further back. Session records, which grow with every turn, are passed over."""
     _prepare(store)
-    latest = [Entry(tree, change) for tree in store.git_trees() if (change := _last_of(tree, store.machine))]
+    latest = [
+        Entry(store_dir, change)
+        for store_dir in store.versioned_dirs()
+        if (change := _last_of(store_dir, store.machine))
+    ]
     if not latest:
         raise NotFound("This machine has made no change that could be undone; see `gitmem log`.")
-    tree, change = max(latest, key=lambda entry: entry.change.time)
+    store_dir, change = max(latest, key=lambda entry: entry.change.time)
     subject = change.message.subject
     if _changes_project(change):
         raise GitmemError(
             "The last change moved memories to another project's folder, as when a project gains a remote, "
             "and undo does not go back past that; use `gitmem forget` or `gitmem restore`."
         )
-    undone = _undo(store, tree, [change], subject, f"commit {change.commit[:12]}")
+    undone = _undo(store, store_dir, [change], subject, f"commit {change.commit[:12]}")
     if subject.startswith(IMPORT_SUBJECT):
         forgetting.allow_return(store, undone.removed)
     # Sharing is a commit in each of two stores, and taking back only the second would leave the team its copy.
     for team, share in latest if subject.startswith(MOVE_SUBJECT) else ():
-        if team is not tree and [id_of(file.path) for file in share.files] == [m.id for m in undone.restored]:
+        if team is not store_dir and [id_of(file.path) for file in share.files] == [m.id for m in undone.restored]:
             undone.add(_undo(store, team, [share], share.message.subject, f"commit {share.commit[:12]}"))
     return undone
 
 
-def session(store: Store, name: str) -> Undone:
+def session(store: Memories, name: str) -> Undone:
     """`name` is a session's id, or the start of one."""
     _prepare(store)
     found = revisions.entries(store, session=name) if name else []
@@ -63,23 +68,23 @@ def session(store: Store, name: str) -> Undone:
     if len(names) > 1 and name not in names:
         raise GitmemError(f"{name!r} starts {len(names)} sessions ({', '.join(names[:5])}); give more of the id.")
     whole = Undone(f"session {names[0]}", [], [], [])
-    for tree in store.git_trees():
-        changes = [e.change for e in found if e.tree is tree and e.change.message.session == names[0]]
-        whole.add(_undo(store, tree, changes, whole.what, whole.what))
+    for store_dir in store.versioned_dirs():
+        changes = [e.change for e in found if e.store_dir is store_dir and e.change.message.session == names[0]]
+        whole.add(_undo(store, store_dir, changes, whole.what, whole.what))
     return whole
 
 
-def _prepare(store: Store) -> None:
+def _prepare(store: Memories) -> None:
     store.require_user("undo changes")
-    for tree in store.git_trees():
-        hand.settle(store, tree)
+    for store_dir in store.versioned_dirs():
+        hand_edits.commit(store, store_dir)
 
 
-def _last_of(tree: Tree, machine: str) -> log.Change | None:
+def _last_of(store_dir: StoreDir, machine: str) -> log.Change | None:
     """Undos are counted off against the changes before them, since a purge gives commits new ids."""
     for limit in (20, 500, None):
         pending, sessions = 0, set[str]()
-        for change in (changes := log.changes(tree.git, machine=machine, limit=limit)):
+        for change in (changes := log.changes(store_dir.git, machine=machine, limit=limit)):
             if undo := _UNDOES.fullmatch(change.message.body):
                 sessions.add(undo[1])
                 pending += not undo[1]
@@ -92,19 +97,23 @@ def _last_of(tree: Tree, machine: str) -> log.Change | None:
     return None
 
 
-def _undo(store: Store, tree: Tree, changes: Sequence[log.Change], what: str, which: str) -> Undone:
+def _undo(store: Memories, store_dir: StoreDir, changes: Sequence[log.Change], what: str, which: str) -> Undone:
     effects = dict(revisions.net(changes))
     entangled = {file.path for file, unbroken in effects.items() if not unbroken}
     save: list[Draft] = []
     remove, skipped = [], []
     for origin, file in log.by_origin(list(effects)).items():
-        now = revisions.present(tree, file.path)
+        now = revisions.present(store_dir, file.path)
         if (now and now.revision) == file.old and origin == file.path:
             continue  # It is back already.
-        if (now and now.revision) != file.new or file.path in entangled or (origin != file.path and tree.stamp(origin)):
+        if (
+            (now and now.revision) != file.new
+            or file.path in entangled
+            or (origin != file.path and store_dir.stamp(origin))
+        ):
             skipped.append(file.path)
         elif file.old:
-            save.append(revisions.earlier(store, tree, origin, file.old, now))
+            save.append(revisions.earlier(store, store_dir, origin, file.old, now))
         elif now:
             remove.append(now)
     restored = writing.change(store, save, remove, subject=f"Undo: {what}", reason=f"Undoes {which}.")

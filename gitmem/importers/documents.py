@@ -11,9 +11,10 @@ from gitmem.importers.base import Form, Source, Tally
 from gitmem.importers.pieces import Piece
 from gitmem.memory.model import GLOBAL, Card, Memory, digest_of
 from gitmem.memory.names import new_id, suffix
-from gitmem.store import Store, drafts, forgetting, writing
+from gitmem.store import drafts, forgetting, writing
 from gitmem.store.drafts import Draft
 from gitmem.store.exchange import Intake
+from gitmem.store.memories import Memories
 
 _ALIKE = 0.5  # the share of their words that a moved and edited text has in common with its earlier self
 
@@ -21,7 +22,7 @@ _ALIKE = 0.5  # the share of their words that a moved and edited text has in com
 class Mirror:
     """For the files of one project, or for the user's own if `store` has no folder."""
 
-    def __init__(self, store: Store, tally: Tally) -> None:
+    def __init__(self, store: Memories, tally: Tally) -> None:
         self._store = store
         self._tally = tally
         self._repo = store.repo if store.caller.cwd or store.caller.repo else GLOBAL

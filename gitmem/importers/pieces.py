@@ -13,8 +13,9 @@ from gitmem.hosts.wiring import Entry
 from gitmem.importers.base import Form, Source
 from gitmem.install import documents
 from gitmem.memory import header, markdown
+from gitmem.memory.echo import without_echo
 from gitmem.memory.model import TYPES, moment
-from gitmem.store import drafts, fence
+from gitmem.store import drafts
 
 _PARSER = MarkdownIt("commonmark").disable("inline")
 # Lines that only point at other files: `@AGENTS.md` in rules, and the index in a host's MEMORY.md.
@@ -41,7 +42,7 @@ def read(source: Source) -> Reading:
         text = markdown.decode(file.read(markdown.MAX_FILE_BYTES + 1))
     keys, body, warnings = _parts(text, source.form)
     # Redacted whole, since a key or a <private> block may run across headings.
-    body = drafts.scrub(fence.without_echo(documents.remove(body, Entry("block", source.path, ""))))
+    body = drafts.scrub(without_echo(documents.remove(body, Entry("block", source.path, ""))))
     created = {"created": moment(source.path.stat().st_mtime)}
     is_one_memory = keys or warnings or source.path.parent.name == "rollout_summaries"
     if source.form is Form.NOTE or (source.form is Form.NATIVE and is_one_memory):

@@ -9,14 +9,15 @@ from gitmem.errors import GitmemError
 from gitmem.importers.base import Form, Source, Tally
 from gitmem.importers.documents import Mirror
 from gitmem.importers.transcripts import Replay
-from gitmem.store import Store, exchange
+from gitmem.store import exchange
+from gitmem.store.memories import Memories
 from gitmem.text import count
 
 _ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*(?:\{|$)")
 Advance = Callable[[int], None]  # is told of each further stretch of bytes that has been read
 
 
-def import_sources(store: Store, sources: Sequence[Source], tally: Tally, advance: Advance) -> None:
+def import_sources(store: Memories, sources: Sequence[Source], tally: Tally, advance: Advance) -> None:
     store.require_user("import memories")
     by_project: dict[Path | None, list[Source]] = {}
     for source in sources:
@@ -32,7 +33,7 @@ def import_sources(store: Store, sources: Sequence[Source], tally: Tally, advanc
     Replay(store, tally, advance).run([source for source in sources if source.form is Form.TRANSCRIPT])
 
 
-def import_lines(store: Store, file: BinaryIO, name: str, tally: Tally, advance: Advance) -> None:
+def import_lines(store: Memories, file: BinaryIO, name: str, tally: Tally, advance: Advance) -> None:
     def lines() -> Iterator[bytes]:
         for number, line in enumerate(exchange.read_lines(file)):
             if not number and _ARRAY.match(line):  # What `list --json` prints.

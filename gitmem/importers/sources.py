@@ -7,14 +7,14 @@ from functools import cache
 from pathlib import Path
 
 from gitmem import hosts
+from gitmem.capture.intake import folder_of
 from gitmem.errors import GitmemError
 from gitmem.home import expand
 from gitmem.hosts.transcripts import detect
 from gitmem.importers import transcripts
 from gitmem.importers.base import Form, Source, Tally
 from gitmem.project import locate
-from gitmem.session.intake import folder_of
-from gitmem.store import Store
+from gitmem.store.memories import Memories
 
 _MARKDOWN = (".md", ".markdown", ".mdc")
 _RULES_NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md")
@@ -22,7 +22,7 @@ _NOT_NOTES = ("node_modules", "site-packages")
 
 
 class Finder:
-    def __init__(self, store: Store, tally: Tally) -> None:
+    def __init__(self, store: Memories, tally: Tally) -> None:
         self._store = store
         self._tally = tally
         self._env = store.caller.env

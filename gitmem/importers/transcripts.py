@@ -6,13 +6,14 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
+from gitmem.capture import intake
+from gitmem.capture.recorder import Progress, Recorder
 from gitmem.errors import GitmemError
 from gitmem.events import Action, Event, Kind
 from gitmem.hosts.transcripts import Reader
 from gitmem.importers.base import Source, Tally
-from gitmem.session import intake
-from gitmem.session.recorder import Progress, Recorder
-from gitmem.store import Store, forgetting, hand, writing
+from gitmem.store import forgetting, hand_edits, writing
+from gitmem.store.memories import Memories
 from gitmem.text import one_line
 
 _MOST_OPEN = 16  # sessions at once; OpenCode keeps all of them in one file
@@ -28,12 +29,12 @@ def opening(source: Source) -> Event | None:
         return None  # Reported when the file is imported.
 
 
-def is_read(store: Store, source: Source) -> bool:
+def is_read(store: Memories, source: Source) -> bool:
     return bool(store.database.get(_key(store, source), {}).get("stamp") == _stamp(source))
 
 
 class Replay:
-    def __init__(self, store: Store, tally: Tally, advance: Callable[[int], None]) -> None:
+    def __init__(self, store: Memories, tally: Tally, advance: Callable[[int], None]) -> None:
         self._store = store
         self._tally = tally
         self._advance = advance
@@ -121,11 +122,11 @@ class Replay:
     @cached_property
     def _forgotten(self) -> set[str]:
         records = (item for item in forgetting.archived(self._store, everywhere=True) if "/session/" in item.key)
-        return {hand.placeholder(item.tree, item.key, item.read() or b"").session for item in records}
+        return {hand_edits.placeholder(item.store_dir, item.key, item.read() or b"").session for item in records}
 
 
 class _Session:
-    def __init__(self, store: Store, *, afresh: bool) -> None:
+    def __init__(self, store: Memories, *, afresh: bool) -> None:
         self._store = store
         self._recorder = Recorder(store, live=False)
         if afresh:  # A copy of a transcript then gives the same turn ids, and so adds nothing.
@@ -159,7 +160,7 @@ class _Session:
         return {c.id for c in self._store.cards_with("session", self._store.caller.session) if c.type != "session"}
 
 
-def _key(store: Store, source: Source) -> str:
+def _key(store: Memories, source: Source) -> str:
     return f"transcript:{store.caller.repo}:{source.path}"
 
 

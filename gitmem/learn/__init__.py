@@ -1,1 +1,1 @@
-"""What can be learned from prompts, tool calls and the working tree, with no model. Nothing here touches a store."""
+"""Turning what was said and done in sessions into memories."""

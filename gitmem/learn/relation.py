@@ -6,9 +6,9 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from gitmem.index.tokens import stem
 from gitmem.learn import choices
 from gitmem.learn.own_words import sentences
-from gitmem.search.tokens import stem
 
 MAX_COMPARED_CHARS = 2000
 

@@ -15,7 +15,7 @@ PERSONAL = "personal"
 SECRET = "secret"
 DEFAULT_IMPORTANCE = 0.5
 # Front matter keys that the index keeps on a card, so that finding their holders reads no file.
-MARKS = ("by", "conflicts", "disputed", "origin", "proposed", "signature", "turn")
+MARKS = tuple("branch by commands conflicts disputed enforce origin proposed repeated signature turn unfixed".split())
 
 
 class Card(NamedTuple):

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gitmem.index import links
+from gitmem.index.model import Model, Vector
+from gitmem.index.repo_index import RepoIndex
+from gitmem.index.view import CONTEXT, Postings, Rows, Scores, View
 from gitmem.memory.model import Card
-from gitmem.search import links
-from gitmem.search.model import Model, Vector
-from gitmem.search.shelf import Shelf
-from gitmem.search.view import CONTEXT, Postings, Rows, Scores, View
 
 
 class Corpus:
-    def __init__(self, shelves: Sequence[Shelf]) -> None:
+    def __init__(self, shelves: Sequence[RepoIndex]) -> None:
         self._shelves = shelves
         self.views = [shelf.view() for shelf in shelves]
         self._starts = np.cumsum([0, *map(len, self.views)])

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 
-from gitmem.search.tokens import is_unspaced, terms_of, words
+from gitmem.index.tokens import is_unspaced, terms_of, words
 from gitmem.text import shorten
 
 

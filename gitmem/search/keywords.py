@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from gitmem.index.tokens import tokens
+from gitmem.index.view import CONTEXT, Rows, Scores
 from gitmem.search.corpus import Corpus
-from gitmem.search.tokens import tokens
-from gitmem.search.view import CONTEXT, Rows, Scores
 
 K1, B = 1.0, 0.65
 QUERY_K = 8  # a word that a prompt repeats counts for more, up to a point

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gitmem.index.model import Model, Vector
+from gitmem.index.view import Scores
 from gitmem.search.corpus import Corpus
-from gitmem.search.model import Model, Vector
-from gitmem.search.view import Scores
 
 QUERY_TOKENS = 48  # the model's time grows with length, and a request's start says what it is about
 MAX_FOREIGNNESS = 0.3

@@ -8,18 +8,18 @@ from itertools import islice
 
 import numpy as np
 
+from gitmem.index.model import Model
+from gitmem.index.postings import Mask
+from gitmem.index.repo_index import RepoIndex
+from gitmem.index.sections import Document, sections
+from gitmem.index.segment import hash_of, links_of
+from gitmem.index.view import Scores
 from gitmem.memory.model import Card, Memory
 from gitmem.search import dates, silence, typos
 from gitmem.search.corpus import Corpus
 from gitmem.search.keywords import Keywords, query_terms
 from gitmem.search.meaning import Meaning, vector_of
-from gitmem.search.model import Model
-from gitmem.search.postings import Mask
 from gitmem.search.query import Match, Query
-from gitmem.search.sections import Document, sections
-from gitmem.search.segment import hash_of, links_of
-from gitmem.search.shelf import Shelf
-from gitmem.search.view import Scores
 
 # Keywords and meaning are measured in standard deviations of the corpus, so that they can be added.
 MEANING = 1.0
@@ -36,7 +36,7 @@ _ASIDES = re.compile(r"\[(?:redacted|private|purged)\]|Remember that\b|remember 
 Signals = dict[str, Scores]
 
 
-def search(shelves: Sequence[Shelf], query: Query, model: Model | None) -> list[Match]:
+def search(shelves: Sequence[RepoIndex], query: Query, model: Model | None) -> list[Match]:
     """The best section of each of the best memories."""
     if query.strict:
         query = replace(query, text=_ASIDES.sub(" ", query.text))
@@ -67,7 +67,7 @@ def expect(prompt: str, model: Model) -> None:
     vector_of(_ASIDES.sub(" ", prompt), model)
 
 
-def related(shelves: Sequence[Shelf], memory: Memory, model: Model | None, limit: int = 5) -> list[Match]:
+def related(shelves: Sequence[RepoIndex], memory: Memory, model: Model | None, limit: int = 5) -> list[Match]:
     """Memories on the same matter, or tied to this one by a link, a file, a tag or a session."""
     corpus = Corpus(shelves)
     if not len(corpus):

@@ -7,11 +7,11 @@ them must not drown the ten rules that a user wrote.
 
 import numpy as np
 
+from gitmem.index.postings import Mask
+from gitmem.index.view import Rows, Scores
 from gitmem.search.corpus import Corpus
 from gitmem.search.keywords import Keywords
 from gitmem.search.meaning import Meaning
-from gitmem.search.postings import Mask
-from gitmem.search.view import Rows, Scores
 from gitmem.search.vocabulary import COMMON, FILLER, SUBJECTS
 
 COMMON_WEIGHT = 0.5

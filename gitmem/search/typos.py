@@ -5,9 +5,9 @@ from string import ascii_lowercase
 
 import numpy as np
 
+from gitmem.index.tokens import stem
 from gitmem.search.corpus import Corpus
 from gitmem.search.keywords import Keywords
-from gitmem.search.tokens import stem
 
 MAX_WORDS = 4
 _WORD = re.compile(r"\b[a-z]{4,24}\b")

@@ -1,6 +1,6 @@
 """What is known in advance about how developers write, for stores too small to have statistics of their own."""
 
-from gitmem.search.tokens import tokens
+from gitmem.index.tokens import tokens
 
 # Words that any request may hold, and that say little about its subject.
 FILLER = frozenset(

@@ -11,14 +11,14 @@ from typing import NamedTuple
 from gitmem import hosts, settings
 from gitmem.errors import GitmemError, Refused
 from gitmem.home import expand
+from gitmem.index.model import Model, shared
 from gitmem.memory.model import GLOBAL, PERSONAL, SECRET
 from gitmem.memory.names import folder_name, suffix
 from gitmem.project import Project, is_excluded, locate
-from gitmem.search.model import Model, shared
 from gitmem.store import identity
 from gitmem.store.folder import Folder
 from gitmem.store.runtime import Runtime
-from gitmem.store.tree import Tree
+from gitmem.store.store_dir import StoreDir
 
 # A hook stops waiting for the index or the model while it can still answer with what it has.
 _TIME_TO_ANSWER = 0.2
@@ -69,13 +69,13 @@ class Access:
         return is_excluded(self.caller.cwd, self.settings.excluded_projects, self.caller.env)
 
     @cached_property
-    def personal(self) -> Tree:
-        tree = self.runtime.tree(PERSONAL, settings.store_folder(self.home, self.settings, self.caller.env))
-        if not (tree.root / ".git").exists():
+    def personal(self) -> StoreDir:
+        store_dir = self.runtime.store_dir(PERSONAL, settings.store_folder(self.home, self.settings, self.caller.env))
+        if not (store_dir.root / ".git").exists():
             with self.runtime.lock.held():
-                vars(tree).pop("git", None)
-                tree.git.head()
-        return tree
+                vars(store_dir).pop("git", None)
+                store_dir.git.head()
+        return store_dir
 
     @cached_property
     def machine(self) -> str:
@@ -96,42 +96,42 @@ class Access:
         included = [(file, name) for file in files for name in _INCLUDE.findall(file.read_text("utf-8", "replace"))]
         return {file.resolve() for file in (*files, *(file.parent / expand(name, env) for file, name in included))}
 
-    def tree(self, name: str) -> Tree:
+    def store_dir(self, name: str) -> StoreDir:
         if name == PERSONAL:
             return self.personal
-        return self.runtime.tree(name, self.home.secrets if name == SECRET else self.home.teams / name)
+        return self.runtime.store_dir(name, self.home.secrets if name == SECRET else self.home.teams / name)
 
     def teams(self) -> dict[str, dict[str, str]]:
         """For each joined team, its folder for each of my repos that it is attached to."""
         return dict(self.database.get("teams", {}))
 
-    def team_places(self) -> list[tuple[Tree, str]]:
-        return [(self.tree(team), repos[self.repo]) for team, repos in self.teams().items() if self.repo in repos]
+    def team_places(self) -> list[tuple[StoreDir, str]]:
+        return [(self.store_dir(team), repos[self.repo]) for team, repos in self.teams().items() if self.repo in repos]
 
-    def team_place(self, name: str = "") -> tuple[Tree, str]:
+    def team_place(self, name: str = "") -> tuple[StoreDir, str]:
         """The named team's tree and folder for this repo; with no name, those of its only team."""
-        places = [(tree, repo) for tree, repo in self.team_places() if name in ("", tree.name)]
+        places = [(store_dir, repo) for store_dir, repo in self.team_places() if name in ("", store_dir.name)]
         if not places:
             raise GitmemError("This project has no such team; attach one with `gitmem team join URL`.")
         if len(places) > 1:
             raise GitmemError(f"This project has several teams; name one of {', '.join(t.name for t, _ in places)}.")
         return places[0]
 
-    def git_trees(self) -> list[Tree]:
-        return [self.personal, *(self.tree(team) for team in self.teams() if (self.home.teams / team).is_dir())]
+    def versioned_dirs(self) -> list[StoreDir]:
+        return [self.personal, *(self.store_dir(team) for team in self.teams() if (self.home.teams / team).is_dir())]
 
     def folders(self, *, everywhere: bool = False, secret: bool = False) -> list[Folder]:
         """What this caller sees: the current repo, `_global` and the repo's teams."""
-        tree = self.tree(SECRET if secret else PERSONAL)
-        places = [(tree, repo) for repo in (self.repo, GLOBAL, *(tree.repos() if everywhere else ()))]
+        store_dir = self.store_dir(SECRET if secret else PERSONAL)
+        places = [(store_dir, repo) for repo in (self.repo, GLOBAL, *(store_dir.repos() if everywhere else ()))]
         if everywhere and not secret:
-            places += [(self.tree(team), repo) for team, repos in self.teams().items() for repo in repos.values()]
+            places += [(self.store_dir(team), repo) for team, repos in self.teams().items() for repo in repos.values()]
         elif not secret:
             places += self.team_places()
         if not self.in_batch:
             self.runtime.look()
         deadline = self.caller.deadline and self.caller.deadline - _TIME_TO_ANSWER
-        return [self.runtime.folder(tree, repo, deadline) for tree, repo in dict.fromkeys(places)]
+        return [self.runtime.folder(store_dir, repo, deadline) for store_dir, repo in dict.fromkeys(places)]
 
     def model(self) -> Model | None:
         if not (current := self.settings).semantic:
@@ -143,8 +143,8 @@ class Access:
         """Compute missing vectors for a while. Returns how many are still missing."""
         if not (model := self.model()):
             return 0
-        end, cached = time.monotonic() + seconds, (folder for folder in folders if folder.tree.name != SECRET)
-        return sum(folder.shelf.embed(model, lambda: time.monotonic() > end) for folder in cached)
+        end, cached = time.monotonic() + seconds, (folder for folder in folders if folder.store_dir.name != SECRET)
+        return sum(folder.index.embed(model, lambda: time.monotonic() > end) for folder in cached)
 
     def require_user(self, action: str) -> None:
         if self.caller.agent:

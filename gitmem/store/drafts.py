@@ -6,15 +6,15 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from gitmem.errors import Conflict, GitmemError, Refused, Unreadable
-from gitmem.learn.anchors import anchor
 from gitmem.memory import markdown
+from gitmem.memory.echo import without_echo
 from gitmem.memory.header import MAX_NESTING
 from gitmem.memory.model import GLOBAL, PERSONAL, SECRET, Memory, blob_id, key_of, moment
 from gitmem.memory.names import folder_name, new_id
 from gitmem.redact import find, redact
 from gitmem.store.access import Access
-from gitmem.store.fence import without_echo
-from gitmem.store.tree import Tree
+from gitmem.store.anchors import anchor
+from gitmem.store.store_dir import StoreDir
 from gitmem.text import clean
 
 MAX_CONTENT_CHARS = 1_000_000
@@ -57,18 +57,18 @@ def new(
     typed = _typed(fields if fields.get("title") or not secret else fields | {"title": "Secret"}, content)
     id = id or new_id("secret" if secret else typed["title"], seed)
     memory = Memory(id=id, repo=repo, type=type, store=store, content=content, **typed)
-    tree, data = access.tree(store), markdown.render(memory)
+    store_dir, data = access.store_dir(store), markdown.render(memory)
     if memory.extra or (not secret and find(data.decode())):
-        return _parsed(tree, memory.key, data)
-    return Draft(replace(memory, path=tree.root / memory.key, revision=blob_id(data)), data)
+        return _parsed(store_dir, memory.key, data)
+    return Draft(replace(memory, path=store_dir.root / memory.key, revision=blob_id(data)), data)
 
 
 def revised(
     access: Access, memory: Memory, content: str | None = None, *, type: str = "", repo: str = "", **fields: Any
 ) -> Draft:
     """The same file with a new body, place or keys. An empty value removes its key."""
-    tree, secret = access.tree(memory.store), memory.store == SECRET
-    data = tree.read(memory.key)
+    store_dir, secret = access.store_dir(memory.store), memory.store == SECRET
+    data = store_dir.read(memory.key)
     if data is None or blob_id(data) != memory.revision:
         raise changed_meanwhile(memory)
     fields = {key: value if secret else scrub(value) for key, value in fields.items()}
@@ -83,12 +83,12 @@ def revised(
     if access.caller.agent:
         fields["by"] = "agent"
     key = replace(memory, type=folder_name(type, "type") if type else memory.type, repo=repo or memory.repo).key
-    return _parsed(tree, key, markdown.amend(data, fields, content))._replace(replaces=memory)
+    return _parsed(store_dir, key, markdown.amend(data, fields, content))._replace(replaces=memory)
 
 
 def exact(access: Access, store: str, key: str, data: bytes, replaces: Memory | None = None) -> Draft:
     """Bytes that must be stored as they are, or not at all: a restored version, or what a person typed."""
-    return Draft(access.tree(store).parse(key, data), data, replaces, "yes-or-no")
+    return Draft(access.store_dir(store).parse(key, data), data, replaces, "yes-or-no")
 
 
 def typed_in(access: Access, data: bytes, template: bytes, type: str, everywhere: bool) -> Draft:
@@ -118,7 +118,7 @@ def as_gate_left_it(access: Access, draft: Draft, changes: Mapping[str, Any]) ->
     if not draft.replaces and memory.id[:-7] == new_id(memory.title)[:-7]:
         memory = replace(memory, id=new_id(str(title))[:-7] + memory.id[-7:])
     data = markdown.amend(draft.data, fields, content)
-    return _parsed(access.tree(memory.store), memory.key, data)._replace(replaces=draft.replaces)
+    return _parsed(access.store_dir(memory.store), memory.key, data)._replace(replaces=draft.replaces)
 
 
 def changed_meanwhile(memory: Memory) -> GitmemError:
@@ -154,11 +154,11 @@ def _typed(fields: Mapping[str, Any], content: str) -> dict[str, Any]:
         raise GitmemError(f"{error}.") from None
 
 
-def _parsed(tree: Tree, key: str, data: bytes) -> Draft:
+def _parsed(store_dir: StoreDir, key: str, data: bytes) -> Draft:
     # Pieces that are harmless alone can read as a secret once cut or joined, which would hold the file back.
-    data = data if tree.name == SECRET else redact(data.decode()).encode()
+    data = data if store_dir.name == SECRET else redact(data.decode()).encode()
     try:
-        return Draft(tree.parse(key, data), data)
+        return Draft(store_dir.parse(key, data), data)
     except Unreadable as error:
         raise GitmemError(f"The memory was not saved: {error}.") from None
 

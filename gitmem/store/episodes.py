@@ -4,10 +4,10 @@ import json
 import time
 
 from gitmem.events import Event, Tool
+from gitmem.index.tokens import tokens
 from gitmem.memory.model import Memory, moment
 from gitmem.memory.names import suffix
 from gitmem.search.query import Query
-from gitmem.search.tokens import tokens
 from gitmem.store.access import Access
 from gitmem.text import one_line, shorten, tail
 

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 from gitmem.errors import GitmemError
 from gitmem.memory.model import Memory, digest_of
 from gitmem.memory.names import folder_name, is_safe, suffix
-from gitmem.store import drafts, forgetting, hand, writing
+from gitmem.store import drafts, forgetting, hand_edits, writing
 from gitmem.store.access import Access
 from gitmem.store.drafts import Draft
 from gitmem.text import count
@@ -128,7 +128,9 @@ def _beside_namesake(access: Access, draft: Draft, seed: str, intake: Intake) ->
     if intake.holds(memory.repo, memory.id) in (None, digest := digest_of(memory.content)):
         return draft
     blobs = (new for change in changes(git, paths=[memory.key]) for _, _, new in change.files if new)
-    if any(digest_of(hand.placeholder(access.personal, memory.key, git.read(b)).content) == digest for b in blobs):
+    if any(
+        digest_of(hand_edits.placeholder(access.personal, memory.key, git.read(b)).content) == digest for b in blobs
+    ):
         return draft
     renamed = replace(memory, id=f"{memory.id[:70]}-{suffix(seed)}")
     return draft._replace(memory=replace(renamed, path=access.personal.root / renamed.key))

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from gitmem.errors import Unreadable
+from gitmem.index.repo_index import RepoIndex
+from gitmem.index.sections import Document
 from gitmem.memory.model import Card, Memory
-from gitmem.search.sections import Document
-from gitmem.search.shelf import Shelf
-from gitmem.store.database import Database
-from gitmem.store.tree import Stamp, Tree
+from gitmem.state.database import Database
+from gitmem.store.store_dir import Stamp, StoreDir
 
 Field = Literal["id", "digest", "session", "file", "signature", "role"]
 _VALUES: dict[Field, Callable[[Card], Iterable[str]]] = {
@@ -42,10 +42,10 @@ class Problem(NamedTuple):
 
 
 class Folder:
-    def __init__(self, tree: Tree, repo: str, cache: Path | None, database: Database) -> None:
-        self.tree = tree
+    def __init__(self, store_dir: StoreDir, repo: str, cache: Path | None, database: Database) -> None:
+        self.store_dir = store_dir
         self.repo = repo
-        self.shelf = Shelf(cache, self.document)
+        self.index = RepoIndex(cache, self.document)
         self.stale = True  # anything may have changed
         self.touched: set[str] = set()  # these keys may have changed
         self._cache = cache
@@ -87,41 +87,44 @@ class Folder:
         with self._lock:
             self._just_written = memories
             try:
-                self._update({key: self.tree.stamp(key) for key in memories})
+                self._update({key: self.store_dir.stamp(key) for key in memories})
             finally:
                 self._just_written = {}
 
     def document(self, key: str) -> Document | None:
         try:
-            memory = self._just_written.get(key) or self.tree.load(key)
+            memory = self._just_written.get(key) or self.store_dir.load(key)
         except Unreadable as error:
-            self._problems[key] = self.tree.stamp(key) or (), Problem(self.tree.root / key, error.line, str(error))
+            self._problems[key] = (
+                self.store_dir.stamp(key) or (),
+                Problem(self.store_dir.root / key, error.line, str(error)),
+            )
             return None
-        if memory is None or memory.type != "session" or self.tree.is_team:
+        if memory is None or memory.type != "session" or self.store_dir.is_team:
             return Document(memory) if memory else None
         rows = self._database.run("SELECT turn, text FROM prompts WHERE session = ?", memory.session)
         return Document(memory, {row["turn"]: row["text"] for row in rows})
 
     def cards(self) -> list[Card]:
         with self._lock:
-            return list(self.shelf.cards.values())
+            return list(self.index.cards.values())
 
     def paths(self) -> list[str]:
         with self._lock:
-            return [*self.shelf.cards, *self.problems()]
+            return [*self.index.cards, *self.problems()]
 
     def cards_with(self, field: Field, value: str) -> list[Card]:
         """Takes no lock once the field's table is made, so it never waits for indexing."""
         if (table := self._lookups.get(field)) is None:
             with self._lock:
-                table = self._lookups[field] = _table(field, self.shelf)
+                table = self._lookups[field] = _table(field, self.index)
         return list(table.get(value, {}).values())
 
     def leading(self) -> list[Card]:
         """The most important knowledge, the newest first among equals. Likewise takes no lock once it is known."""
         if (leading := self._leading) is None:
             with self._lock:
-                leading = self._leading = _leading(self.shelf)
+                leading = self._leading = _leading(self.index)
         return leading
 
     def problems(self) -> dict[str, Problem]:
@@ -130,54 +133,54 @@ class Folder:
     def _find_changes(self) -> None:
         if not self.stale:
             for key in [self.touched.pop() for _ in range(len(self.touched))]:
-                self._compare(key, self.tree.stamp(key))
+                self._compare(key, self.store_dir.stamp(key))
             return
         self.stale = False
         self.touched.clear()
-        known = self.shelf.stamps
+        known = self.index.stamps
         unseen = {*known, *self._problems, *self._backlog}
-        for key, stamp in self.tree.scan(self.repo):
+        for key, stamp in self.store_dir.scan(self.repo):
             unseen.discard(key)
             if stamp != known.get(key):
                 self._compare(key, stamp)
         self._backlog.update(dict.fromkeys(unseen))
 
     def _compare(self, key: str, stamp: Stamp | None) -> None:
-        before = self._problems[key][0] if key in self._problems else self.shelf.stamps.get(key)
+        before = self._problems[key][0] if key in self._problems else self.index.stamps.get(key)
         if stamp != before or key in self._backlog:
             self._backlog[key] = (*stamp, 0) if stamp and stamp[1] > time.time_ns() - _TICK_NS else stamp
 
     def _reopen(self) -> None:
         """Another process, such as an import, may have indexed these changes already."""
-        saved = Shelf(self._cache, self.document)
+        saved = RepoIndex(self._cache, self.document)
         if sum(saved.stamps.get(key) == stamp for key, stamp in self._backlog.items()) > len(self._backlog) / 2:
             lookups = {field: _table(field, saved) for field in self._lookups}
-            self.shelf, self._lookups, self._leading = saved, lookups, _leading(saved)
+            self.index, self._lookups, self._leading = saved, lookups, _leading(saved)
             self._backlog, self.stale = {}, True
             self._find_changes()
 
     def _update(self, stamps: Mapping[str, Stamp | None]) -> None:
         if not stamps:
             return
-        before = {key: self.shelf.cards.get(key) for key in stamps}
+        before = {key: self.index.cards.get(key) for key in stamps}
         for key in stamps:
             self._problems.pop(key, None)
         present = {key: stamp for key, stamp in stamps.items() if stamp is not None}
-        self.shelf.update(present, [key for key in stamps if key not in present])
+        self.index.update(present, [key for key in stamps if key not in present])
         for key, old in before.items():
             self._backlog.pop(key, None)
             for field, table in self._lookups.items():
-                _refile(table, field, key, old, self.shelf.cards.get(key))
+                _refile(table, field, key, old, self.index.cards.get(key))
         if not all(key.startswith(f"memories/{self.repo}/session/") for key in stamps):
             self._leading = None
 
 
-def _leading(shelf: Shelf) -> list[Card]:
+def _leading(shelf: RepoIndex) -> list[Card]:
     cards = [card for card in shelf.cards.values() if card.type not in ("session", "belief")]
     return heapq.nlargest(60, cards, key=attrgetter("importance", "created", "id"))
 
 
-def _table(field: Field, shelf: Shelf) -> _Table:
+def _table(field: Field, shelf: RepoIndex) -> _Table:
     table: _Table = {}
     for key, card in shelf.cards.items():
         for value in _VALUES[field](card):

@@ -7,29 +7,29 @@ from typing import NamedTuple
 from gitmem.errors import GitmemError, NotFound, Unreadable
 from gitmem.git.tombstones import Tombstones
 from gitmem.memory.model import SECRET, Memory, id_of
-from gitmem.store import drafts, hand, journal, lookup, writing
+from gitmem.store import drafts, hand_edits, journal, lookup, writing
 from gitmem.store.access import Access
-from gitmem.store.tree import Stamp, Tree
+from gitmem.store.store_dir import Stamp, StoreDir
 
 _MAY_RETURN = 0  # in place of the time of forgetting
 
 
 class Archived(NamedTuple):
-    tree: Tree
+    store_dir: StoreDir
     key: str
     read: Callable[[], bytes | None]
     local: bool  # kept in `local/`, since it may not enter git
 
 
 def forget(access: Access, ref: str, reason: str = "") -> Memory:
-    tree, key = lookup.locate(access, ref)
+    store_dir, key = lookup.locate(access, ref)
     try:
-        data = tree.read(key)
+        data = store_dir.read(key)
     except Unreadable as error:
-        raise GitmemError(f"{tree.root / key} cannot be archived: {error}.") from None
+        raise GitmemError(f"{store_dir.root / key} cannot be archived: {error}.") from None
     if data is None:
         raise lookup.not_found(ref)
-    memory = hand.placeholder(tree, key, data)
+    memory = hand_edits.placeholder(store_dir, key, data)
     if not memory.content:
         access.require_user("forget a file that gitmem cannot read")
     writing.change(access, remove=[memory], reason=reason)
@@ -39,20 +39,20 @@ def forget(access: Access, ref: str, reason: str = "") -> Memory:
 def restore(access: Access, ref: str) -> Memory:
     """Put back the very bytes that were forgotten."""
     access.require_user("restore a forgotten memory")
-    candidates = [(item.tree, item.key, item) for item in archived(access, everywhere=True)]
+    candidates = [(item.store_dir, item.key, item) for item in archived(access, everywhere=True)]
     found = lookup.pick(access, ref, candidates, True) or lookup.pick(access, ref, candidates, False)
     if not found or (data := found[0].read()) is None:
         raise NotFound(f"No forgotten memory matches {ref[:200]!r}; look with `gitmem search --forgotten`.")
-    tree, key, _, local = found[0]
-    if local and tree.name != SECRET:
+    store_dir, key, _, local = found[0]
+    if local and store_dir.name != SECRET:
         # It was held back, and is again: it returns as the hand edit that it was.
-        tree.write(key, data)
-        access.runtime.distrust()
-        memory = hand.placeholder(tree, key, data)
+        store_dir.write(key, data)
+        access.runtime.mark_stale()
+        memory = hand_edits.placeholder(store_dir, key, data)
     else:
-        draft = drafts.exact(access, tree.name, key, data)
+        draft = drafts.exact(access, store_dir.name, key, data)
         memory = writing.change(access, [draft], subject=f"Restore: {draft.memory.title}")[0]
-    (access.home.archive / tree.name / key).unlink(missing_ok=True)
+    (access.home.archive / store_dir.name / key).unlink(missing_ok=True)
     return memory
 
 
@@ -60,18 +60,23 @@ def archived(access: Access, *, everywhere: bool = False) -> Iterator[Archived]:
     """What is forgotten and has not come back. The local copy, being the later, comes first."""
     from gitmem.git.log import removed
 
-    places = {(f.tree, f.repo) for secret in (False, True) for f in access.folders(secret=secret)}
-    for tree in [*access.git_trees(), access.tree(SECRET)]:
-        archive = Tree(SECRET, access.home.archive / tree.name)
-        items = [Archived(tree, k, partial(archive.read, k), True) for r in archive.repos() for k, _ in archive.scan(r)]
-        if tree.name != SECRET:
-            journal.commit(access.runtime, tree)
-            items += [Archived(tree, old.path, partial(tree.git.read, old.blob), False) for old in removed(tree.git)]
+    places = {(f.store_dir, f.repo) for secret in (False, True) for f in access.folders(secret=secret)}
+    for store_dir in [*access.versioned_dirs(), access.store_dir(SECRET)]:
+        archive = StoreDir(SECRET, access.home.archive / store_dir.name)
+        items = [
+            Archived(store_dir, k, partial(archive.read, k), True) for r in archive.repos() for k, _ in archive.scan(r)
+        ]
+        if store_dir.name != SECRET:
+            journal.commit(access.runtime, store_dir)
+            items += [
+                Archived(store_dir, old.path, partial(store_dir.git.read, old.blob), False)
+                for old in removed(store_dir.git)
+            ]
         seen = set()
         for item in items:
-            if (everywhere or (tree, item.key.split("/")[1]) in places) and item.key not in seen:
+            if (everywhere or (store_dir, item.key.split("/")[1]) in places) and item.key not in seen:
                 seen.add(item.key)
-                if not tree.stamp(item.key):
+                if not store_dir.stamp(item.key):
                     yield item
 
 
@@ -95,12 +100,12 @@ def allow_return(access: Access, removed: Iterable[Memory]) -> None:
 
 
 @lru_cache(maxsize=1)
-def _purged(tree: Tree, stamp: Stamp | None) -> Tombstones:
-    return Tombstones.on_disk(tree.root)
+def _purged(store_dir: StoreDir, stamp: Stamp | None) -> Tombstones:
+    return Tombstones.on_disk(store_dir.root)
 
 
 @lru_cache(maxsize=1)
-def _removed_ids(tree: Tree, last_outside_move: str | None) -> frozenset[str]:
+def _removed_ids(store_dir: StoreDir, last_outside_move: str | None) -> frozenset[str]:
     from gitmem.git.log import removed
 
-    return frozenset(id_of(old.path) for old in removed(tree.git))
+    return frozenset(id_of(old.path) for old in removed(store_dir.git))

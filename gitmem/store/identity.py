@@ -5,19 +5,19 @@ from pathlib import Path
 from gitmem.memory.model import SECRET
 from gitmem.project import Project
 from gitmem.store.runtime import Runtime
-from gitmem.store.tree import Tree
+from gitmem.store.store_dir import StoreDir
 
 
-def resolve(runtime: Runtime, tree: Tree, project: Project) -> str:
+def resolve(runtime: Runtime, store_dir: StoreDir, project: Project) -> str:
     if project.root is None:
         return project.name
     database = runtime.database
-    name = _name_for_host(runtime, tree, project)
+    name = _name_for_host(runtime, store_dir, project)
     key = f"project:{project.main_folder}"
     known = database.get(key) or _moved_here(runtime, project)
     repo = known["repo"] if known and known["name"] == name else name
     if known and known["name"] != name and _may_follow(project, known):
-        _follow(runtime, tree, known["name"], name)
+        _follow(runtime, store_dir, known["name"], name)
     commit = known["commit"] if known and known["name"] == name and known["commit"] else _some_commit(project)
     seen = {"name": name, "repo": repo, "commit": commit, "chosen": project.chosen, "remote": project.host}
     if seen != database.get(key):
@@ -25,19 +25,19 @@ def resolve(runtime: Runtime, tree: Tree, project: Project) -> str:
     return repo
 
 
-def origin_note(tree: Tree, project: Project, repo: str) -> dict[str, bytes]:
+def origin_note(store_dir: StoreDir, project: Project, repo: str) -> dict[str, bytes]:
     """The file that tells other machines which git host a name belongs to, if it is yet to be written."""
     key = f"memories/{repo}/.origin"
-    if repo != project.name or not project.host or "/" in project.host or tree.stamp(key):
+    if repo != project.name or not project.host or "/" in project.host or store_dir.stamp(key):
         return {}
     return {key: f"{project.host}\n".encode()}
 
 
-def _name_for_host(runtime: Runtime, tree: Tree, project: Project) -> str:
+def _name_for_host(runtime: Runtime, store_dir: StoreDir, project: Project) -> str:
     """The first git host to use a name keeps it."""
     if not project.host:
         return project.name
-    if noted := tree.read(f"memories/{project.name}/.origin"):
+    if noted := store_dir.read(f"memories/{project.name}/.origin"):
         owners = noted.decode(errors="replace").split()
     elif not (owners := runtime.database.get(f"host:{project.name}")):
         runtime.database.put(f"host:{project.name}", owners := [project.host])
@@ -81,7 +81,7 @@ def _some_commit(project: Project) -> str:
     return next((commits[name] for name in sorted(commits, key=lambda n: n not in (b"main", b"master"))), b"").decode()
 
 
-def _follow(runtime: Runtime, tree: Tree, old: str, new: str) -> None:
+def _follow(runtime: Runtime, store_dir: StoreDir, old: str, new: str) -> None:
     database = runtime.database
     with runtime.lock.held():
         # Clones that we know of go along. One made later, as of a template, starts afresh under the old name.
@@ -91,17 +91,17 @@ def _follow(runtime: Runtime, tree: Tree, old: str, new: str) -> None:
         teams = database.get("teams", {})
         database.put("teams", {t: {new if r == old else r: f for r, f in repos.items()} for t, repos in teams.items()})
         database.run("UPDATE episodes SET repo = ? WHERE repo = ?", new, old)
-        _move_files(tree, old, new)
-        _move_files(runtime.tree(SECRET, runtime.home.secrets), old, new)
-    runtime.distrust()
+        _move_files(store_dir, old, new)
+        _move_files(runtime.store_dir(SECRET, runtime.home.secrets), old, new)
+    runtime.mark_stale()
     if runtime.wake:
         runtime.wake()
 
 
-def _move_files(tree: Tree, old: str, new: str) -> None:
+def _move_files(store_dir: StoreDir, old: str, new: str) -> None:
     """Plain renames: they are committed like a move made by hand, so held-back files stay held back."""
-    for key in dict(tree.scan(old)):
-        target = tree.root / key.replace(f"/{old}/", f"/{new}/", 1)
+    for key in dict(store_dir.scan(old)):
+        target = store_dir.root / key.replace(f"/{old}/", f"/{new}/", 1)
         if not target.exists():
             target.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            (tree.root / key).rename(target)
+            (store_dir.root / key).rename(target)

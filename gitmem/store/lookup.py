@@ -6,42 +6,46 @@ from typing import TypeVar
 
 from gitmem.errors import GitmemError, NotFound, Unreadable
 from gitmem.memory.model import Card, Memory, id_of
-from gitmem.store import hand
+from gitmem.store import hand_edits
 from gitmem.store.access import Access
 from gitmem.store.folder import Field, Folder
-from gitmem.store.tree import Tree
+from gitmem.store.store_dir import StoreDir
 
 T = TypeVar("T")
 
 
 def get(access: Access, ref: str) -> Memory:
-    tree, key = locate(access, ref)
+    store_dir, key = locate(access, ref)
     try:
-        memory = tree.load(key)
+        memory = store_dir.load(key)
     except Unreadable as error:
-        raise Unreadable(f"{tree.root / key}:{error.line}: {error}.", error.line) from None
-    if memory is None or (access.caller.agent and not hand.is_cleared(access, memory)):
+        raise Unreadable(f"{store_dir.root / key}:{error.line}: {error}.", error.line) from None
+    if memory is None or (access.caller.agent and not hand_edits.is_cleared(access, memory)):
         raise not_found(ref)
     return memory
 
 
-def locate(access: Access, ref: str) -> tuple[Tree, str]:
+def locate(access: Access, ref: str) -> tuple[StoreDir, str]:
     """The nearest match: this project before the others. Finds unreadable files too."""
     with access.one_look():
         cards = cards_with(access, "id", ref) or [
-            card for card in cards_with(access, "id", id_of(ref)) if f"{access.tree(card.store).root}/{card.key}" == ref
+            card
+            for card in cards_with(access, "id", id_of(ref))
+            if f"{access.store_dir(card.store).root}/{card.key}" == ref
         ]
         if cards and all(card.store != cards[0].store for card in cards[1:]):
-            return access.tree(cards[0].store), cards[0].key
+            return access.store_dir(cards[0].store), cards[0].key
         for exactly in (True, False):
             for folders in _circles(access):
-                files = ((f.tree, key) for f in folders for key in f.paths())
-                if found := pick(access, ref, ((tree, key, (tree, key)) for tree, key in files), exactly):
+                files = ((f.store_dir, key) for f in folders for key in f.paths())
+                if found := pick(
+                    access, ref, ((store_dir, key, (store_dir, key)) for store_dir, key in files), exactly
+                ):
                     return found[0]
     raise not_found(ref)
 
 
-def pick(access: Access, ref: str, candidates: Iterable[tuple[Tree, str, T]], exactly: bool) -> list[T]:
+def pick(access: Access, ref: str, candidates: Iterable[tuple[StoreDir, str, T]], exactly: bool) -> list[T]:
     """At most one of the candidates: by path, id or suffix if `exactly`, else by prefix."""
     name = ref.strip().replace(os.sep, "/").removesuffix(".md")
     absolute = os.path.abspath(os.path.join(access.caller.cwd or "/", name)) + ".md"
@@ -66,7 +70,7 @@ def cards_with(access: Access, field: Field, value: str) -> list[Card]:
 def load(access: Access, card: Card) -> Memory | None:
     """None if the file has gone, or become unreadable, since it was indexed."""
     try:
-        return access.tree(card.store).load(card.key)
+        return access.store_dir(card.store).load(card.key)
     except Unreadable:
         return None
 

@@ -11,14 +11,14 @@ from pathlib import Path
 from gitmem import entry
 from gitmem.errors import Busy
 from gitmem.home import Home
-from gitmem.learn.anchors import Freshness
 from gitmem.locks import Lock
 from gitmem.memory.model import SECRET
 from gitmem.memory.names import suffix
 from gitmem.redact import redact
-from gitmem.store.database import Database
+from gitmem.state.database import Database
+from gitmem.store.anchors import Freshness
 from gitmem.store.folder import Folder
-from gitmem.store.tree import Tree
+from gitmem.store.store_dir import StoreDir
 from gitmem.text import one_line
 
 
@@ -31,9 +31,9 @@ class Runtime:
         self.freshness = Freshness()
         self.last_used: dict[str, float] = {row[0]: row[1] for row in self.database.run("SELECT * FROM used")}
         # A worker replaces these two: it learns of changes from a watcher and does slow work later.
-        self.look: Callable[[], None] = self.distrust
+        self.look: Callable[[], None] = self.mark_stale
         self.wake: Callable[[], None] | None = None
-        self._trees: dict[tuple[str, Path], Tree] = {}
+        self._store_dirs: dict[tuple[str, Path], StoreDir] = {}
         self._folders: dict[tuple[Path, str], Folder] = {}
         self._generation = self.database.get("index-generation")
         self._bulk = Lock(home.local / "bulk.lock")
@@ -43,28 +43,28 @@ class Runtime:
     @property
     def is_alone(self) -> bool:
         """No watcher and no background threads attend to it."""
-        return self.look == self.distrust
+        return self.look == self.mark_stale
 
-    def tree(self, name: str, root: Path) -> Tree:
-        return self._trees.get((name, root)) or self._trees.setdefault((name, root), Tree(name, root))
+    def store_dir(self, name: str, root: Path) -> StoreDir:
+        return self._store_dirs.get((name, root)) or self._store_dirs.setdefault((name, root), StoreDir(name, root))
 
-    def trees(self) -> list[Tree]:
-        return [tree for tree in self._trees.copy().values() if tree.name != SECRET]
+    def store_dirs(self) -> list[StoreDir]:
+        return [store_dir for store_dir in self._store_dirs.copy().values() if store_dir.name != SECRET]
 
-    def folder(self, tree: Tree, repo: str, deadline: float = 0) -> Folder:
+    def folder(self, store_dir: StoreDir, repo: str, deadline: float = 0) -> Folder:
         """Level with the files as of the last `look`."""
-        if not (folder := self._folders.get((tree.root, repo))):
+        if not (folder := self._folders.get((store_dir.root, repo))):
             with self._opening:
                 self._heed_other_processes()
-                if not (folder := self._folders.get((tree.root, repo))):
+                if not (folder := self._folders.get((store_dir.root, repo))):
                     # The suffix keeps apart two stores that one home has pointed at.
-                    cache = self.home.cache / "index" / f"{tree.name}-{suffix(str(tree.root))}" / repo
-                    folder = self._folders[tree.root, repo] = Folder(
-                        tree, repo, None if tree.name == SECRET else cache, self.database
+                    cache = self.home.cache / "index" / f"{store_dir.name}-{suffix(str(store_dir.root))}" / repo
+                    folder = self._folders[store_dir.root, repo] = Folder(
+                        store_dir, repo, None if store_dir.name == SECRET else cache, self.database
                     )
-        folder.stale |= tree.name == SECRET
+        folder.stale |= store_dir.name == SECRET
         may_lag = folder.behind if deadline else folder.is_flooded
-        if not (folder.shelf.cards and may_lag and self.in_bulk_write()):
+        if not (folder.index.cards and may_lag and self.in_bulk_write()):
             folder.refresh(deadline)
         return folder
 
@@ -94,13 +94,13 @@ class Runtime:
             return True
         return False
 
-    def open_folder(self, tree: Tree, repo: str) -> Folder | None:
-        return self._folders.get((tree.root, repo))
+    def open_folder(self, store_dir: StoreDir, repo: str) -> Folder | None:
+        return self._folders.get((store_dir.root, repo))
 
     def open_folders(self) -> list[Folder]:
         return list(self._folders.copy().values())
 
-    def distrust(self) -> None:
+    def mark_stale(self) -> None:
         for folder in self.open_folders():
             folder.stale = True
 
@@ -111,9 +111,9 @@ class Runtime:
             self._folders.clear()
             shutil.rmtree(self.home.cache, ignore_errors=True)
 
-    def close_tree(self, tree: Tree) -> None:
+    def close_store_dir(self, store_dir: StoreDir) -> None:
         """For a team store that was deleted."""
-        self._trees.pop((tree.name, tree.root), None)
+        self._store_dirs.pop((store_dir.name, store_dir.root), None)
         self.drop_index()
 
     def _heed_other_processes(self) -> None:
@@ -125,8 +125,8 @@ class Runtime:
     def save_index(self) -> None:
         self._heed_other_processes()
         for folder in self.open_folders():
-            if folder.shelf.unsaved:
-                folder.shelf.save()
+            if folder.index.unsaved:
+                folder.index.save()
 
     def failed(self, error: BaseException) -> None:
         """Background work has no caller to tell, so the next session start and `doctor` do."""

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gitmem.errors import Busy, GitmemError
+from gitmem.index.repo_index import RepoIndex
+from gitmem.index.sections import Document, sections
 from gitmem.memory.model import PERSONAL, SECRET, Card, Memory
 from gitmem.search import ranking
 from gitmem.search.excerpt import excerpt
 from gitmem.search.query import Match, Query
-from gitmem.search.sections import Document, sections
-from gitmem.search.shelf import Shelf
-from gitmem.store import drafts, gates, hand, lookup
+from gitmem.store import drafts, gates, hand_edits, lookup
 from gitmem.store.access import Access
 from gitmem.store.folder import Folder
 
@@ -62,12 +62,12 @@ def in_folders(access: Access, folders: Sequence[Folder], query: Query) -> list[
 
     # A few more than asked for, since some may turn out doubtful or held back.
     wider = replace(query, limit=query.limit + 3, skip=skip, last_used=access.runtime.last_used)
-    model = None if folders[0].tree.name == SECRET else access.model()
+    model = None if folders[0].store_dir.name == SECRET else access.model()
     if model and access.runtime.is_alone:  # Nothing else would embed new memories.
         with suppress(OSError, Busy):
             access.embed(folders, 0.05)
     hits: list[Hit] = []
-    for match in ranking.search([folder.shelf for folder in folders], wider, model):
+    for match in ranking.search([folder.index for folder in folders], wider, model):
         if sum(hit.score >= match.score for hit in hits) < query.limit:
             hits += hits_of(access, [match])
     return sorted(hits, key=lambda hit: -hit.score)[: query.limit]
@@ -76,7 +76,7 @@ def in_folders(access: Access, folders: Sequence[Folder], query: Query) -> list[
 def in_memories(memories: Iterable[Memory], query: Query) -> list[Hit]:
     """Search what has no index of its own, by keywords."""
     documents = {memory.key: Document(memory) for memory in memories}
-    shelf = Shelf(None, documents.get)
+    shelf = RepoIndex(None, documents.get)
     shelf.update(dict.fromkeys(documents, (0,)), ())
     return [_hit(documents[match.card.key].memory, match, None) for match in ranking.search([shelf], query, None)]
 
@@ -89,8 +89,14 @@ def hits_of(access: Access, matches: Iterable[Match]) -> list[Hit]:
     return hits
 
 
+def within(query: Query, hits: Sequence[Hit]) -> list[Hit]:
+    """Apply the filters that a gate may have set."""
+    typed = (hit for hit in hits if not query.types or hit.memory.type in query.types)
+    return [hit for hit in typed if set(query.tags) <= set(hit.memory.tags)][: query.limit]
+
+
 def may_show(access: Access, memory: Memory) -> bool:
-    return not (access.caller.agent or access.caller.deadline) or hand.is_cleared(access, memory)
+    return not (access.caller.agent or access.caller.deadline) or hand_edits.is_cleared(access, memory)
 
 
 def is_hidden(card: Card) -> bool:
@@ -103,7 +109,7 @@ def freshness(access: Access, memory: Memory) -> str | None:
     root = access.project.root
     if not memory.files or memory.type == "session" or not root or access.caller.repo:
         return None
-    here = memory.repo == access.repo or (access.tree(memory.store), memory.repo) in access.team_places()
+    here = memory.repo == access.repo or (access.store_dir(memory.store), memory.repo) in access.team_places()
     return access.runtime.freshness.check(memory, root) if here else None
 
 

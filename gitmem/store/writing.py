@@ -8,10 +8,10 @@ from gitmem.errors import Conflict, Refused
 from gitmem.files import write_atomically
 from gitmem.git.message import Message
 from gitmem.memory.model import PERSONAL, SECRET, Memory, blob_id
-from gitmem.store import drafts, gates, hand, identity, journal
+from gitmem.store import drafts, gates, hand_edits, identity, journal
 from gitmem.store.access import Access
 from gitmem.store.drafts import Draft
-from gitmem.store.tree import Tree
+from gitmem.store.store_dir import StoreDir
 from gitmem.text import count, one_line
 
 COMMIT_PATIENCE = 2
@@ -35,13 +35,15 @@ def change(
         return []
     reason = drafts.scrub(reason)
     old = [*(draft.replaces for draft in save if draft.replaces), *remove]
-    tree = access.tree((save[0].memory if save else remove[0]).store)
+    store_dir = access.store_dir((save[0].memory if save else remove[0]).store)
     check_not_excluded(access, {draft.memory.repo for draft in save if not draft.replaces})
     _check_rights(access, [*old, *(draft.memory for draft in save)])
     save = [gate(access, draft) for draft in save]
     for memory in remove:
         gates.check(access, "preForget", memory.repo, gates.forget_data(memory, reason))
-    unfit = [memory for memory in old if tree.name == SECRET or not hand.adopt(access, tree, memory.key)]
+    unfit = [
+        memory for memory in old if store_dir.name == SECRET or not hand_edits.adopt(access, store_dir, memory.key)
+    ]
     saved = [draft.memory for draft in save]
     if unfit and not save:  # The title of a held-back edit may not enter git either.
         subject = _subject(save, [replace(memory, title=memory.id) for memory in remove])
@@ -53,13 +55,13 @@ def change(
         access.machine,
     )
     with access.runtime.lock.held():
-        _check_unchanged(tree, old, saved)
+        _check_unchanged(store_dir, old, saved)
         for memory in unfit:
-            _archive(access, tree, memory, removed=memory in remove)
-        _write(access, tree, save, old, message)
+            _archive(access, store_dir, memory, removed=memory in remove)
+        _write(access, store_dir, save, old, message)
         _note_forgotten(access, remove, saved)
     if wait:
-        commit(access, tree)
+        commit(access, store_dir)
     if access.runtime.wake:
         access.runtime.wake()
     if announce:
@@ -79,8 +81,8 @@ def gate(access: Access, draft: Draft) -> Draft:
     return draft._replace(gate="passed")
 
 
-def commit(access: Access, tree: Tree) -> bool:
-    return tree.name == SECRET or journal.commit(access.runtime, tree, COMMIT_PATIENCE)
+def commit(access: Access, store_dir: StoreDir) -> bool:
+    return store_dir.name == SECRET or journal.commit(access.runtime, store_dir, COMMIT_PATIENCE)
 
 
 def _note_forgotten(access: Access, removed: Sequence[Memory], saved: Sequence[Memory]) -> None:
@@ -105,37 +107,37 @@ def _check_rights(access: Access, touched: Sequence[Memory]) -> None:
             access.require_user("change global or team memories, or another project's")
 
 
-def _check_unchanged(tree: Tree, old: Sequence[Memory], saved: Sequence[Memory]) -> None:
+def _check_unchanged(store_dir: StoreDir, old: Sequence[Memory], saved: Sequence[Memory]) -> None:
     for memory in old:
-        if (data := tree.read(memory.key)) is None or blob_id(data) != memory.revision:
+        if (data := store_dir.read(memory.key)) is None or blob_id(data) != memory.revision:
             raise drafts.changed_meanwhile(memory)
     replaced = {memory.key for memory in old}
     for memory in saved:
-        if memory.key not in replaced and tree.stamp(memory.key):
+        if memory.key not in replaced and store_dir.stamp(memory.key):
             raise Conflict(f"{memory.path} already exists, so nothing was written; edit or forget it first.")
 
 
-def _archive(access: Access, tree: Tree, memory: Memory, *, removed: bool) -> None:
+def _archive(access: Access, store_dir: StoreDir, memory: Memory, *, removed: bool) -> None:
     """Keep in `local/` the last bytes of what may not enter git."""
-    if (removed or tree.name != SECRET) and (data := tree.read(memory.key)) is not None:
-        write_atomically(access.home.archive / tree.name / memory.key, data, durable=True)
+    if (removed or store_dir.name != SECRET) and (data := store_dir.read(memory.key)) is not None:
+        write_atomically(access.home.archive / store_dir.name / memory.key, data, durable=True)
 
 
-def _write(access: Access, tree: Tree, save: Sequence[Draft], old: Sequence[Memory], message: Message) -> None:
+def _write(access: Access, store_dir: StoreDir, save: Sequence[Draft], old: Sequence[Memory], message: Message) -> None:
     written = {draft.memory.key: draft for draft in save}
     changes: dict[str, bytes | None] = {key: draft.data for key, draft in written.items()}
     changes |= {memory.key: None for memory in old if memory.key not in written}
     by_repo: dict[str, dict[str, Memory | None]] = {}
     for key in changes:
         by_repo.setdefault(key.split("/")[1], {})[key] = written[key].memory if key in written else None
-    if tree.name == SECRET:
+    if store_dir.name == SECRET:
         for key, data in changes.items():
-            tree.write(key, data)
+            store_dir.write(key, data)
         return
-    if tree.name == PERSONAL and not access.caller.repo and access.repo in by_repo:
-        changes |= identity.origin_note(tree, access.project, access.repo)
-    folders = {repo: access.runtime.folder(tree, repo) for repo in by_repo}
-    journal.write(access.runtime, tree, changes, message)
+    if store_dir.name == PERSONAL and not access.caller.repo and access.repo in by_repo:
+        changes |= identity.origin_note(store_dir, access.project, access.repo)
+    folders = {repo: access.runtime.folder(store_dir, repo) for repo in by_repo}
+    journal.write(access.runtime, store_dir, changes, message)
     for repo, memories in by_repo.items():
         folders[repo].written(memories)
 

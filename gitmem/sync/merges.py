@@ -10,8 +10,8 @@ from gitmem.git.program import GitFailed, ask, git, is_ancestor, listed
 from gitmem.git.repository import Repository
 from gitmem.git.tombstones import Tombstones
 from gitmem.history import burial
-from gitmem.store import Store
-from gitmem.store.tree import Tree
+from gitmem.store.memories import Memories
+from gitmem.store.store_dir import StoreDir
 from gitmem.sync.combine import merge_commit
 
 _MESSAGE = Message("Merge memories from another clone", source="sync")
@@ -36,24 +36,24 @@ def merge(repository: Repository, theirs: str) -> None:
         raise
 
 
-def finish(store: Store) -> None:
+def finish(store: Memories) -> None:
     """Complete each merge that stopped at a conflict, unless the user has begun to settle it by hand."""
-    for tree in store.git_trees():
-        if tree.is_merging:
+    for store_dir in store.versioned_dirs():
+        if store_dir.is_merging:
             # The user's git may hold the index just now; the next call tries again.
             with suppress(Busy, GitFailed, FileNotFoundError), store.runtime.lock.held(timeout=2):
-                _finish(store, tree)
+                _finish(store, store_dir)
 
 
-def _finish(store: Store, tree: Tree) -> None:
-    repository, root = tree.git, tree.root
+def _finish(store: Memories, store_dir: StoreDir) -> None:
+    repository, root = store_dir.git, store_dir.root
     theirs, *more = (repository.git_dir / "MERGE_HEAD").read_text().split() or [""]
     if more or not theirs or repository.branch() == "HEAD" or (repository.git_dir / "index.lock").exists():
         return
     unmerged = {entry.partition("\t")[2] for entry in listed(root, "ls-files", "--unmerged")}
     # The branch moves first, so a run that was cut short is known by the merge being there already.
     if ask(root, "rev-parse", "--quiet", "--verify", "HEAD^2") != theirs:
-        if _taken_over(repository, unmerged) or _merge_across_purge(store, tree, theirs) or not unmerged:
+        if _taken_over(repository, unmerged) or _merge_across_purge(store, store_dir, theirs) or not unmerged:
             return
         head = repository.head()
         git(root, "update-ref", "-m", "merge: gitmem", "HEAD", merge_commit(repository, head, theirs, _MESSAGE), head)
@@ -63,14 +63,16 @@ def _finish(store: Store, tree: Tree) -> None:
     git(root, "merge", "--quit")
 
 
-def _merge_across_purge(store: Store, tree: Tree, theirs: str) -> bool:
+def _merge_across_purge(store: Memories, store_dir: StoreDir, theirs: str) -> bool:
     """If one side is from before a purge, start again from its rewritten history."""
-    tombstones = Tombstones.at(tree.root, "HEAD", theirs)
-    if not any(is_ancestor(tree.root, stale, side) for stale in tombstones.replaced() for side in ("HEAD", theirs)):
+    tombstones = Tombstones.at(store_dir.root, "HEAD", theirs)
+    if not any(
+        is_ancestor(store_dir.root, stale, side) for stale in tombstones.replaced() for side in ("HEAD", theirs)
+    ):
         return False
-    with tree.git.slow_lock.held(timeout=0):
-        git(tree.root, "merge", "--abort")
-        merge(tree.git, burial.enforce(store, tree, tombstones).get(theirs, theirs))
+    with store_dir.git.slow_lock.held(timeout=0):
+        git(store_dir.root, "merge", "--abort")
+        merge(store_dir.git, burial.enforce(store, store_dir, tombstones).get(theirs, theirs))
     return True
 
 

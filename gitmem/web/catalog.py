@@ -11,9 +11,9 @@ from functools import cached_property
 from operator import attrgetter
 
 from gitmem.memory.model import Card, Memory
+from gitmem.review.queue import is_in_doubt
 from gitmem.store.folder import Folder
 from gitmem.store.searching import is_hidden
-from gitmem.upkeep.review import is_in_doubt
 
 CHART_DAYS = 30
 _TAGS_OFFERED = 40
@@ -79,9 +79,9 @@ class Catalog:
         self.folders = folders
         self.number = number
         self.state = state_of(folders)
-        self.repos = sorted({folder.repo for folder in folders if folder.shelf.cards})
-        self.stores = list(dict.fromkeys(folder.tree.name for folder in folders))
-        self.size = sum(len(folder.shelf.cards) for folder in folders)
+        self.repos = sorted({folder.repo for folder in folders if folder.index.cards})
+        self.stores = list(dict.fromkeys(folder.store_dir.name for folder in folders))
+        self.size = sum(len(folder.index.cards) for folder in folders)
         self._listings: dict[frozenset[Folder], Listing] = {}
 
     def listing(self, folders: Sequence[Folder]) -> Listing:
@@ -89,15 +89,15 @@ class Catalog:
         return self._listings.get(key) or self._listings.setdefault(key, Listing(folders))
 
     def folder_of(self, store: str, repo: str) -> Folder | None:
-        return next((each for each in self.folders if (each.tree.name, each.repo) == (store, repo)), None)
+        return next((each for each in self.folders if (each.store_dir.name, each.repo) == (store, repo)), None)
 
     def card(self, store: str, repo: str, key: str) -> Card | None:
-        card = folder.shelf.cards.get(key) if (folder := self.folder_of(store, repo)) else None
+        card = folder.index.cards.get(key) if (folder := self.folder_of(store, repo)) else None
         return None if not card or is_hidden(card) else card
 
     def stamp(self, memory: Card | Memory) -> tuple[int, ...] | None:
         """Changes whenever the memory's file does."""
-        return folder.shelf.stamps.get(memory.key) if (folder := self.folder_of(memory.store, memory.repo)) else None
+        return folder.index.stamps.get(memory.key) if (folder := self.folder_of(memory.store, memory.repo)) else None
 
     def named(self, id: str) -> Card | None:
         """The current project's, if several have this id."""
@@ -106,4 +106,4 @@ class Catalog:
 
 
 def state_of(folders: Sequence[Folder]) -> list[object]:
-    return [(folder.shelf, folder.shelf.version) for folder in folders]
+    return [(folder.index, folder.index.version) for folder in folders]

@@ -8,8 +8,9 @@ from itertools import islice
 from gitmem.errors import NotFound
 from gitmem.memory.model import SECRET, Card, Memory, key_of
 from gitmem.search.query import Query
-from gitmem.store import Hit, forgetting, hand, lookup, searching
+from gitmem.store import forgetting, hand_edits, lookup, searching
 from gitmem.store.forgetting import Archived
+from gitmem.store.searching import Hit
 from gitmem.web.visit import Visit
 
 _BEGUN_WORD = re.compile(r"\w{1,3}")  # The index itself completes longer ones.
@@ -38,7 +39,7 @@ def by_ref(visit: Visit, ref: str) -> Memory:
     card = visit.catalog.named(ref)
     for exactly in (True, False):
         for listing in (visit.near, visit.catalog.listing(visit.catalog.folders)) if not card else ():
-            files = ((visit.store.tree(each.store), each.key, each) for each in listing.cards)
+            files = ((visit.store.store_dir(each.store), each.key, each) for each in listing.cards)
             card = card or next(iter(lookup.pick(visit.store, ref, files, exactly)), None)
     return _loaded(visit, card, ref)
 
@@ -54,17 +55,17 @@ def addressed_or_forgotten(visit: Visit) -> tuple[Memory, bool]:
         return addressed(visit), False
     except NotFound:
         for item in archived(visit):
-            if (item.tree.name, item.key) == (visit.parts["store"], _key(visit)):
+            if (item.store_dir.name, item.key) == (visit.parts["store"], _key(visit)):
                 return unearthed(item), True
         raise
 
 
 def archived(visit: Visit) -> Iterator[Archived]:
-    return (item for item in forgetting.archived(visit.store, everywhere=True) if item.tree.name != SECRET)
+    return (item for item in forgetting.archived(visit.store, everywhere=True) if item.store_dir.name != SECRET)
 
 
 def unearthed(item: Archived) -> Memory:
-    return hand.placeholder(item.tree, item.key, item.read() or b"")
+    return hand_edits.placeholder(item.store_dir, item.key, item.read() or b"")
 
 
 def _key(visit: Visit) -> str:

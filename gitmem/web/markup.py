@@ -13,10 +13,10 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from gitmem.memory import record
+from gitmem.memory.cautions import cautions as told_to_agents
 from gitmem.memory.markdown import title_of
 from gitmem.memory.model import TYPES, Memory
 from gitmem.search.excerpt import marks
-from gitmem.store import fence
 from gitmem.text import age, clean, count, one_line, timestamp
 
 # This preset escapes HTML. A link definition would be read by agents and shown to nobody, so it stays text too.
@@ -72,7 +72,7 @@ def headline_and_rest(memory: Memory) -> tuple[str, str]:
 def cautions(memory: Memory, freshness: str | None = None) -> list[str]:
     """Those that an agent is given, and one that it never needs."""
     expired = memory.expires and memory.expires.timestamp() < time.time()
-    return fence.cautions(memory, freshness) + ["expired"] * bool(expired)
+    return told_to_agents(memory, freshness) + ["expired"] * bool(expired)
 
 
 def preview(text: str, limit: int) -> str:

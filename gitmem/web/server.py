@@ -12,14 +12,14 @@ from pathlib import Path
 import uvicorn
 
 from gitmem.errors import GitmemError
-from gitmem.store import Store
+from gitmem.store.memories import Memories
 from gitmem.web.app import application
 from gitmem.web.viewer import Viewer
 
 ADDRESS = "127.0.0.1"
 
 
-def serve(store: Store, port: int, announce: Callable[[str], None], *, browser: bool) -> None:
+def serve(store: Memories, port: int, announce: Callable[[str], None], *, browser: bool) -> None:
     """`announce` gets the address, token included, once requests will be answered."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (

@@ -3,7 +3,7 @@
 import threading
 from typing import NamedTuple
 
-from gitmem.store.database import Database
+from gitmem.state.database import Database
 
 _EXTENT = "SELECT coalesce((SELECT max(rowid) FROM injections), 0), (SELECT count(*) FROM injections)"
 # `chars` is the size of a whole block, repeated on each of its rows.

@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from gitmem import chores
-from gitmem.store import Store
-from gitmem.store.tree import Tree
+from gitmem.store.memories import Memories
+from gitmem.store.store_dir import StoreDir
 from gitmem.web.catalog import Catalog, state_of
 from gitmem.web.totals import Totals
+from gitmem.worker import chores
 from gitmem.worker.job import Job
 from gitmem.worker.watcher import Watcher
 
@@ -19,7 +19,7 @@ _EMBEDDING_SECONDS = 0.5
 
 
 class Viewer:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Memories) -> None:
         self.token = secrets.token_urlsafe(24)
         self.totals = Totals(store.database)
         self._store = store
@@ -30,14 +30,14 @@ class Viewer:
         self._warming = Job(self._warm, lambda: chores.logged(store.runtime), store.home.local.is_dir)
         self._watcher = Watcher(store.runtime, self._file_changed)
         store.runtime.look = self._watcher.look
-        store.git_trees()
+        store.versioned_dirs()
         self._warm()
 
-    def store(self) -> Store:
+    def store(self) -> Memories:
         """One for each request, since a `Store` belongs to one thread."""
         return self._store.acting()
 
-    def catalog(self, store: Store) -> Catalog:
+    def catalog(self, store: Memories) -> Catalog:
         folders = store.folders(everywhere=True)
         with self._lock("catalog"):
             if state_of(folders) != self._catalog.state:
@@ -65,7 +65,7 @@ class Viewer:
     def _lock(self, name: str) -> threading.Lock:
         return self._locks.setdefault(name, threading.Lock())
 
-    def _file_changed(self, tree: Tree, key: str | None) -> None:
+    def _file_changed(self, store_dir: StoreDir, key: str | None) -> None:
         self._doubted = True
         if key:  # Where files cannot be watched, every look reports a doubt, and warming would never end.
             self._warming.ask(0.2, postpone=True)
@@ -80,6 +80,6 @@ class Viewer:
             _ = listing.tags, listing.has_doubts, listing.sessions, listing.activity, catalog.named("")
             model, stop = store.model(), time.monotonic() + _EMBEDDING_SECONDS
             for folder in listing.folders:
-                folder.shelf.view()
+                folder.index.view()
                 if model:
-                    folder.shelf.embed(model, lambda: time.monotonic() > stop)
+                    folder.index.embed(model, lambda: time.monotonic() > stop)

@@ -10,7 +10,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from gitmem.errors import Busy, Conflict, GitmemError, NotFound, Refused
 from gitmem.memory.model import GLOBAL, Card, Memory
-from gitmem.store import Store
+from gitmem.store.memories import Memories
 from gitmem.web.catalog import Listing
 from gitmem.web.markup import TEMPLATES
 from gitmem.web.viewer import Viewer
@@ -28,7 +28,7 @@ class Page(NamedTuple, Generic[T]):
 
 
 class Visit:
-    def __init__(self, viewer: Viewer, store: Store, request: Request, body: bytes) -> None:
+    def __init__(self, viewer: Viewer, store: Memories, request: Request, body: bytes) -> None:
         self.viewer = viewer
         self.store = store
         self.body = body
@@ -62,9 +62,9 @@ class Visit:
         """What the repo and store filters leave."""
         folders = self.catalog.folders if self.repo else self.near.folders
         folders = [folder for folder in folders if self.repo in ("", EVERY_REPO, folder.repo)]
-        return self.catalog.listing([f for f in folders if self.query.get("store", "") in ("", f.tree.name)])
+        return self.catalog.listing([f for f in folders if self.query.get("store", "") in ("", f.store_dir.name)])
 
-    def store_for(self, repo: str) -> Store:
+    def store_for(self, repo: str) -> Memories:
         """As if the viewer had been started in that repo."""
         return self.store if repo in ("", EVERY_REPO, GLOBAL, self.store.repo) else self.store.acting(repo=repo)
 

@@ -11,12 +11,12 @@ from types import SimpleNamespace
 from typing import Any
 
 from gitmem import entry, settings
+from gitmem.capture import spool
 from gitmem.errors import Busy, GitmemError
 from gitmem.events import Kind
 from gitmem.home import Home
+from gitmem.index import heap
 from gitmem.locks import Lock
-from gitmem.search import heap
-from gitmem.session import spool
 from gitmem.worker import control
 
 
@@ -62,7 +62,7 @@ def _import_whoosh_lightly() -> None:
     """It imports `urlretrieve` and never calls it, which brings in HTTP, email and TLS: a twentieth of a cold start."""
     stand_in: Any = SimpleNamespace(urlretrieve=None)
     if sys.modules.setdefault("urllib.request", stand_in) is stand_in:
-        import_module("gitmem.search.table")
+        import_module("gitmem.index.table")
         del sys.modules["urllib.request"]
 
 

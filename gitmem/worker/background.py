@@ -7,16 +7,17 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from gitmem import chores
+from gitmem.capture import replay, spool
 from gitmem.errors import GitmemError
 from gitmem.events import Kind
-from gitmem.search import heap
-from gitmem.session import replay, spool
-from gitmem.store import Store, journal
+from gitmem.index import heap
+from gitmem.store import journal
 from gitmem.store.access import INSIDE_HOOK, Caller
 from gitmem.store.folder import Folder
+from gitmem.store.memories import Memories
 from gitmem.store.runtime import Runtime
-from gitmem.store.tree import Tree
+from gitmem.store.store_dir import StoreDir
+from gitmem.worker import chores
 from gitmem.worker.job import Job
 from gitmem.worker.watcher import Watcher
 
@@ -31,7 +32,7 @@ class Background:
         self.caller = Caller(_outside_hooks(os.environ), None)  # whoever called last lends their environment
         self._runtime = runtime
         self._lanes: dict[str, Job] = {}
-        self._edits: dict[Tree, set[str | None]] = {}
+        self._edits: dict[StoreDir, set[str | None]] = {}
         self._lock = threading.Lock()
         self._watcher = Watcher(runtime, self._file_changed)
         self._commits, self._hand_edits = self._job(self._commit), self._job(self._settle)
@@ -43,7 +44,7 @@ class Background:
         self._extracting = self._job(lambda: _EXTRACTION_RETRY_SECONDS if chores.extract(self._store()) else None)
         runtime.look, runtime.wake = self._watcher.look, self._written
         with suppress(GitmemError, OSError):
-            self._store().git_trees()
+            self._store().versioned_dirs()
 
     def called_from(
         self, env: Mapping[str, str], folder: Path | None, kind: Kind | None = None, lane: str = ""
@@ -91,7 +92,7 @@ class Background:
             self._watcher.check()
             self._adopt_spool()
             # A stopped merge may have changed no file.
-            if any(tree.is_merging for tree in self._runtime.trees()):
+            if any(store_dir.is_merging for store_dir in self._runtime.store_dirs()):
                 self._merges.ask()
         with self._lock:
             self._lanes = {lane: job for lane, job in self._lanes.items() if job.is_alive()}
@@ -129,8 +130,8 @@ class Background:
     def _job(self, work: Callable[[], float | None]) -> Job:
         return Job(work, lambda: chores.logged(self._runtime), self._runtime.home.local.is_dir)
 
-    def _store(self) -> Store:
-        return Store.on(self._runtime, self.caller)
+    def _store(self) -> Memories:
+        return Memories(self._runtime, self.caller)
 
     def _drain(self, lane: str, env: Mapping[str, str]) -> float | None:
         if self._runtime.in_bulk_write():
@@ -141,16 +142,16 @@ class Background:
         self._commits.ask()
         self._indexing.ask()
 
-    def _file_changed(self, tree: Tree, key: str | None) -> None:
+    def _file_changed(self, store_dir: StoreDir, key: str | None) -> None:
         with self._lock:
-            self._edits.setdefault(tree, set()).add(key)
+            self._edits.setdefault(store_dir, set()).add(key)
         self._hand_edits.ask(SETTLE_SECONDS, postpone=key is not None)
         self._indexing.ask(0.3, postpone=key is not None)
 
     def _commit(self) -> float | None:
         if not journal.waiting(self._runtime)[0]:
             return None
-        done = [journal.commit(self._runtime, tree) for tree in self._store().git_trees()]
+        done = [journal.commit(self._runtime, store_dir) for store_dir in self._store().versioned_dirs()]
         return None if all(done) else _RETRY_SECONDS
 
     def _settle(self) -> float | None:
@@ -159,14 +160,14 @@ class Background:
             edits, self._edits = self._edits, {}
         left = dict(edits)
         try:
-            for tree, keys in edits.items():
+            for store_dir, keys in edits.items():
                 named = None if None in keys else filter(None, keys)
-                if tree not in store.git_trees() or chores.settle(store, tree, named):
-                    del left[tree]
+                if store_dir not in store.versioned_dirs() or chores.commit_hand_edits(store, store_dir, named):
+                    del left[store_dir]
         finally:
             with self._lock:
-                for tree, keys in left.items():
-                    self._edits.setdefault(tree, set()).update(keys)
+                for store_dir, keys in left.items():
+                    self._edits.setdefault(store_dir, set()).update(keys)
         chores.tidy(store)
         self._syncing.ask()
         return _RETRY_SECONDS if left else None
@@ -182,7 +183,7 @@ class Background:
     def _refresh(self) -> list[Folder]:
         for folder in (folders := self._runtime.open_folders()):
             folder.refresh()
-            folder.shelf.view()  # Or the next search would have to make it.
+            folder.index.view()  # Or the next search would have to make it.
         return folders
 
     def _index(self) -> float | None:

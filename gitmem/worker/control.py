@@ -46,7 +46,7 @@ def begin_loading_model(home: Home, env: Mapping[str, str]) -> None:
     """Called before the slow imports, it has the model load on another core meanwhile."""
     with suppress(GitmemError):
         if (current := settings.load(home, env)).semantic:
-            from gitmem.search import model
+            from gitmem.index import model
 
             model.shared(current.model, home.cache, patience=0)
 

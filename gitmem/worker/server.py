@@ -10,16 +10,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem import chores, entry, hook, settings
+from gitmem import entry, settings
+from gitmem.capture import intake, replay, spool
 from gitmem.errors import GitmemError
 from gitmem.events import Kind
 from gitmem.home import Home
+from gitmem.recall.answer import answer, take_back
 from gitmem.search import ranking
-from gitmem.session import intake, replay, spool
-from gitmem.session.answer import answer, take_back
-from gitmem.store import Store
+from gitmem.store.memories import Memories
 from gitmem.store.runtime import Runtime
-from gitmem.worker import control
+from gitmem.worker import chores, control, hook
 from gitmem.worker.background import Background
 
 _CHECK_SECONDS = 2
@@ -142,7 +142,7 @@ class Server:
 
         self._note_work()
         self._background.called_from(request.env, Path(request.cwd) if request.cwd else None)
-        self._background.wait_for_captures(5 if request.args[0] == "index" else 0.5)
+        self._background.wait_for_captures(5 if request.args[0] == "index" else 0.5 * entry.PATIENCE)
         caller = request.env, request.cwd, request.terminal
         result = run_captured(request.args, request.stdin, *caller, self._runtime, request.id)
         connection.sendall(marshal.dumps(result))
@@ -172,7 +172,7 @@ class Server:
         self._background.called_from(env, store.caller.cwd, event.kind, spool.lane_of(event))
         try:
             if arrival.is_worth_waiting_for or (event.tool and event.tool.failed):
-                self._background.wait_for_captures(0.25 if arrival.is_worth_waiting_for else 0.05)
+                self._background.wait_for_captures((0.25 if arrival.is_worth_waiting_for else 0.05) * entry.PATIENCE)
             result = hook.result(self._home, env, event, answer(store, event))
             if arrival.may_be_answered:
                 self._warm.add(event.folder)
@@ -187,7 +187,7 @@ class Server:
             self._background.record(spool.lane_of(event), env)
 
 
-def _expect(store: Store, prompt: str) -> None:
+def _expect(store: Memories, prompt: str) -> None:
     """Embed a prompt while it is spooled and the index is opened."""
     with suppress(GitmemError):
         if model := store.model():

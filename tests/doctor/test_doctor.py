@@ -6,11 +6,11 @@ import stat
 
 import pytest
 
+from gitmem.capture import spool
 from gitmem.doctor import examine, machine
 from gitmem.events import Event, Kind
 from gitmem.home import Home
 from gitmem.locks import Lock
-from gitmem.session import spool
 from gitmem.store.access import Caller
 from gitmem.sync import state
 from gitmem.worker import control
@@ -75,7 +75,7 @@ def test_what_is_not_safe_to_fix_is_left_with_its_cure(home):
     bad = home.write("acme--shop/fact/bad.md", "---\ntitle: never closed\n")
     home.write("acme--shop/fact/key.md", ANTHROPIC_KEY)
     (lock := home.root / ".git/index.lock").touch()
-    with home.open() as store:
+    with home.memories() as store:
         state.update(store, "personal", failures=1, failing_since=1e9, error="Permission denied (publickey).")
         store.database.put("extract:failures", ["it exited with 1"])
     (home.home / "local/spool").mkdir()

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from gitmem.learn.anchors import Freshness, anchor
 from gitmem.memory.model import Memory
+from gitmem.store.anchors import Freshness, anchor
 
 TEXT = "In src/pool.py:12, MAX_CONNECTIONS is 20 and `acquire` retries; see also docs/none.md."
 

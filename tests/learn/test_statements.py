@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from gitmem.learn.phrases import Statement, statements
 from gitmem.learn.relation import Relation, relate
-from gitmem.learn.statements import Statement, statements
 
 
 @pytest.mark.parametrize(

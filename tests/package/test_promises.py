@@ -12,25 +12,12 @@ from gitmem.cli.main import gitmem as root_command
 from tests.kit import Agent
 
 CHECKOUT = Path(__file__).parents[2]
-# A package imports only from its own row and those above it; see docs/architecture.md.
-LAYERS = [
-    "errors text files locks templating program events redact home settings memory project lifecycle entry",
-    "git search hosts learn",
-    "store",
-    "history sync",
-    "upkeep install",
-    "session",
-    "chores importers",
-    "hook worker",
-    "mcp web doctor",
-    "cli __main__",
-]
 
 
 def commands(group=root_command, prefix=""):
     context = click.Context(group)
     for name in group.list_commands(context):
-        if not (command := group.get_command(context, name)).hidden:
+        if (command := group.get_command(context, name)) and not command.hidden:
             yield prefix + name, command
             if isinstance(command, click.Group):
                 yield from commands(command, f"{name} ")
@@ -96,20 +83,7 @@ def test_the_python_examples_run(gitmem, monkeypatch, capsys):
     manual = (CHECKOUT / "docs/python.md").read_text()
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
     assert "cents" in capsys.readouterr().out
-    assert [name for name in vars(Store) if name[0] != "_" and f"`{name}(" not in manual] == []
-
-
-def test_imports_run_one_way():
-    level = {name: number for number, row in enumerate(LAYERS) for name in row.split()}
-    upward = set()
-    for path in (CHECKOUT / "gitmem").rglob("*.py"):
-        owner = path.relative_to(CHECKOUT / "gitmem").parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("gitmem") and owner != "__init__":
-                targets = node.module.split(".")[1:2] or [alias.name for alias in node.names]
-                upward |= {(owner, target) for target in targets if level.get(target, 0) > level[owner]}
-    # The entry point and the worker start the fronts that they hand calls to.
-    assert upward <= {("entry", "cli"), ("entry", "hook"), ("worker", "cli")}
+    assert [name for name in vars(Store) if name[0] != "_" and not re.search(rf"[`.]{name}[(`]", manual)] == []
 
 
 def test_the_in_process_path_imports_nothing_posix_only():

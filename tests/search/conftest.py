@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 
+from gitmem.index.model import DEFAULT_MODEL, Model
+from gitmem.index.repo_index import RepoIndex
+from gitmem.index.sections import Document
 from gitmem.memory import markdown
 from gitmem.search import ranking
-from gitmem.search.model import DEFAULT_MODEL, Model
 from gitmem.search.query import Query
-from gitmem.search.sections import Document
-from gitmem.search.shelf import Shelf
 from gitmem.text import timestamp
 
 
@@ -21,10 +21,10 @@ class Notes:
         self.shelf = self.reopened()
 
     def reopened(self):
-        return Shelf(self.cache, self.load)
+        return RepoIndex(self.cache, self.load)
 
     def rebuilt(self):
-        shelf = Shelf(None, self.load)
+        shelf = RepoIndex(None, self.load)
         shelf.update(self.on_disk(), [])
         return shelf
 

@@ -2,7 +2,7 @@ import shutil
 import subprocess
 import sys
 
-from gitmem.search.model import DEFAULT_MODEL, _folder
+from gitmem.index.model import DEFAULT_MODEL, _folder
 from tests.kit import Agent, eventually
 
 MODEL_FOLDER = str(_folder(DEFAULT_MODEL))

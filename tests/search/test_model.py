@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from gitmem.errors import GitmemError
-from gitmem.search import model as models
+from gitmem.index import model as models
 from gitmem.search import ranking
 from gitmem.search.query import Query
 

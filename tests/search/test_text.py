@@ -3,11 +3,11 @@ from datetime import date, datetime
 
 import pytest
 
+from gitmem.index.sections import MAX_CHARS, Document, sections
+from gitmem.index.tokens import MAX_TERM_CHARS, tokens
 from gitmem.memory import record
 from gitmem.search.dates import periods
 from gitmem.search.excerpt import excerpt, marks
-from gitmem.search.sections import MAX_CHARS, Document, sections
-from gitmem.search.tokens import MAX_TERM_CHARS, tokens
 
 PIECES = [
     *"aZ9_-.'’#+ \n`[]|/",

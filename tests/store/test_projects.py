@@ -9,7 +9,7 @@ from tests.kit import Agent
 
 
 def repo_of(gitmem, folder):
-    with gitmem.open(cwd=folder) as store:
+    with gitmem.memories(cwd=folder) as store:
         return store.repo
 
 
@@ -57,11 +57,11 @@ def test_worktrees_subfolders_and_clones_share_a_repo(gitmem):
 def test_undo_does_not_strand_memories_under_a_former_name(gitmem):
     folder = gitmem.new_project("young")
     commit(gitmem, folder)
-    with gitmem.open(cwd=folder) as store:
+    with gitmem.memories(cwd=folder) as store:
         store.remember("Born without a remote")
     gitmem.git("remote", "add", "origin", "git@github.com:acme/young.git", cwd=folder)
 
-    with gitmem.open(cwd=folder) as store:
+    with gitmem.memories(cwd=folder) as store:
         assert store.repo == "acme--young"
         with pytest.raises(GitmemError, match="gains a remote"):
             undo.last_change(store)
@@ -83,11 +83,11 @@ def test_memories_follow_a_moved_folder_and_a_new_or_changed_remote(either):
 
 def test_another_project_in_the_same_folder_inherits_nothing(gitmem):
     commit(gitmem, gitmem.project)
-    with gitmem.open() as store:
+    with gitmem.memories() as store:
         store.remember("About the shop")
     gitmem.project.rename(gitmem.user_home / "elsewhere")
     commit(gitmem, gitmem.new_project("shop", "git@github.com:other/thing.git"))
-    with gitmem.open() as store:
+    with gitmem.memories() as store:
         assert not store.cards()
 
 
@@ -147,8 +147,8 @@ def test_two_projects_made_from_one_template_stay_apart(gitmem):
         gitmem.git("clone", "-q", "shop", name, cwd=gitmem.user_home)
         for url in ("acme/starter", f"client/{name}"):
             gitmem.git("remote", "set-url", "origin", f"git@github.com:{url}.git", cwd=gitmem.user_home / name)
-            with gitmem.open(cwd=gitmem.user_home / name) as store:
+            with gitmem.memories(cwd=gitmem.user_home / name) as store:
                 assert not store.cards()
-        with gitmem.open(cwd=gitmem.user_home / name) as store:
+        with gitmem.memories(cwd=gitmem.user_home / name) as store:
             store.remember(f"About {name}")
     assert gitmem.found("about one two", cwd=gitmem.user_home / "one") == ["About one"]

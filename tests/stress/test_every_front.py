@@ -5,9 +5,9 @@ import subprocess
 import time
 from contextlib import closing
 
+from gitmem.capture import spool
 from gitmem.events import Action, Event, Kind, Tool
 from gitmem.mcp import tools
-from gitmem.session import spool
 from tests.kit import ANTHROPIC_KEY, GITMEM, Agent, eventually, processes_of
 from tests.mcp.client import Client
 from tests.web.viewing import viewer
@@ -46,7 +46,7 @@ def test_every_front_stores_clean_text_finds_it_and_keeps_to_its_project(either)
         either.configure(excludedProjects=["payroll"])
         refused = web.send("POST", "/api/memories", json.dumps({"content": "Wages", "repo": "payroll"}))
         assert "excluded" in refused.json["error"]
-    with either.open(cwd=other) as stranger:
+    with either.memories(cwd=other) as stranger:
         for tool, arguments in (("memory_search", {"query": "reset by mail"}), ("memory_context", {})):
             assert "getUserById" not in tools.run(stranger.acting(agent=True), tool, arguments)
     assert [either.traces_of(text) for text in (ANTHROPIC_KEY[13:30], "salary", "Wages")] == [[]] * 3
@@ -64,7 +64,7 @@ def test_a_running_worker_lets_no_bad_call_block_the_user(gitmem, agent):
 
 
 def test_a_child_that_a_lifecycle_hook_leaves_behind_does_not_hold_the_hosts_pipes(either):
-    with either.open() as store:
+    with either.memories() as store:
         store.remember("Staging listens on port 8080")
     linger = [{"command": "touch started; sh -c 'until test -e over; do sleep 0.1; done' &"}]
     either.configure(hooks={"preRecall": linger, "postRecall": linger})
@@ -97,7 +97,7 @@ def test_an_agent_started_by_a_lifecycle_hook_or_an_extractor_sets_off_no_second
 
 
 def test_doctor_fails_while_writes_do(either):
-    with either.open() as store:
+    with either.memories() as store:
         store.index()
     (either.root / "memories/acme--shop").write_text("a file where a folder belongs")
     Agent(either).stop("Fixed the rounding.")

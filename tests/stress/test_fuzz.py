@@ -10,14 +10,14 @@ from pathlib import Path
 import pytest
 
 from gitmem import hosts
+from gitmem.capture import intake
 from gitmem.errors import GitmemError, Unreadable
 from gitmem.events import Reply
 from gitmem.hosts.transcripts import Reader
 from gitmem.install import jsonc
-from gitmem.learn.statements import statements
+from gitmem.learn.phrases import statements
 from gitmem.memory import markdown
 from gitmem.redact import find, redact
-from gitmem.session import intake
 from gitmem.sync.driver import merge_memory
 from tests.kit import ANTHROPIC_KEY
 

@@ -30,13 +30,13 @@ def huge(path, size=2 << 30):
 @pytest.fixture
 def gitmem(tmp_path):
     machine = Machine(tmp_path, GITMEM_WORKER="0", OPENBLAS_NUM_THREADS="1")
-    with machine.open() as store:
+    with machine.memories() as store:
         store.remember(KEPT)
     return machine
 
 
 def assert_nothing_changed(machine):
-    with machine.open() as store:
+    with machine.memories() as store:
         assert [memory.content for memory in store.memories(everywhere=True)] == [KEPT]
     machine.assert_clean()
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from gitmem.store import Store
+from gitmem import Store
 from gitmem.sync import remote
 from tests.git.helpers import git
 
@@ -14,14 +14,18 @@ class Machine:
     def __init__(self, folder, project):
         self.project = project
         self.env = os.environ | {"GITMEM_HOME": str(folder), "GITMEM_WORKER": "0", "GITMEM_SEMANTIC": "0"}
-        self.store = Store(cwd=project, env=self.env)
+        self.store = Store(cwd=project, env=self.env)._memories
         self.root = self.store.personal.root
 
     def git(self, *arguments, **options):
         return git(self.root, *arguments, env=self.env, **options)
 
     def sync(self):
-        return [remote.sync(self.store, tree) for tree in self.store.git_trees() if remote.origin_of(tree).url][-1]
+        return [
+            remote.sync(self.store, store_dir)
+            for store_dir in self.store.versioned_dirs()
+            if remote.origin_of(store_dir).url
+        ][-1]
 
     def texts(self):
         return sorted(memory.content for memory in self.store.memories())

@@ -208,7 +208,7 @@ def test_a_secret_committed_with_plain_git_is_not_pushed_even_from_history(world
 
 def test_a_wrong_url_is_refused_before_anything_changes(world):
     machine, team = world.machine(), world.bare("team")
-    git(machine.store.tree("other").git.root, "push", team, "main")
+    git(machine.store.store_dir("other").git.root, "push", team, "main")
     before = all_objects(machine.root)
 
     code = world.project("blog", "git@example.com:acme/blog.git")

@@ -71,7 +71,7 @@ def test_nothing_reaches_the_team_unless_shared(url, member):
 
 
 def test_a_session_record_copied_into_the_team_by_hand_is_not_pushed(url, member):
-    put(member.store.tree("team").root, "memories/acme--shop/session/copied.md", b"private record\n")
+    put(member.store.store_dir("team").root, "memories/acme--shop/session/copied.md", b"private record\n")
     with pytest.raises(Refused, match="no team gets"):
         member.sync()
     assert b"private" not in all_objects(url)
@@ -96,7 +96,7 @@ def test_a_team_cannot_reach_beyond_its_project(world, url, member):
     assert not {"Outside the store", "Everywhere", "Other project"} & set(member.texts())
     assert member.store.search("own rule")[0].memory.id == mine.id
     assert member.store.acting(repo="other").cards() == []
-    assert_clean(member.store.tree("team").root)
+    assert_clean(member.store.store_dir("team").root)
 
 
 def test_the_personal_remote_cannot_be_joined(world):
@@ -120,7 +120,7 @@ def test_leaving_waits_for_unpushed_work_and_one_may_join_again(url, member):
 
 
 def test_sharing_does_not_overwrite_a_teammates_memory_of_the_same_name(member):
-    key, team = "memories/acme--shop/fact/deploy.md", member.store.tree("team")
+    key, team = "memories/acme--shop/fact/deploy.md", member.store.store_dir("team")
     put(team.root, key, b"---\nauthor: Bob\n---\nDeploy on Mondays\n")
     put(member.root, key, b"Deploy with make\n")
 
@@ -136,7 +136,7 @@ def test_joining_again_after_local_state_was_lost_keeps_what_was_never_pushed(ur
 
     with pytest.raises(GitmemError, match="never pushed"):
         teams.join(member.store, url)
-    git(member.store.tree("team").root, "push")
+    git(member.store.store_dir("team").root, "push")
     teams.join(member.store, url)
 
     assert member.store.get(memory.id).content == "Not pushed yet"

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from gitmem.upkeep import extraction
+from gitmem.learn import extraction
 
 ANSWER = "The root cause was a stale DNS cache."
 FOUND = [

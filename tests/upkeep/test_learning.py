@@ -4,8 +4,9 @@ import time
 import pytest
 
 from gitmem.events import Action, Tool
+from gitmem.learn import lessons, statements
 from gitmem.learn.errors import signature
-from gitmem.upkeep import lessons, review, statements
+from gitmem.review import queue
 
 DAY = 86400
 NO_YAML = Tool("Bash", Action.SHELL, "pytest", output="ModuleNotFoundError: No module named 'yaml'", failed=True)
@@ -64,7 +65,7 @@ def test_an_old_transcript_overturns_nothing_newer(mine):
 def test_when_unsure_both_stay_for_review(mine):
     (old,) = say(mine, "We decided to use Postgres for the job queue", "t1")
     (new,) = say(mine, "We decided to use SQS for the job queue", "t2")
-    assert [(item.kind, item.memory.id, item.other.id) for item in review.queue(mine)] == [("conflict", new.id, old.id)]
+    assert [(item.kind, item.memory.id, item.other.id) for item in queue.queue(mine)] == [("conflict", new.id, old.id)]
 
 
 def test_pinned_and_guarded_memories_are_only_doubted(mine):

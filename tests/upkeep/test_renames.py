@@ -1,6 +1,6 @@
 import pytest
 
-from gitmem.upkeep import renames
+from gitmem.learn import renames
 
 SOURCE = "MAX_CONNECTIONS = 20\n" + "".join(f"def step_{n}(): ...\n" for n in range(20))
 

@@ -6,8 +6,8 @@ import pytest
 
 from gitmem.errors import Refused
 from gitmem.memory.model import moment
+from gitmem.review import consolidate, pairs, queue
 from gitmem.store import drafts, writing
-from gitmem.upkeep import consolidate, pairs, review
 
 
 def note(store, content, days_ago=0, **fields):
@@ -30,29 +30,29 @@ def doubtful(mine, shop):
     note(mine, "The nightly export job writes its parquet files into the cold archive bucket", 1)
     (shop / "pool.py").write_text("LIMIT = 50")
     (shop / "old.py").unlink()
-    return {item.kind: item for item in review.queue(mine)}
+    return {item.kind: item for item in queue.queue(mine)}
 
 
 def test_each_kind_of_doubt_is_queued_and_keeping_settles_it(mine, doubtful):
     assert list(doubtful) == ["disputed", "conflict", "proposal", "belief", "stale", "duplicate"]
     assert doubtful["stale"].reason == "old.py is gone; pool.py no longer has 20"
 
-    kept = {kind: review.keep(mine, item) for kind, item in doubtful.items()}
+    kept = {kind: queue.keep(mine, item) for kind, item in doubtful.items()}
 
-    assert review.queue(mine) == []
+    assert queue.queue(mine) == []
     assert len(mine.cards()) == 9
     assert (kept["belief"].type, kept["proposal"].repo) == ("preference", "acme--shop")
     assert kept["stale"].files == ("pool.py",)
 
 
 def test_replacing_forgetting_and_granting_a_proposal(mine, doubtful):
-    assert review.replace(mine, doubtful["conflict"]).supersedes == (doubtful["conflict"].other.id,)
-    review.forget(mine, doubtful["belief"])
-    assert review.share(mine, doubtful["proposal"]).repo == "_global"
+    assert queue.replace(mine, doubtful["conflict"]).supersedes == (doubtful["conflict"].other.id,)
+    queue.forget(mine, doubtful["belief"])
+    assert queue.share(mine, doubtful["proposal"]).repo == "_global"
     assert {memory.content for memory in mine.forgotten()} == {"Always use npm", "The user likes dark themes"}
 
 
-@pytest.mark.parametrize("action", [review.keep, review.forget, review.replace, review.share])
+@pytest.mark.parametrize("action", [queue.keep, queue.forget, queue.replace, queue.share])
 def test_an_agent_cannot_approve_its_own_proposal(mine, doubtful, action):
     with pytest.raises(Refused):
         action(mine.acting(agent=True), doubtful["proposal"])
@@ -97,12 +97,12 @@ def test_an_agents_memory_does_not_replace_one_of_the_users_that_will_expire(min
     note(mine.acting(agent=True), "Staging listens on port 9090")
 
     assert consolidate.propose(mine) == []
-    assert [item.kind for item in review.queue(mine)] == ["conflict"]
+    assert [item.kind for item in queue.queue(mine)] == ["conflict"]
 
 
 def test_after_any_change_the_queue_and_the_proposals_equal_those_of_a_cold_run(mine):
     def findings():
-        found = [*review.queue(mine), *consolidate.propose(mine)]
+        found = [*queue.queue(mine), *consolidate.propose(mine)]
         return [each.as_json() for each in found]
 
     chance, folder, kinds = random.Random(5), mine.personal.root / "memories/acme--shop/fact", set()
@@ -130,17 +130,17 @@ def test_a_later_look_reads_only_what_is_new_and_survives_a_damaged_cache(mine, 
     new, read, text_of = note(mine, "Ravens nest on cliffs"), [], pairs._text
     monkeypatch.setattr(pairs, "_text", lambda folder, key: read.append(key) or text_of(folder, key))
 
-    assert review.queue(mine) == list(doubtful.values())
+    assert queue.queue(mine) == list(doubtful.values())
     assert read == [new.key]
 
     (mine.home.cache / "pairs/personal/acme--shop").write_bytes(b"cut short")
-    assert review.queue(mine) == list(doubtful.values())
+    assert queue.queue(mine) == list(doubtful.values())
 
 
 def test_keeping_both_holds_whichever_of_the_two_says_so(mine):
     newer = note(mine, "Always use pnpm", 1)
     note(mine, "Always use npm", 2, conflicts=[newer.id])
 
-    review.keep(mine, review.queue(mine)[0])
+    queue.keep(mine, queue.queue(mine)[0])
 
-    assert review.queue(mine) == []
+    assert queue.queue(mine) == []

@@ -69,7 +69,7 @@ def address(memory):
 def viewer(machine, *options, cwd=None, env=None):
     command = [GITMEM, "web", *(options or ["--no-browser"])]
     env, cwd = machine.env | (env or {}), cwd or machine.project
-    with machine.open() as store, subprocess.Popen(command, env=env, cwd=cwd, stdout=subprocess.PIPE) as server:
+    with machine.memories() as store, subprocess.Popen(command, env=env, cwd=cwd, stdout=subprocess.PIPE) as server:
         try:
             url = server.stdout.readline().decode().strip()
             assert url, machine.log()

@@ -63,7 +63,7 @@ def _show(
     problem: str = "",
     differences: list[tuple[str, str]] | None = None,
 ) -> Response:
-    teams = [tree.name for tree, _ in visit.store.team_places()]
+    teams = [store_dir.name for store_dir, _ in visit.store.team_places()]
     return visit.show("edit", status, memory=memory, fields=fields, problem=problem, lines=differences, teams=teams)
 
 

@@ -8,8 +8,9 @@ from starlette.responses import Response
 from gitmem.memory import record
 from gitmem.memory.model import Card, Memory
 from gitmem.search.excerpt import excerpt
-from gitmem.store import Hit, searching
+from gitmem.store import searching
 from gitmem.store.folder import Folder
+from gitmem.store.searching import Hit
 from gitmem.web import finding
 from gitmem.web.markup import cautions, headline_and_rest, preview
 from gitmem.web.visit import EVERY_REPO, Page, Visit
@@ -39,11 +40,11 @@ def memories(visit: Visit) -> Response:
 def forgotten(visit: Visit) -> Response:
     if not visit.full:
         return visit.show("forgotten", page=Page([], 1, False), rows=[])
-    places = {(folder.tree, folder.repo) for folder in visit.listing.folders}
+    places = {(folder.store_dir, folder.repo) for folder in visit.listing.folders}
     items = [
         item
         for item in finding.archived(visit)
-        if visit.repo == EVERY_REPO or (item.tree, item.key.split("/")[1]) in places
+        if visit.repo == EVERY_REPO or (item.store_dir, item.key.split("/")[1]) in places
     ]
     if (query := finding.query_of(visit, 100)).text:
         found = searching.gated(visit.store, query, lambda q: searching.in_memories(map(finding.unearthed, items), q))

@@ -100,7 +100,7 @@ def _files(visit: Visit, memory: Memory) -> list[tuple[str, str, tuple[str, ...]
 
 def _versions(entry: revisions.Entry, memory: Memory, forgotten: bool) -> Iterator[Version]:
     blobs = {file.new for file in entry.change.files} - {None, None if forgotten else memory.revision}
-    for difference in diffs.of_files(entry.tree, entry.change.files):
+    for difference in diffs.of_files(entry.store_dir, entry.change.files):
         old, new = difference.old_path, difference.new_path
         lines = list(islice(diff_lines(difference.patch.split("\n")), _DIFF_LINES + 1))
         moved_from = old if old and new and old != new else ""

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
+from gitmem.capture import trouble
 from gitmem.install import checks
 from gitmem.redact import redact
-from gitmem.session import trouble
 from gitmem.store import journal
 from gitmem.sync import remote, state
 from gitmem.web.catalog import CHART_DAYS
@@ -36,7 +36,10 @@ def show(visit: Visit) -> Response:
         sessions=len(sessions),
         told=sum(session.told for session in sessions),
         warnings=[*trouble.urgent(store), *map(str, store.problems()[:_PROBLEMS])],
-        stores=[(tree.name, remote.origin_of(tree).name, state.load(store, tree.name)) for tree in store.git_trees()],
+        stores=[
+            (store_dir.name, remote.origin_of(store_dir).name, state.load(store, store_dir.name))
+            for store_dir in store.versioned_dirs()
+        ],
         uncommitted=journal.waiting(store.runtime)[0],
         capture=store.database.get("last-capture"),
         hosts=[checks.status(each, store.caller.env) for each in checks.wired(store.caller.env)] if visit.full else [],

@@ -3,8 +3,8 @@
 from starlette.responses import Response
 
 from gitmem.errors import Conflict, GitmemError
-from gitmem.store import Store
-from gitmem.upkeep import review
+from gitmem.review import queue as review
+from gitmem.store.memories import Memories
 from gitmem.web.visit import Visit
 
 _ITEMS = 10
@@ -23,7 +23,7 @@ def queue(visit: Visit) -> Response:
         "review",
         ready=ready,
         page=visit.page_of(_queue(visit, store) if ready else [], _ITEMS),
-        teams=[tree.name for tree, _ in store.team_places()],
+        teams=[store_dir.name for store_dir, _ in store.team_places()],
         is_for_everywhere=review.is_for_everywhere,
         name_of=_name_of,
     )
@@ -47,10 +47,10 @@ def _name_of(item: review.Item) -> str:
     return " ".join([item.kind, *(f"{m.store} {m.key} {m.revision}" for m in (item.memory, item.other) if m)])
 
 
-def _store(visit: Visit) -> Store:
+def _store(visit: Visit) -> Memories:
     return visit.store_for(visit.repo if visit.repo in visit.catalog.repos else "")
 
 
-def _queue(visit: Visit, store: Store) -> list[review.Item]:
+def _queue(visit: Visit, store: Memories) -> list[review.Item]:
     stamp = visit.catalog.number, store.team_places()
     return review.queue(store, visit.viewer.kept(f"review {store.repo}", stamp, lambda: review.doubts(store)))

@@ -9,8 +9,8 @@ from starlette.responses import Response
 from gitmem.errors import NotFound
 from gitmem.history import undo
 from gitmem.memory.model import Card
-from gitmem.store import injections
-from gitmem.store.injections import Injection
+from gitmem.recall import injections
+from gitmem.recall.injections import Injection
 from gitmem.text import count
 from gitmem.web.totals import Total
 from gitmem.web.visit import EVERY_REPO, Visit

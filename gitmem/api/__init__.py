@@ -1,0 +1,8 @@
+"""`Store`, the one way in for every front. Each file beside it holds one group of its verbs."""
+
+from gitmem.api.store import Store
+from gitmem.errors import GitmemError
+from gitmem.memory.model import Memory
+from gitmem.store.searching import Hit
+
+__all__ = ["GitmemError", "Hit", "Memory", "Store"]

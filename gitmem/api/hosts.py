@@ -1,0 +1,7 @@
+"""Wiring agent hosts."""
+
+from gitmem.api.verbs import Verbs
+
+
+class Hosts(Verbs):
+    pass

@@ -1,0 +1,7 @@
+"""Distilling past sessions."""
+
+from gitmem.api.verbs import Verbs
+
+
+class Learning(Verbs):
+    pass

@@ -1,0 +1,7 @@
+"""Which repo a folder belongs to."""
+
+from gitmem.api.verbs import Verbs
+
+
+class Projects(Verbs):
+    pass

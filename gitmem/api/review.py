@@ -1,0 +1,7 @@
+"""What waits for a person."""
+
+from gitmem.api.verbs import Verbs
+
+
+class Review(Verbs):
+    pass

@@ -1,0 +1,7 @@
+"""What was captured."""
+
+from gitmem.api.verbs import Verbs
+
+
+class Sessions(Verbs):
+    pass

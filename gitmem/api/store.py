@@ -1,0 +1,224 @@
+"""The everyday verbs, and the way to the others."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from gitmem.api.exports import Exports
+from gitmem.api.health import Health
+from gitmem.api.history import History
+from gitmem.api.hosts import Hosts
+from gitmem.api.imports import Imports
+from gitmem.api.indexing import Indexing
+from gitmem.api.learning import Learning
+from gitmem.api.projects import Projects
+from gitmem.api.recall import Recall
+from gitmem.api.review import Review
+from gitmem.api.sessions import Sessions
+from gitmem.api.sync import Sync
+from gitmem.api.teams import Teams
+from gitmem.home import Home
+from gitmem.memory.model import Card, Memory
+from gitmem.settings import Settings
+from gitmem.store import exchange
+from gitmem.store.access import Caller
+from gitmem.store.folder import Field, Problem
+from gitmem.store.memories import Memories
+from gitmem.store.runtime import Runtime
+from gitmem.store.searching import Hit
+
+
+class Store:
+    """The memories of one project, as one caller may see and change them.
+
+    with Store(repo="acme--shop") as store:
+        store.remember("Prices are kept in cents", type="decision")
+        print(store.search("price")[0].memory.content)
+    """
+
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        cwd: str | os.PathLike[str] | None = None,
+        repo: str = "",
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        env = {**(os.environ if env is None else env), **({"GITMEM_HOME": os.fspath(home)} if home else {})}
+        self._open(Memories(Runtime(Home.of(env)), Caller(env, Path(os.path.abspath(cwd or ".")), repo)))
+
+    def _open(self, memories: Memories) -> None:
+        self._memories = memories
+        self.home, self.caller = memories.home, memories.caller
+        self.history = History(memories)
+        self.sync = Sync(memories)
+        self.teams = Teams(memories)
+        self.review = Review(memories)
+        self.learning = Learning(memories)
+        self.sessions = Sessions(memories)
+        self.recall = Recall(memories)
+        self.imports = Imports(memories)
+        self.exports = Exports(memories)
+        self.hosts = Hosts(memories)
+        self.projects = Projects(memories)
+        self.health = Health(memories)
+        self.indexing = Indexing(memories)
+
+    @classmethod
+    def on(cls, runtime: Runtime, caller: Caller) -> Self:
+        """A store for another caller that shares what is already open."""
+        store = cls.__new__(cls)
+        store._open(Memories(runtime, caller))
+        return store
+
+    def acting(self, **caller: Any) -> Self:
+        """This store with some of its `Caller` fields changed."""
+        return self.on(self._memories.runtime, self.caller._replace(**caller))
+
+    @property
+    def repo(self) -> str:
+        return self._memories.repo
+
+    @property
+    def settings(self) -> Settings:
+        return self._memories.settings
+
+    def one_look(self) -> AbstractContextManager[None]:
+        """Read the settings and look for changed files once, for all the calls inside."""
+        return self._memories.one_look()
+
+    def context(self, prompt: str = "") -> str:
+        """What a new session would be told at its start, or for this prompt."""
+        return self.recall.context(prompt)
+
+    def remember(
+        self,
+        content: str,
+        *,
+        type: str | None = None,
+        title: str | None = None,
+        tags: Sequence[str] = (),
+        importance: float | None = None,
+        files: Sequence[str] = (),
+        pin: bool = False,
+        expires: datetime | str | None = None,
+        secret: bool = False,
+        everywhere: bool = False,
+        team: bool | str = False,
+        supersedes: Sequence[str] = (),
+    ) -> Memory:
+        """Returns once it is searchable and committed. Saying the same thing again returns the first memory."""
+        return self._memories.remember(
+            content,
+            type=type,
+            title=title,
+            tags=tags,
+            importance=importance,
+            files=files,
+            pin=pin,
+            expires=expires,
+            secret=secret,
+            everywhere=everywhere,
+            team=team,
+            supersedes=supersedes,
+        )
+
+    def update(self, memory: str | Memory, content: str | None = None, *, type: str = "", **fields: Any) -> Memory:
+        """Change the text, the type or front matter keys. Given a `Memory`, raises `Conflict` if it is out of date."""
+        return self._memories.update(memory, content, type=type, **fields)
+
+    def forget(self, memory: str | Memory, reason: str = "") -> Memory:
+        return self._memories.forget(memory, reason)
+
+    def restore(self, ref: str) -> Memory:
+        return self._memories.restore(ref)
+
+    def get(self, ref: str) -> Memory:
+        """By id, its suffix, a unique prefix, or path."""
+        return self._memories.get(ref)
+
+    def search(
+        self,
+        text: str,
+        *,
+        limit: int = 10,
+        types: Sequence[str] = (),
+        tags: Sequence[str] = (),
+        since: datetime | None = None,
+        session: str = "",
+        everywhere: bool = False,
+        episodes: bool = False,
+        secret: bool = False,
+        forgotten: bool = False,
+    ) -> list[Hit]:
+        return self._memories.search(
+            text,
+            limit=limit,
+            types=types,
+            tags=tags,
+            since=since,
+            session=session,
+            everywhere=everywhere,
+            episodes=episodes,
+            secret=secret,
+            forgotten=forgotten,
+        )
+
+    def cards(
+        self,
+        *,
+        types: Sequence[str] = (),
+        tags: Sequence[str] = (),
+        since: datetime | None = None,
+        session: str = "",
+        everywhere: bool = False,
+    ) -> list[Card]:
+        """Memories without their text, newest first. Reads no file."""
+        return self._memories.cards(types=types, tags=tags, since=since, session=session, everywhere=everywhere)
+
+    def cards_with(self, field: Field, value: str) -> list[Card]:
+        return self._memories.cards_with(field, value)
+
+    def load(self, card: Card) -> Memory | None:
+        return self._memories.load(card)
+
+    def memories(self, *, limit: int | None = None, **filters: Any) -> Iterator[Memory]:
+        """Newest first, with the filters of `cards`."""
+        return self._memories.memories(limit=limit, **filters)
+
+    def forgotten(self, *, everywhere: bool = False, secret: bool = False) -> list[Memory]:
+        return self._memories.forgotten(everywhere=everywhere, secret=secret)
+
+    def related(self, memory: Memory, limit: int = 5) -> list[Hit]:
+        return self._memories.related(memory, limit)
+
+    def freshness(self, memory: Memory) -> str | None:
+        """`fresh`, `changed` or `gone`, for a memory tied to files of this project."""
+        return self._memories.freshness(memory)
+
+    def problems(self) -> list[Problem]:
+        """Files that are unreadable, hold a secret or were refused by a gate, in every repo."""
+        return self._memories.problems()
+
+    def import_lines(self, lines: Iterable[bytes | str]) -> exchange.Intake:
+        return self._memories.import_lines(lines)
+
+    def export_lines(self, **filters: Any) -> Iterator[str]:
+        return self._memories.export_lines(**filters)
+
+    def index(self, *, rebuild: bool = False) -> bool:
+        """Bring commits, index and vectors level with the files. False if commits still wait for the user's git."""
+        return self._memories.index(rebuild=rebuild)
+
+    def close(self) -> None:
+        """Save the index, which spares the next process some work. Nothing is lost without it."""
+        self._memories.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

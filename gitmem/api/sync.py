@@ -1,0 +1,7 @@
+"""Remotes."""
+
+from gitmem.api.verbs import Verbs
+
+
+class Sync(Verbs):
+    pass

@@ -1,0 +1,1 @@
+"""An agent session: each event is taken in and spooled, then recorded."""

@@ -1,0 +1,75 @@
+"""Recording spooled events, each exactly once and each session's in order."""
+
+import sqlite3
+import time
+import traceback
+from collections.abc import Mapping
+
+from gitmem.capture import intake, spool
+from gitmem.errors import Busy, Conflict, Refused
+from gitmem.events import Event, Kind
+from gitmem.locks import Lock
+from gitmem.store.access import INSIDE_HOOK, Caller
+from gitmem.store.memories import Memories
+from gitmem.store.runtime import Runtime
+
+
+def store_for(runtime: Runtime, env: Mapping[str, str], event: Event, deadline: float = 0) -> Memories:
+    caller = Caller(env, intake.folder_of(event.folder), source=event.host, session=event.session, deadline=deadline)
+    return Memories(runtime, caller)
+
+
+def drain(runtime: Runtime, lane: str, env: Mapping[str, str], patience: float = 0) -> bool:
+    """False if something still waits: another process has the lane, or the store cannot be written."""
+    if INSIDE_HOOK in env:  # Its gates, or its post hooks, would not run.
+        return False
+    try:
+        # A fixed set of lock files, since one that is deleted locks nothing.
+        with Lock(runtime.home.local / "lanes" / lane[:2]).held(patience):
+            while names := spool.waiting(runtime.home, lane):
+                if not all(_replay(runtime, name, env) for name in names):
+                    return False
+    except Busy:
+        return False
+    return True
+
+
+def _replay(runtime: Runtime, name: str, env: Mapping[str, str]) -> bool:
+    path, database = runtime.home.spool / name, runtime.database
+    try:
+        if not database.run("SELECT 1 FROM handled WHERE id = ?", name):
+            _record(runtime, spool.read(path), name, env)
+    except (Busy, Conflict):
+        return False
+    except (Refused, FileNotFoundError) as error:
+        runtime.home.log(f"{name} was not recorded: {error}")
+    except (OSError, sqlite3.Error) as error:
+        runtime.failed(error)
+        return False
+    except Exception as error:
+        runtime.home.log(f"{name} could not be recorded: {traceback.format_exc()}")
+        if not isinstance(error, ValueError):
+            runtime.failed(error)
+        path.replace(path.with_suffix(".failed"))
+        return True
+    path.unlink(missing_ok=True)
+    return True
+
+
+def _record(runtime: Runtime, event: Event, name: str, env: Mapping[str, str]) -> None:
+    from gitmem.capture.recorder import Recorder  # Late, so that a new worker answers its first hook sooner.
+
+    store = store_for(runtime, env, event)
+    with store.one_look():
+        if store.excluded:
+            return
+        recorder = Recorder(store, live=True)
+        recorder.take(event, name.removesuffix(".json")[-12:])
+        recorder.save()
+        with store.database.transaction():
+            store.database.run("INSERT OR IGNORE INTO handled VALUES (?, ?)", name, time.time())
+            store.database.put("last-capture", {"time": event.time, "host": event.host, "session": event.session})
+        if event.kind is Kind.SESSION_END and store.settings.consolidate_report:
+            from gitmem.review.consolidate import write_report
+
+            write_report(store)

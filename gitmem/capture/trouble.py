@@ -1,0 +1,41 @@
+"""What has been failing out of sight, and must be told to the user."""
+
+import os
+import time
+from contextlib import suppress
+
+from gitmem.capture import spool
+from gitmem.store import hand_edits, journal
+from gitmem.store.memories import Memories
+from gitmem.sync.background import trouble as sync_trouble
+from gitmem.text import age, count
+
+PATIENCE_SECONDS = 3600
+
+
+def urgent(store: Memories) -> list[str]:
+    """Cheap enough for every session start."""
+    failure = store.database.get("failure")
+    commits, oldest_commit = journal.waiting(store.runtime)
+    captures, oldest_capture = _spooled(store)
+    deleted = sum(map(len, hand_edits.unconfirmed_deletions(store).values()))
+    overdue = time.time() - PATIENCE_SECONDS
+    found = [store.settings.problem]
+    if failure and min(oldest_commit or oldest_capture, oldest_capture) < store.database.get("failure-time", 0):
+        found.append(f"Saving fails: {failure} Run `gitmem doctor`.")
+    elif commits and oldest_commit < overdue:
+        found.append(f"{count(commits, 'change')} not committed since {age(oldest_commit)}; run `gitmem doctor`.")
+    elif captures and oldest_capture < overdue and store.runtime.is_alone:
+        found.append(f"{count(captures, 'capture')} not stored since {age(oldest_capture)}; run `gitmem doctor`.")
+    if deleted:
+        cure = "confirm with `gitmem forget --deleted` or undo with `gitmem restore --deleted`"
+        found.append(f"{deleted:,} memory files were deleted by hand; {cure}.")
+    return list(filter(None, [*found, *sync_trouble(store)]))
+
+
+def _spooled(store: Memories) -> tuple[int, float]:
+    names, oldest = spool.waiting(store.home), time.time()
+    for name in names[:20]:
+        with suppress(FileNotFoundError):
+            oldest = min(oldest, os.stat(store.home.spool / name).st_mtime)
+    return len(names), oldest

@@ -1,0 +1,1 @@
+"""`gitmem distill`."""

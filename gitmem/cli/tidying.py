@@ -1,0 +1,1 @@
+"""Commands that change the keys of several memories at once."""

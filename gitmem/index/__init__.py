@@ -1,0 +1,1 @@
+"""The Whoosh index and the vectors. Both are caches of the files."""

@@ -1,0 +1,101 @@
+"""A shelf as it stood at one moment, with its current sections numbered from 0. Searches read nothing else."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitmem.index.model import Vector
+from gitmem.index.postings import COUNT_BITS, MAX_COUNT
+from gitmem.index.segment import LINK, ROW, Part
+from gitmem.index.vectors import Vectors
+from gitmem.memory.model import Card
+
+# The share of a section's match that passes to those after it (an answer follows its question) and before it.
+CONTEXT = {1: 0.35, 2: 0.2, -1: 0.2, -2: 0.12}
+
+Rows = NDArray[np.intp]
+Scores = NDArray[np.float64]
+
+
+class Postings(NamedTuple):
+    term: Rows  # a place in the list of terms asked for
+    row: Rows
+    times: Scores
+
+
+class View:
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self.segments = [part.segment for part in parts]
+        self._starts = np.cumsum([0, *(len(segment.rows) for segment in self.segments)])
+        kept = np.concatenate([np.empty(0, bool), *(alive[segment.rows["memory"]] for segment, alive in parts)])
+        self._origins = np.flatnonzero(kept)
+        self._numbers = np.where(kept, np.cumsum(kept) - 1, -1)
+        self.columns = {name: self._column(name) for name in ROW.names or ()}
+        self.links = self._links()
+        self._timeline = self._sessions_in_order()
+        self.neighbours = np.array([self._neighbours(step) for step in CONTEXT], np.int32)
+        self._placed: tuple[Vectors, Rows] | None = None
+
+    def __len__(self) -> int:
+        return len(self._origins)
+
+    def card(self, row: int) -> Card:
+        segment = self.segments[self._starts.searchsorted(self._origins[row], "right") - 1]
+        card: Card = segment.cards[self.columns["memory"][row]]
+        return card
+
+    def postings(self, terms: Sequence[str], first_row: int) -> Postings:
+        encoded = [term.encode() for term in terms]
+        found = [segment.postings.get(term) or b"" for segment in self.segments for term in encoded]
+        sizes = np.array([len(packed) // 4 for packed in found], int)
+        packed = np.frombuffer(b"".join(found), np.uint32)
+        row = self._numbers[(packed >> COUNT_BITS) + self._starts[:-1].repeat(len(terms)).repeat(sizes)]
+        term = np.tile(np.arange(len(terms)), len(self.segments)).repeat(sizes)
+        current = row >= 0
+        return Postings(term[current], row[current] + first_row, (packed[current] & MAX_COUNT).astype(float))
+
+    def places(self, vectors: Vectors) -> Rows:
+        placed = self._placed
+        if placed is None or placed[0] is not vectors:
+            placed = self._placed = vectors, vectors.places(self.columns["passage"])
+        return placed[1]
+
+    def cosines(self, vectors: Vectors, vector: Vector) -> Scores:
+        """NaN for a section that has no vector yet."""
+        return np.concatenate((vectors.cosines(vector), [np.nan]), dtype=np.float64)[self.places(vectors)]
+
+    def best_in_session(self, scores: Scores) -> Scores:
+        rows, sessions = self._timeline
+        best = np.zeros(len(rows))
+        np.maximum.at(best, sessions, scores[rows])
+        scores = scores.copy()
+        scores[rows] = best[sessions]
+        return scores
+
+    def _neighbours(self, step: int) -> Rows:
+        """For each row, the row `step` places later in its session, or -1."""
+        rows, sessions = self._timeline
+        same = np.roll(sessions, -step) == sessions
+        same[slice(-step, None) if step > 0 else slice(-step)] = False
+        found = np.full(len(self), -1)
+        found[rows[same]] = np.roll(rows, -step)[same]
+        return found
+
+    def _links(self) -> tuple[NDArray[Any], ...]:
+        """Rows, and the kind and name of a link that each holds."""
+        links = np.concatenate([np.empty(0, LINK), *(segment.links for segment in self.segments)])
+        rows = self._numbers[links["row"] + self._starts[:-1].repeat([len(segment.links) for segment in self.segments])]
+        return rows[rows >= 0], links["kind"][rows >= 0], links["name"][rows >= 0]
+
+    def _sessions_in_order(self) -> tuple[Rows, Rows]:
+        """The rows that belong to a session, each session's together and in order of time; and its number."""
+        rows = np.flatnonzero(self.columns["session"])
+        rows = rows[np.lexsort([self.columns[name][rows] for name in ("section", "name", "time", "session")])]
+        sessions = self.columns["session"][rows]
+        return rows, np.cumsum(sessions != np.concatenate((sessions[:1], sessions[:-1])))
+
+    def _column(self, name: str) -> NDArray[Any]:
+        values = np.concatenate([np.empty(0, ROW[name]), *(segment.rows[name] for segment in self.segments)])
+        return values[self._origins]

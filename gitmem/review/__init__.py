@@ -1,0 +1,1 @@
+"""What waits for a person: the review queue, and proposals to tidy."""

@@ -1,1 +1,0 @@
-"""An agent session: each event is taken in and spooled, answered at once, and recorded afterwards."""

@@ -1,0 +1,96 @@
+"""What every local table can do, and a ready-made table for rows that are looked up by one key."""
+
+import json
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from gitmem.state.connection import Connection
+
+DAY = 86400
+_COLUMN_TYPES = {str: "TEXT", float: "REAL", int: "INTEGER", bool: "INTEGER"}
+Row = TypeVar("Row", bound=NamedTuple)
+
+
+class Purged(NamedTuple):
+    """What a purge erases."""
+
+    store: str  # the identity of the store that held it
+    repos: frozenset[str]
+    ids: frozenset[str]
+    turns: frozenset[tuple[str, str]]  # the session and turn of each that it was made from, or that quotes it
+    sessions: frozenset[str]  # that go whole
+    is_quoted_in: Callable[[str], bool]
+
+
+class Table:
+    """Every subclass in this package is found, and created, pruned and erased with the rest."""
+
+    name: ClassVar[str] = ""
+    kept_days: ClassVar[int] = 0  # by its `time` column; 0 for ever
+
+    def __init__(self, database: Connection, store: str = "") -> None:
+        """`store` is a store's identity, for a table whose rows mean nothing in another store."""
+        self.database = database
+        self.store = store
+
+    def create(self) -> None:
+        """Make the table, or bring it up from version 1, in which it may exist already."""
+        raise NotImplementedError
+
+    def carry_over(self, released: Mapping[str, Any]) -> None:
+        """Take this table's share of the keys and values that version 1 kept in one table."""
+
+    def prune(self) -> None:
+        if self.kept_days:
+            self.database.run(f"DELETE FROM {self.name} WHERE time < ?", time.time() - self.kept_days * DAY)
+
+    def erase(self, purged: Purged) -> None:
+        """Unless a table knows better, a row goes if it names or quotes what was purged."""
+        for row in self.database.run(f"SELECT * FROM {self.name}"):
+            if any(isinstance(value, str) and (value in purged.ids or purged.is_quoted_in(value)) for value in row):
+                same = " AND ".join(f'"{column}" IS ?' for column in row.keys())  # noqa: SIM118
+                self.database.run(f"DELETE FROM {self.name} WHERE {same}", *row)
+
+
+class Records(Table, Generic[Row]):
+    """A column for each field of `row`. Lists and mappings are kept as JSON."""
+
+    row: type[Row]
+
+    def create(self) -> None:
+        kinds = self.row.__annotations__
+        columns = ", ".join(f'"{name}" {_COLUMN_TYPES.get(kind, "TEXT")}' for name, kind in kinds.items())
+        self.database.run(
+            f"CREATE TABLE IF NOT EXISTS {self.name} (store TEXT, key TEXT, {columns}, PRIMARY KEY (store, key))"
+        )
+
+    def get(self, key: str) -> Row | None:
+        return self.where("key = ?", key).get(key)
+
+    def all(self) -> dict[str, Row]:
+        return self.where("1")
+
+    def put(self, key: str, row: Row) -> None:
+        kinds = self.row.__annotations__.values()
+        values = [
+            value if kind in _COLUMN_TYPES else json.dumps(value, ensure_ascii=False)
+            for kind, value in zip(kinds, row, strict=True)
+        ]
+        columns = ", ".join(f'"{name}"' for name in self.row._fields)
+        sql = f"INSERT OR REPLACE INTO {self.name} (store, key, {columns}) VALUES (?, ?{', ?' * len(values)})"
+        self.database.run(sql, self.store, key, *values)
+
+    def delete(self, key: str) -> None:
+        self.database.run(f"DELETE FROM {self.name} WHERE store = ? AND key = ?", self.store, key)
+
+    def where(self, condition: str, *values: Any) -> dict[str, Row]:
+        """For subclasses, which keep their SQL in this package."""
+        rows = self.database.run(f"SELECT * FROM {self.name} WHERE store = ? AND ({condition})", self.store, *values)
+        kinds = self.row.__annotations__.items()
+        return {
+            found["key"]: self.row._make(
+                kind(found[name]) if kind in _COLUMN_TYPES else json.loads(found[name]) for name, kind in kinds
+            )
+            for found in rows
+        }

@@ -1,0 +1,155 @@
+"""One folder of memory files: the personal store, a team's, or one of those in `local/` that git never sees."""
+
+import os
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gitmem.errors import Unreadable
+from gitmem.files import write_atomically
+from gitmem.memory import markdown
+from gitmem.memory.model import PERSONAL, SECRET, Memory
+from gitmem.redact import find
+
+if TYPE_CHECKING:
+    from gitmem.git.repository import Repository
+
+_SMALL = 32 * 1024
+_DEEPEST = 16  # a folder further down is reported as a whole
+
+Stamp = tuple[int, ...]
+
+
+class StoreDir:
+    def __init__(self, name: str, root: Path) -> None:
+        self.name = name
+        self.root = root
+
+    @property
+    def is_team(self) -> bool:
+        return self.name not in (PERSONAL, SECRET)
+
+    @property
+    def identity(self) -> str:
+        """What local state about this store is kept under."""
+        return self.name
+
+    @property
+    def is_merging(self) -> bool:
+        return (self.root / ".git/MERGE_HEAD").exists()
+
+    @cached_property
+    def git(self) -> "Repository":
+        """Created if need be. Imported late, since reading memories never needs dulwich."""
+        from gitmem.git.repository import Repository
+        from gitmem.program import executable
+
+        driver = [str(executable()), "merge-driver"]
+        return Repository.create(self.root, "team" if self.is_team else "personal", merge_driver=driver)
+
+    def repos(self) -> list[str]:
+        return sorted(entry.name for entry in _entries(f"{self.root}/memories") if entry.is_dir())
+
+    def scan(self, repo: str) -> Iterator[tuple[str, Stamp]]:
+        """Every file of a repo that is, or seems meant to be, a memory."""
+        top = f"memories/{repo}"
+        return iter([(top, ())]) if self.link_in(top) else self._walk(top)
+
+    def stamp(self, key: str) -> Stamp | None:
+        try:
+            return _stamp(os.lstat(f"{self.root}/{key}"))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def link_in(self, key: str) -> bool:
+        """Git checks out symlinks that lead anywhere, so none is ever followed."""
+        path = str(self.root)
+        for part in key.split("/"):
+            try:
+                if stat.S_ISLNK(os.lstat(path := f"{path}/{part}").st_mode):
+                    return True
+            except (FileNotFoundError, NotADirectoryError):
+                break
+        return False
+
+    def read(self, key: str) -> bytes | None:
+        if self.link_in(key):
+            raise Unreadable("it is, or lies behind, a symbolic link; put the file itself there")
+        try:
+            facts = os.stat(path := f"{self.root}/{key}")
+            if not stat.S_ISREG(facts.st_mode):
+                raise Unreadable("it is not a regular file; remove it")
+            if facts.st_size > markdown.MAX_FILE_BYTES:
+                raise Unreadable(
+                    f"it is larger than {markdown.MAX_FILE_BYTES >> 20} MB; split it into smaller memories"
+                )
+            with open(path, "rb", buffering=0) as file:
+                return file.read()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except PermissionError:
+            raise Unreadable("it may not be read; correct its permissions") from None
+
+    def load(self, key: str) -> Memory | None:
+        data = self.read(key)
+        return None if data is None else self.parse(key, data)
+
+    def parse(self, key: str, data: bytes) -> Memory:
+        """Raises `Unreadable` for whatever must stay out of git, the index and agents' context."""
+        if key.count("/") != 3:
+            raise Unreadable("it is not directly inside a type folder; move it to memories/<repo>/<type>/")
+        if not key.endswith(".md"):
+            raise Unreadable("its name must end in `.md`, in lower case; rename it")
+        if not key.isprintable():
+            raise Unreadable("its name holds control characters or is not UTF-8; rename it")
+        stamp = self.stamp(key)
+        parse = _parse_again if len(data) <= _SMALL and self.name != SECRET else _parse
+        return parse(self, key, data, stamp[0] / 1e9 if stamp else time.time())
+
+    def write(self, key: str, data: bytes | None) -> None:
+        if self.link_in(key):
+            raise Unreadable(f"{self.root / key} lies behind a symbolic link; remove the link.")
+        if data is None:
+            (self.root / key).unlink(missing_ok=True)
+        else:
+            write_atomically(self.root / key, data, durable=self.name == SECRET)
+
+    def _walk(self, top: str) -> Iterator[tuple[str, Stamp]]:
+        folders = [top]
+        for folder in folders:
+            for entry in _entries(f"{self.root}/{folder}"):
+                key, is_folder = f"{folder}/{entry.name}", entry.is_dir(follow_symlinks=False)
+                if is_folder and key.count("/") < _DEEPEST:
+                    folders.append(key)
+                elif is_folder or key[-3:].lower() == ".md" or entry.is_symlink():
+                    try:
+                        yield key, _stamp(entry.stat(follow_symlinks=False))
+                    except FileNotFoundError:
+                        continue
+
+
+def is_memory_path(key: str) -> bool:
+    return key.startswith("memories/") and key[-3:].lower() == ".md" and "/." not in key
+
+
+def _parse(store_dir: StoreDir, key: str, data: bytes, modified: float) -> Memory:
+    if store_dir.name != SECRET and (secret := find(markdown.decode(data))):
+        cure = "remove it, or keep it with `gitmem remember --secret`"
+        raise Unreadable(f"it holds a secret ({secret.kind}); {cure}", secret.line)
+    return markdown.parse(data, key, root=store_dir.root, store=store_dir.name, modified=modified)
+
+
+_parse_again = lru_cache(maxsize=64)(_parse)  # Every session start reads much the same files.
+
+
+def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
+        yield from (entry for entry in entries if entry.name[0] != ".")
+
+
+def _stamp(facts: os.stat_result) -> Stamp:
+    return facts.st_mtime_ns, facts.st_ctime_ns, facts.st_size

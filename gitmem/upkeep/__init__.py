@@ -1,1 +1,0 @@
-"""Keeping a store worth reading: learning from sessions, following the code, reviewing and consolidating."""
