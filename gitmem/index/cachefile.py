@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.files import write_atomically
-from gitmem.memory.model import Card
+from gitmem.memory.model import MARKS, Card
 
 FORMAT = 4  # Raise it when tokens, sections or rows change: older files then fail their checksum and are rebuilt.
-_SEED = zlib.crc32(f"{FORMAT} {Card._fields} {sys.byteorder} {marshal.version}".encode())
+_SEED = zlib.crc32(f"{FORMAT} {Card._fields} {MARKS} {sys.byteorder} {marshal.version}".encode())
 _HEADER = struct.Struct("<QI")  # the size and checksum of what follows
 
 

@@ -3,11 +3,11 @@
 import heapq
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from operator import attrgetter
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 from gitmem.errors import Unreadable
 from gitmem.index.repo_index import RepoIndex
@@ -16,14 +16,28 @@ from gitmem.memory.model import Card, Memory
 from gitmem.state.database import Database
 from gitmem.store.store_dir import Stamp, StoreDir
 
-Field = Literal["id", "digest", "session", "file", "signature", "role"]
+Field = Literal["id", "suffix", "digest", "session", "file", "signature", "branch", "role"]
+T = TypeVar("T")
+
+
+def _roles(card: Card) -> Iterator[str]:
+    if card.pinned:
+        yield "pinned"
+    if "enforce" in card.marks:
+        yield "enforced"
+    if card.type in ("preference", "insight", "belief", "session"):
+        yield card.type
+
+
 _VALUES: dict[Field, Callable[[Card], Iterable[str]]] = {
     "id": lambda card: (card.id,),
+    "suffix": lambda card: (card.id[-6:],),
     "digest": lambda card: (card.digest,),
     "session": lambda card: (card.session,) if card.session else (),
     "file": lambda card: card.files if card.type != "session" else (),
     "signature": lambda card: (str(card.marks["signature"]),) if "signature" in card.marks else (),
-    "role": lambda card: ("pinned",) * card.pinned + (card.type,) * (card.type in ("preference", "belief", "session")),
+    "branch": lambda card: (str(card.marks["branch"]),) if "branch" in card.marks else (),
+    "role": _roles,
 }
 # File times advance in ticks, so a file this fresh could change again without its stamp changing.
 _TICK_NS = 20_000_000
@@ -56,7 +70,7 @@ class Folder:
         self._problems: dict[str, tuple[Stamp, Problem]] = {}
         self._lookups: dict[Field, _Table] = {}
         self._just_written: Mapping[str, Memory | None] = {}
-        self._leading: list[Card] | None = None
+        self._derived: dict[str, Any] = {}
 
     def refresh(self, deadline: float = 0) -> None:
         """Catch up with the files, a few at a time so that nobody waits long, until done or `deadline`."""
@@ -120,12 +134,16 @@ class Folder:
                 table = self._lookups[field] = _table(field, self.index)
         return list(table.get(value, {}).values())
 
-    def leading(self) -> list[Card]:
-        """The most important knowledge, the newest first among equals. Likewise takes no lock once it is known."""
-        if (leading := self._leading) is None:
+    def derived(self, name: str, make: Callable[[list[Card]], T]) -> T:
+        """What `make` gives for the cards that are not session records, kept until one of those changes."""
+        if name not in (derived := self._derived):
             with self._lock:
-                leading = self._leading = _leading(self.index)
-        return leading
+                derived = self._derived
+                derived[name] = make([card for card in self.index.cards.values() if card.type != "session"])
+        return cast(T, derived[name])
+
+    def leading(self) -> list[Card]:
+        return self.derived("leading", _leading)
 
     def problems(self) -> dict[str, Problem]:
         return {key: problem for key, (_, problem) in self._problems.copy().items()}
@@ -155,7 +173,7 @@ class Folder:
         saved = RepoIndex(self._cache, self.document)
         if sum(saved.stamps.get(key) == stamp for key, stamp in self._backlog.items()) > len(self._backlog) / 2:
             lookups = {field: _table(field, saved) for field in self._lookups}
-            self.index, self._lookups, self._leading = saved, lookups, _leading(saved)
+            self.index, self._lookups, self._derived = saved, lookups, {}
             self._backlog, self.stale = {}, True
             self._find_changes()
 
@@ -172,11 +190,11 @@ class Folder:
             for field, table in self._lookups.items():
                 _refile(table, field, key, old, self.index.cards.get(key))
         if not all(key.startswith(f"memories/{self.repo}/session/") for key in stamps):
-            self._leading = None
+            self._derived = {}
 
 
-def _leading(shelf: RepoIndex) -> list[Card]:
-    cards = [card for card in shelf.cards.values() if card.type not in ("session", "belief")]
+def _leading(knowledge: list[Card]) -> list[Card]:
+    cards = [card for card in knowledge if card.type != "belief"]
     return heapq.nlargest(60, cards, key=attrgetter("importance", "created", "id"))
 
 
