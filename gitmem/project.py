@@ -68,6 +68,58 @@ def parse_remote(url: str) -> tuple[str, str] | None:
     return _SSH_HOSTS.get(host, host), tame("--".join(parts))
 
 
+def branch(project: Project) -> str:
+    """The branch that is checked out in this working tree. Empty if there is none."""
+    own = project.root and _own_git_dir(project.root)
+    return _symbolic_ref(project, own, "HEAD").removeprefix("refs/heads/") if own and project.git_dir else ""
+
+
+def default_branch(project: Project) -> str:
+    """What `origin` calls its default branch, or else the first usual name that exists. Empty if neither does."""
+    if not project.git_dir:
+        return ""
+    if target := _symbolic_ref(project, project.git_dir, "refs/remotes/origin/HEAD"):
+        return target.removeprefix("refs/remotes/origin/")
+    names = {*branches(project), branch(project)}
+    usual = next((name for name in ("main", "master", "trunk", "develop") if name in names), "")
+    return usual or (names.pop() if len(names) == 1 else "")
+
+
+def branches(project: Project) -> dict[str, str]:
+    """The commit of each local branch."""
+    from dulwich.refs import DiskRefsContainer, Ref  # Most hooks never need dulwich, which is slow to import.
+
+    if not project.git_dir:
+        return {}
+    if (project.git_dir / "reftable").is_dir():
+        listed = _ask_git(project, "for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads")
+        return dict(line.split(" ") for line in listed.splitlines())
+    commits = DiskRefsContainer(project.git_dir).as_dict(Ref(b"refs/heads"))
+    return {os.fsdecode(name): commit.decode() for name, commit in commits.items()}
+
+
+def _symbolic_ref(project: Project, git_dir: Path, name: str) -> str:
+    if (git_dir / "reftable").is_dir():
+        return _ask_git(project, "symbolic-ref", "--quiet", name)
+    try:
+        text = os.fsdecode((git_dir / name).read_bytes())
+    except OSError:
+        return ""
+    return text.removeprefix("ref:").strip() if text.startswith("ref:") else ""
+
+
+def _ask_git(project: Project, *arguments: str) -> str:
+    """Only git itself reads a reftable reliably."""
+    import subprocess  # Slow to import, and few projects need it.
+
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    try:
+        done = subprocess.run(["git", *arguments], cwd=project.root, env=env, capture_output=True, timeout=5)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return os.fsdecode(done.stdout).strip()
+
+
 def is_excluded(folder: Path | None, patterns: Sequence[str], env: Mapping[str, str]) -> bool:
     """Patterns are repo names, folder names or paths. A project's worktrees and subfolders go with it."""
     if not patterns:
@@ -82,12 +134,17 @@ def is_excluded(folder: Path | None, patterns: Sequence[str], env: Mapping[str, 
     )
 
 
+def _own_git_dir(root: Path) -> Path:
+    """In a worktree or a submodule, `.git` is a file that names it."""
+    if os.path.isfile(marker := root / ".git"):
+        return root / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip()
+    return marker
+
+
 def _git_dir(root: Path) -> Path | None:
-    git_dir = root / ".git"
-    if os.path.isfile(git_dir):
-        git_dir = root / os.fsdecode(git_dir.read_bytes()).removeprefix("gitdir:").strip()
-        if os.path.isfile(common := git_dir / "commondir"):
-            git_dir = git_dir / os.fsdecode(common.read_bytes()).strip()
+    git_dir = _own_git_dir(root)
+    if os.path.isfile(common := git_dir / "commondir"):
+        git_dir = git_dir / os.fsdecode(common.read_bytes()).strip()
     return Path(os.path.realpath(git_dir)) if os.path.isfile(git_dir / "config") else None
 
 

@@ -5,7 +5,7 @@ compiles almost nothing. To stay linear, a pattern either gives up within a boun
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -18,8 +18,43 @@ class Finding(NamedTuple):
     kind: str
 
 
-def redact(text: str) -> str:
-    """The text with `[private]` for what the user marked and `[redacted]` for each secret."""
+def redact(text: str, hidden: Iterable[str] = ()) -> str:
+    """The text with `[private]` for what the user marked and `[redacted]` for each secret.
+
+    `hidden` is what `private_spans` found in earlier texts.
+    """
+    # Secrets go first: a marker in the middle of one would hide its shape, and leave the rest.
+    text = _without_secrets(text)
+    for span in sorted(hidden, key=len, reverse=True):
+        if span.strip() and span.split()[0].lower() in text.lower():
+            text = _without_secrets(_recurrence(span).sub(lambda found: found["marker"] or PRIVATE, text))
+    return text
+
+
+def private_spans(text: str) -> list[str]:
+    """What is marked private, in the pieces that could recur: its lines, and its words that are no plain words."""
+    marked = [text[start:end] for start, end, kind in _secrets(text) if kind == "private text"]
+    lines = [line.strip() for part in marked for line in _compiled(_PRIVATE_TAG).sub("\n", part).splitlines()]
+    words = [word.strip(".!?") for line in lines for word in re.split(r"[\s=:,;\"'`()<>]+", line)]
+    unusual = [word for word in words if len(word) >= 4 and re.search(r"[\d_@.-]|[a-z][A-Z]", word)]
+    return [span for span in dict.fromkeys(lines + unusual) if len(span) >= 3 and re.search(r"\w", span)]
+
+
+def without_credentials(command: str) -> str:
+    """A shell command without any value that it passes as a credential, however harmless that value looks."""
+    for pattern in _CREDENTIAL_ARGUMENTS:
+        command = _compiled(rf"({pattern})(?![-$]|[\"']\$){_ARGUMENT}").sub(rf"\1{REDACTED}", command)
+    return redact(command)
+
+
+def _recurrence(span: str) -> re.Pattern[str]:
+    words = r"\s+".join(map(re.escape, span.split()))
+    if len(span) < 6:  # A short one is also part of other words.
+        words = rf"(?<![A-Za-z0-9]){words}(?![A-Za-z0-9])"
+    return re.compile(rf"(?P<marker>\[private\]|\[redacted\])|{words}", re.IGNORECASE)
+
+
+def _without_secrets(text: str) -> str:
     while secrets := sorted(_secrets(text)):  # A marker can lay bare a neighbour, so look again.
         pieces: list[str] = []
         done = 0
@@ -77,14 +112,17 @@ def _shape(pattern: str, back: int = 0) -> Callable[[str, int], _Span | None]:
 
 
 def _private(text: str, at: int) -> _Span | None:
-    if text[at - 1 : at + 8].lower() != "<private>" or (text[at - 2 : at - 1], text[at + 8 : at + 9]) == ("`", "`"):
+    """A tag that is nearly right hides its text too, and one that is never closed hides all the rest."""
+    start = text.rfind("<", max(at - 10, 0), at)
+    opening = _compiled(_PRIVATE_TAG).match(text, start) if start >= 0 else None
+    if not opening or opening["closes"] or text[start - 1 : start] == text[opening.end() : opening.end() + 1] == "`":
         return None
     depth = 0
-    for tag in _compiled(r"(?i)<(/?)private>").finditer(text, at - 1):
-        depth += -1 if tag[1] else 1
+    for tag in _compiled(_PRIVATE_TAG).finditer(text, start):
+        depth += -1 if tag["closes"] else 1
         if not depth:
-            return at - 1, tag.end()
-    return at - 1, len(text)
+            return start, tag.end()
+    return start, len(text)
 
 
 def _key_block(text: str, at: int) -> _Span | None:
@@ -179,6 +217,17 @@ def _is_label(value: str, named: str) -> bool:
     return again or bool(_compiled(r"[\w-]+(?:[.:][\w-]+)+|--.*").fullmatch(value))
 
 
+_PRIVATE_TAG = r"""(?i)<\s{0,4}(?P<closes>[/\\]\s{0,4})?private(?:\s{1,4}[\w-]{1,30}=[^<>\n]{1,100})?\s{0,4}/?>"""
+_ARGUMENT = r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s"';|&]+)"""
+_CREDENTIAL_ARGUMENTS = (
+    r"(?i:(?<!\S)--?[\w-]{0,30}(?:pass(?:word|wd|phrase)?|pwd|token|secret|key|auth|credentials?|cookie|otp)[= ])",
+    r"\b(?:[A-Z0-9_]{0,40}(?:PASSWORD|PASSWD|TOKEN|SECRET)[A-Z0-9_]{0,40}|[A-Z0-9_]{1,40}_(?:PASS|PWD|KEY|PAT|AUTH))=",
+    r"\b(?:sshpass|login|twine|mongo(?:sh|dump|restore)?)\b[^\n|;&]{0,200}? -p ?",
+    r"\b(?:mysql|mariadb)[^\n|;&]{0,200}? -p",
+    r"\b(?:redis-cli|http)\b[^\n|;&]{0,200}? -a ",
+    r"\bcurl\b[^\n|;&]{0,200}? (?:-u|--user|-b)[ =]",
+    r"""(?:-H|--header) (?=["']?(?i:[\w-]{0,30}(?:authorization|cookie|key|token|secret)):[^$\n]{0,200}?["'])""",
+)
 _JUDGED = 80  # characters of a value
 _ESCAPED = r"(?<=\\[nrt])|(?<=%[0-9A-F]{2})"  # A JSON or URL escape ends a word too.
 _EDGE = rf"(?:(?<![A-Za-z0-9])|{_ESCAPED})"

@@ -45,13 +45,14 @@ class Settings(NamedTuple):
     extractor: str = ""
     extractor_daily_limit: int = 20
     hooks: tuple[LifecycleHook, ...] = ()
+    groups: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each group's name, and the repos that share memories
     problem: str = ""  # what is wrong with config.json, if anything
 
     def hooks_for(self, event: str) -> list[LifecycleHook]:
         return [hook for hook in self.hooks if hook.event == event]
 
 
-NAMES = tuple(name for name in Settings._fields if name not in ("hooks", "problem"))
+NAMES = tuple(name for name in Settings._fields if name not in ("hooks", "groups", "problem"))
 
 
 def config_key(name: str) -> str:
@@ -102,7 +103,7 @@ def store_value(home: Home, name: str, value: Any) -> None:
         config = _decode(_read(home.config), str(home.config))
     except FileNotFoundError:
         config = {}
-    config = {key: old for key, old in config.items() if name_of(key) != name}
+    config = {key: old for key, old in config.items() if _bare(key) != _bare(name)}
     if value is not None:
         config[config_key(name)] = value
     home.create()
@@ -160,11 +161,20 @@ def _parse(data: bytes, path: str) -> Settings:
             continue
         if _bare(key) == "hooks":
             values["hooks"] = _lifecycle_hooks(value, path)
+        elif _bare(key) == "groups":
+            values["groups"] = _groups(value, path)
         elif name := name_of(key):
             values[name] = convert(name, value, f"`{key}` in {path}")
         else:
             values["problem"] = f"`{key}` in {path} is not a setting; see `gitmem config list`."
     return Settings(**values)
+
+
+def _groups(block: Any, path: str) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    if not isinstance(block, dict):
+        raise GitmemError(f"`groups` in {path} must map each group's name to a list of repos.")
+    lists = {name: convert("excluded_projects", repos, f"`groups.{name}` in {path}") for name, repos in block.items()}
+    return tuple((name, tuple(repo.lower().replace("/", "--") for repo in repos)) for name, repos in lists.items())
 
 
 def _lifecycle_hooks(block: Any, path: str) -> tuple[LifecycleHook, ...]:

@@ -1,11 +1,30 @@
 """The folder that a project's memories live in, also after it gains a remote, changes it or moves."""
 
 from pathlib import Path
+from typing import Protocol
 
 from gitmem.memory.model import SECRET
 from gitmem.project import Project
+from gitmem.settings import Settings
 from gitmem.store.runtime import Runtime
 from gitmem.store.store_dir import StoreDir
+
+
+class _Access(Protocol):
+    @property
+    def repo(self) -> str: ...
+    @property
+    def excluded(self) -> bool: ...
+    @property
+    def settings(self) -> Settings: ...
+
+
+def related(access: _Access) -> list[str]:
+    """The other repos that the user has put in a group with the caller's."""
+    groups = [repos for _, repos in access.settings.groups if access.repo in repos]
+    if not groups or access.excluded:
+        return []
+    return sorted({repo for repos in groups for repo in repos} - {access.repo, *access.settings.excluded_projects})
 
 
 def resolve(runtime: Runtime, store_dir: StoreDir, project: Project) -> str:
