@@ -33,6 +33,10 @@ class Home:
             self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
             self.path.chmod(0o700)
             self.local.mkdir(exist_ok=True, mode=0o700)
+        # A dotfiles repository around the home must not take it in. A store inside has its own rules.
+        if not os.path.lexists(ignore := self.path / ".gitignore"):
+            with suppress(OSError):
+                ignore.write_text("*\n")
 
     def log(self, message: str) -> None:
         """Never raises: the log is where failures go when nothing else works."""

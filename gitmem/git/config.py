@@ -9,6 +9,7 @@ from dulwich.config import ConfigFile, StackedConfig
 
 from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
+from gitmem.git.worktree import ignores_case
 from gitmem.templating import template
 from gitmem.text import one_line
 
@@ -76,8 +77,12 @@ def put(git_dir: Path, settings: Mapping[str, str]) -> None:
 
 def apply(git_dir: Path, kind: str, merge_driver: Sequence[str]) -> None:
     driver = {"merge.gitmem.driver": shlex.join(merge_driver).replace("%", "%%") + " %O %A %B"}
-    # A team's symlinks are checked out as small plain files.
-    put(git_dir, _SETTINGS | driver | _stand_in(git_dir) | ({"core.symlinks": "false"} if kind == "team" else {}))
+    settings = _SETTINGS | driver | _stand_in(git_dir)
+    if kind == "team":
+        settings["core.symlinks"] = "false"  # A team's symlinks are checked out as small plain files.
+    if ignores_case(git_dir.parent):
+        settings["core.ignoreCase"] = "true"
+    put(git_dir, settings)
     # These attributes outrank a .gitattributes that arrived by a pull.
     _install(git_dir / "info/attributes", "store/gitattributes", 0o600)
     for hook in ("pre-push", "pre-merge-commit"):

@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
+from gitmem.git.worktree import FILE_MODE
 
 _STAT = struct.Struct(">10I")
-_NO_STAT = _STAT.pack(0, 0, 0, 0, 0, 0, 0o100644, 0, 0, 0)
+_NO_STAT = _STAT.pack(0, 0, 0, 0, 0, 0, FILE_MODE, 0, 0, 0)
 _SIZE, _BLOB = slice(36, 40), slice(40, 60)
-_EXTENDED = 0x40
+_EXTENDED = 0x40  # in byte 60 of an entry
+_SKIP_WORKTREE = 0x40  # in byte 62 of an extended one
 
 Stamp = tuple[int, int, bytes]
 
@@ -49,15 +51,19 @@ class Index(NamedTuple):
 
     def clean_blob(self, name: bytes, stat: os.stat_result) -> str | None:
         """The file's blob id, if its stat data proves that it has not changed since it was hashed."""
-        at = bisect_left(self.entries, name, key=_name)
-        entry = self.entries[at] if at < len(self.entries) else _NO_STAT + bytes(22)
+        entry = self._entry(name)
         # A file written in the same clock tick as the index could have changed again unnoticed.
-        settled = stat.st_mtime_ns < self.stamp[0]
-        return entry[_BLOB].hex() if settled and _name(entry) == name and _describes(entry, stat) else None
+        is_older = stat.st_mtime_ns < self.stamp[0]
+        return entry[_BLOB].hex() if entry and is_older and _describes(entry, stat) else None
+
+    def leaves_out(self, name: bytes) -> bool:
+        """Whether git keeps this file off the disk on purpose, as in a sparse checkout."""
+        entry = self._entry(name)
+        return bool(entry and entry[60] & _EXTENDED and entry[62] & _SKIP_WORKTREE)
 
     def changed(self, root: Path, new: Mapping[bytes, bytes | None]) -> "Index":
         """With these entries set or, for None, removed."""
-        entries = self._smudged(root)
+        entries = self._with_edits_marked(root)
         # A file replaces a folder of its name, and the other way round.
         for folder in _ancestors({os.path.dirname(name) for name, entry in new.items() if entry}):
             entries[_between(entries, folder, folder + b"\0")] = []
@@ -77,9 +83,12 @@ class Index(NamedTuple):
             os.fsync(file.fileno())
         return self._replace(stamp=stamp_of(path))
 
-    def _smudged(self, root: Path) -> list[bytes]:
-        # git compares whole seconds, and distrusts only entries as young as the index. A newer index would make it
-        # trust those too, so, as git does, we clear the size of any whose file has changed since.
+    def _entry(self, name: bytes) -> bytes:
+        return b"".join(self.entries[_between(self.entries, name, name + b"\0")][:1])
+
+    def _with_edits_marked(self, root: Path) -> list[bytes]:
+        # git compares whole seconds, so it hashes any file as young as the index. Under a newer index it would miss
+        # an edit to one of those. So, as git does, we clear the size of any that has changed.
         entries = self.entries.copy()
         second = struct.pack(">I", self.stamp[0] // 10**9 & 0xFFFFFFFF)
         for at in [at for at, entry in enumerate(entries) if entry[8:12] >= second]:
@@ -143,7 +152,7 @@ def _between(entries: list[bytes], first: bytes, after: bytes) -> slice:
 
 def _packed(stat: os.stat_result) -> bytes:
     times = (*divmod(stat.st_ctime_ns, 10**9), *divmod(stat.st_mtime_ns, 10**9))
-    fields = (*times, stat.st_dev, stat.st_ino, 0o100644, stat.st_uid, stat.st_gid, stat.st_size)
+    fields = (*times, stat.st_dev, stat.st_ino, FILE_MODE, stat.st_uid, stat.st_gid, stat.st_size)
     return _STAT.pack(*[field & 0xFFFFFFFF for field in fields])
 
 

@@ -1,10 +1,8 @@
 """Reading and writing git objects."""
 
-import hashlib
 import os
 import tempfile
 import time
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -12,12 +10,11 @@ from typing import IO
 
 from dulwich.object_format import SHA1
 from dulwich.object_store import DiskObjectStore
-from dulwich.objects import Commit, ObjectID
+from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
 from dulwich.pack import UnpackedObject, write_pack_data, write_pack_index
 
 from gitmem.errors import Busy, NotFound
 
-_TYPE_NUMBERS = {"commit": 1, "tree": 2, "blob": 3}
 _PACK_FROM = 40  # objects; each loose one costs a disk flush
 _STORED_FROM = 32 * 1024  # bytes; deflating a large folder's tree would take longer than the rest of the commit
 
@@ -50,13 +47,18 @@ class Batch:
 
     def __init__(self, objects: Objects) -> None:
         self._folder = objects.folder
-        self._objects: dict[str, tuple[str, bytes]] = {}
+        # Types and bytes, since fifty parsed trees of a large folder would take 100 MB.
+        self._objects: dict[str, tuple[int, bytes]] = {}
+
+    def add_object(self, new: ShaFile) -> str:
+        self._objects[new.id.decode()] = new.type_num, new.as_raw_string()
+        return new.id.decode()
+
+    def add_blob(self, data: bytes) -> str:
+        return self.add_object(Blob.from_string(data))
 
     def add(self, type: str, data: bytes) -> str:
-        digest = hashlib.sha1(_header(type, data), usedforsecurity=False)
-        digest.update(data)
-        self._objects[digest.hexdigest()] = type, data
-        return digest.hexdigest()
+        return self.add_object(Tree.from_string(data)) if type == "tree" else self.add_blob(data)
 
     def add_commit(self, tree: str, parents: Sequence[str], text: str, identity: str, when: int | None = None) -> str:
         """Dated now in local time, or `when` in UTC."""
@@ -67,20 +69,20 @@ class Batch:
         commit.author_time = commit.commit_time = when or int(time.time())
         commit.author_timezone = commit.commit_timezone = 0 if when else time.localtime().tm_gmtoff
         commit.message = text.encode()
-        return self.add("commit", commit.as_raw_string())
+        return self.add_object(commit)
 
     def write(self) -> None:
         if len(self._objects) >= _PACK_FROM:
             return self._write_pack()
-        # Not through dulwich, whose lock file on an object outlives a crash and blocks that content for good.
+        # Not `DiskObjectStore.add_object`, whose lock file on an object outlives a crash and blocks it for good.
         for id, (type, data) in self._objects.items():
-            level = 0 if type == "tree" and len(data) > _STORED_FROM else 1
+            level = 0 if type == Tree.type_num and len(data) > _STORED_FROM else 1
             with self._new_file(self._folder / id[:2] / id[2:]) as file:
-                file.write(zlib.compress(_header(type, data) + data, level))
+                file.write(ShaFile.from_raw_string(type, data).as_legacy_object(level))
 
     def _write_pack(self) -> None:
         records = (
-            UnpackedObject(_TYPE_NUMBERS[type], sha=bytes.fromhex(id), decomp_chunks=[data])
+            UnpackedObject(type, sha=bytes.fromhex(id), decomp_chunks=[data])
             for id, (type, data) in self._objects.items()
         )
         name = self._folder / "pack" / f"pack-{os.urandom(20).hex()}"
@@ -110,7 +112,3 @@ def _move(temp: str, path: Path) -> None:
             os.makedirs(path.parent, exist_ok=True)
             return os.replace(temp, path)
     raise Busy("git cleaned the store while gitmem wrote to it; try again.")
-
-
-def _header(type: str, data: bytes) -> bytes:
-    return f"{type} {len(data)}\0".encode()

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from dulwich.objects import Commit
 from dulwich.refs import DiskRefsContainer, Ref
 
 from gitmem.errors import Busy, GitmemError
-from gitmem.git import config, log, packing, skeleton, worktree
+from gitmem.git import config, packing, skeleton, worktree
+from gitmem.git.branch_update import BranchUpdate
 from gitmem.git.index import Index, Unsupported, entry_for, stamp_of
-from gitmem.git.landing import Landing
 from gitmem.git.message import Message
 from gitmem.git.objects import Batch, Objects
 from gitmem.git.program import git
@@ -43,7 +44,7 @@ class Repository:
         self.objects = Objects(self.git_dir)
         self.trees = Trees(self.objects)
         self.slow_lock = Lock(self.git_dir / "gitmem-slow")  # Repacking, sync and purge take turns.
-        self._landing = Landing(self.git_dir)
+        self._update = BranchUpdate(self.git_dir)
         self._known_index: Index | None = None
         self._known_tree = "", ""
 
@@ -73,7 +74,7 @@ class Repository:
     def tree(self, commit: str) -> str:
         known = self._known_tree
         if known[0] != commit:
-            known = self._known_tree = commit, self.objects.read(commit)[5:45].decode()
+            known = self._known_tree = commit, Commit.from_string(self.objects.read(commit)).tree.decode()
         return known[1]
 
     def blob_id(self, path: str, commit: str = "") -> str | None:
@@ -97,7 +98,7 @@ class Repository:
         branch, head = self._position()
         if branch == "HEAD" or not head:
             return "no branch is checked out"
-        if lock := self._landing.foreign_lock(branch):
+        if lock := self._update.foreign_lock(branch):
             return f"git holds {lock.name}"
         return "git is fetching" if "FETCH_HEAD" in present and self._pulling(branch, head) else None
 
@@ -106,7 +107,7 @@ class Repository:
         return self.commit_each([(changes, message)])
 
     def commit_each(self, steps: Sequence[tuple[Mapping[str, bytes | None], Message]]) -> str | None:
-        """A commit for each step that changes something. They land together, for the disk flushes of one."""
+        """A commit for each step that changes something. Together they cost the disk flushes of one."""
         paths = (path for changes, _ in steps for path in changes)
         if bad := next((path for path in paths if not worktree.trackable(os.fsencode(path))), None):
             raise GitmemError(f"git cannot keep a file named {bad!r}; rename it.")
@@ -118,25 +119,30 @@ class Repository:
             # Its own cache, since trees that are not written yet cannot be read again.
             trees, blobs = self.trees.fork(), dict[str, str | None]()
             for changes, message in steps:
-                step = {path: None if data is None else batch.add("blob", data) for path, data in changes.items()}
+                step = {path: None if data is None else batch.add_blob(data) for path, data in changes.items()}
+                step |= dict.fromkeys(self._former_spellings(trees, tree, step))
                 if any(blob != trees.blob_id(tree, path) for path, blob in step.items()):
                     tree, blobs = trees.changed(tree, step, batch), blobs | step
                     new = batch.add_commit(tree, [new], message.text(), identity)
             if new == old:
                 return None
             batch.write()
-            if self._land(branch, old, new, blobs):
+            if self._move_branch(branch, old, new, blobs):
                 self.trees, self._known_tree = trees, (new, tree)
                 with suppress(OSError):  # The commit stands even if the disk has no room for its reflog line.
-                    self._landing.log(branch, old, new, identity)
+                    self._update.log(branch, old, new, identity)
                 return new
-        raise Busy(f"git keeps changing {self.root}; try again when it has finished.")
+        raise Busy(
+            f"Another program keeps changing or holding {self.git_dir / 'index'}; try again when it has finished."
+        )
 
     def differences(self, paths: Iterable[str] | None = None) -> list[str]:
         """Regular files under `memories/` that are new, changed or missing, among these paths or all."""
         tree, index, files = self.tree(self.head()), self._index(), worktree.Files(self.root)
 
         def differs(name: bytes, stat: os.stat_result | None, blob: str | None) -> bool:
+            if not stat and index.leaves_out(name):
+                return False
             if not stat or not blob:
                 return bool(stat or blob) and name.startswith(b"memories/") and worktree.trackable(name)
             return (index.clean_blob(name, stat) or files.blob_id(name)) != blob
@@ -153,14 +159,15 @@ class Repository:
 
     def repair(self) -> None:
         """Finish or undo a commit that was killed midway. Never touches a lock of the user's."""
-        self._landing.settle()
+        self._update.finish_or_undo()
 
-    def maintain(self) -> None:
-        """Repack when that is due. Slow then, but it needs no lock that a commit needs."""
+    def maintain(self) -> bool:
+        """Repack if that is due, and say whether it was. Slow then, but it needs no lock that a commit needs."""
         with suppress(Busy), self.slow_lock.held(timeout=0):
             if packing.due(self.root):
                 packing.repack(self.root)
-                log.deletions(self)
+                return True
+        return False
 
     def _position(self) -> tuple[str, str]:
         names, commit = DiskRefsContainer(self.git_dir).follow(Ref(b"HEAD"))
@@ -179,7 +186,15 @@ class Repository:
                 return not (fetched and ref.exists() and ref.stat().st_mtime > when)
         return False
 
-    def _land(self, branch: str, old: str, new: str, blobs: Mapping[str, str | None]) -> bool:
+    def _former_spellings(self, trees: Trees, tree: str, blobs: Mapping[str, str | None]) -> list[str]:
+        """After a rename that changes only case, a disk that ignores case still finds the file by its old name."""
+        if not worktree.ignores_case(self.root):
+            return []
+        added = {os.fsencode(path) for path, blob in blobs.items() if blob and not trees.blob_id(tree, path)}
+        files = worktree.Files(self.root)
+        return [os.fsdecode(name) for name in trees.spellings(tree, added) if not files.is_spelled_so(name)]
+
+    def _move_branch(self, branch: str, old: str, new: str, blobs: Mapping[str, str | None]) -> bool:
         files, before = worktree.Files(self.root), self._index()
 
         def entry(name: bytes, blob: str) -> bytes:
@@ -190,13 +205,13 @@ class Repository:
         names = {os.fsencode(path): blob for path, blob in blobs.items()}
         after = before.changed(self.root, {name: entry(name, blob) if blob else None for name, blob in names.items()})
         try:
-            after = self._landing.prepare(branch, old, new, after)
+            after = self._update.prepare(branch, old, new, after)
             self._require_idle()
-            if landed := self._landing.land(before):
-                self._known_index = after
-            return landed
+            moved = self._update.apply(before)
         finally:
-            self._landing.settle()
+            self._update.finish_or_undo()
+        self._known_index = after if moved else None
+        return moved or self.head() == new
 
     def _index(self) -> Index:
         path, known = self.git_dir / "index", self._known_index
@@ -205,7 +220,8 @@ class Repository:
                 known = Index.read(path)
         except Unsupported:
             self._require_idle()
-            git(self.root, "update-index", "--index-version=2", "--no-split-index")
+            plain = ("--index-version=2", "--no-split-index", "--force-write-index")
+            git(self.root, "-c", "index.sparse=false", "update-index", *plain)
             known = Index.read(path)
         except (FileNotFoundError, ValueError):
             self._require_idle()

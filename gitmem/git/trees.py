@@ -1,25 +1,23 @@
-"""Trees as sorted lists of their entries' bytes. Changing one of 10,000 entries is then a bisect and a join."""
+"""Reading and changing the trees of a commit."""
 
 import os
-import re
-from bisect import bisect_left, insort
-from collections.abc import Iterator, Mapping
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+
+from dulwich.objects import ObjectID, Tree
 
 from gitmem.git.objects import Batch, Objects
-from gitmem.git.worktree import MAX_DEPTH
+from gitmem.git.worktree import FILE_MODE, MAX_DEPTH, folded
 
-EMPTY = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-
-_ENTRY = re.compile(rb"[0-7]+ [^\0]+\0.{20}", re.DOTALL)
-_FOLDER, _FILE = b"40000 ", b"100644 "
+EMPTY = Tree().id.decode()
 
 
 class Trees:
-    """Keeps the latest tree seen for each folder. Lists are never changed in place, so threads may share them."""
+    """Keeps the latest tree seen for each folder. A kept tree is never changed, so threads may share it."""
 
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
-        self._folders: dict[bytes, tuple[str, list[bytes]]] = {}
+        self._folders: dict[bytes, tuple[str, Tree]] = {}
 
     def fork(self) -> "Trees":
         other = Trees(self._objects)
@@ -31,66 +29,70 @@ class Trees:
         *folders, name = os.fsencode(path).split(b"/")
         folder = b""
         for step in folders:
-            tree = _id(_find(self._entries(folder, tree), step + b"/")) or EMPTY
+            tree = _subtree(self._load(folder, tree), step)
             folder += step + b"/"
-        entry = _find(self._entries(folder, tree), name)
-        return _id(entry) if entry.startswith(b"100") else None
+        entries = self._load(folder, tree)
+        return entries[name][1].decode() if name in entries and stat.S_ISREG(entries[name][0]) else None
 
     def files(self, tree: str, folder: bytes = b"") -> Iterator[tuple[bytes, str]]:
         """The path and blob id of every regular file."""
-        for entry in self._entries(folder, tree):
-            if entry.startswith(_FOLDER) and folder.count(b"/") < MAX_DEPTH:
-                yield from self.files(entry[-20:].hex(), folder + _key(entry))
-            elif entry.startswith(b"100"):
-                yield folder + _key(entry), entry[-20:].hex()
+        for name, mode, id in self._load(folder, tree).iteritems():
+            if stat.S_ISDIR(mode) and folder.count(b"/") < MAX_DEPTH:
+                yield from self.files(id.decode(), folder + name + b"/")
+            elif stat.S_ISREG(mode):
+                yield folder + name, id.decode()
+
+    def spellings(self, tree: str, paths: Iterable[bytes], folder: bytes = b"") -> Iterator[bytes]:
+        """The files that a disk which ignores case would take for one of these paths."""
+        wanted: dict[str, list[bytes]] = {}
+        for path in paths:
+            name, _, rest = path.partition(b"/")
+            wanted.setdefault(folded(name), []).append(rest)
+        entries = self._load(folder, tree)
+        for name in entries:
+            if below := wanted.get(folded(name)):
+                if stat.S_ISDIR(entries[name][0]):
+                    yield from self.spellings(_subtree(entries, name), below, folder + name + b"/")
+                elif b"" in below:
+                    yield folder + name
 
     def changed(self, tree: str, blobs: Mapping[str, str | None], batch: Batch) -> str:
         """The tree with these files set or, for None, removed. New trees go into `batch`."""
         return self._changed(b"", tree, {os.fsencode(path): blob for path, blob in blobs.items()}, batch)
 
     def _changed(self, folder: bytes, tree: str, blobs: Mapping[bytes, str | None], batch: Batch) -> str:
-        entries = self._entries(folder, tree).copy()
+        # dulwich's `commit_tree_changes` fails where a file and a folder trade places, or a removed file is absent.
+        entries = Tree.from_string(self._load(folder, tree).as_raw_string())
         below: dict[bytes, dict[bytes, str | None]] = {}
         for path, blob in blobs.items():
             name, slash, rest = path.partition(b"/")
             if slash:
                 below.setdefault(name, {})[rest] = blob
             else:
-                _put(entries, name, _FILE, blob)
+                _put(entries, name, FILE_MODE, blob)
         for name, inner in below.items():
-            subtree = self._changed(folder + name + b"/", _id(_find(entries, name + b"/")) or EMPTY, inner, batch)
-            _put(entries, name, _FOLDER, None if subtree == EMPTY else subtree)
-        tree = batch.add("tree", b"".join(entries))
+            subtree = self._changed(folder + name + b"/", _subtree(entries, name), inner, batch)
+            _put(entries, name, stat.S_IFDIR, None if subtree == EMPTY else subtree)
+        tree = batch.add_object(entries)
         self._folders[folder] = tree, entries
         return tree
 
-    def _entries(self, folder: bytes, tree: str) -> list[bytes]:
+    def _load(self, folder: bytes, tree: str) -> Tree:
         if tree == EMPTY:
-            return []
+            return Tree()
         known = self._folders.get(folder)
         if not known or known[0] != tree:
-            known = self._folders[folder] = tree, _ENTRY.findall(self._objects.read(tree))
+            known = self._folders[folder] = tree, Tree.from_string(self._objects.read(tree))
         return known[1]
 
 
-def _key(entry: bytes) -> bytes:
-    """git sorts a folder as if its name ended in a slash."""
-    return entry[6:-21] + b"/" if entry.startswith(_FOLDER) else entry[7:-21]
+def _subtree(tree: Tree, name: bytes) -> str:
+    return tree[name][1].decode() if name in tree and stat.S_ISDIR(tree[name][0]) else EMPTY
 
 
-def _id(entry: bytes) -> str | None:
-    return entry[-20:].hex() or None
-
-
-def _find(entries: list[bytes], key: bytes) -> bytes:
-    at = bisect_left(entries, key, key=_key)
-    return entries[at] if at < len(entries) and _key(entries[at]) == key else b""
-
-
-def _put(entries: list[bytes], name: bytes, mode: bytes, id: str | None) -> None:
-    # A file replaces a folder of its name, and the other way round; a removal touches only its own kind.
-    for key in (name, name + b"/") if id else (name + b"/" if mode == _FOLDER else name,):
-        if _find(entries, key):
-            del entries[bisect_left(entries, key, key=_key)]
+def _put(tree: Tree, name: bytes, mode: int, id: str | None) -> None:
+    """A file replaces a folder of its name, and the other way round. A removal touches only its own kind."""
     if id:
-        insort(entries, mode + name + b"\0" + bytes.fromhex(id), key=_key)
+        tree.add(name, mode, ObjectID(id.encode()))
+    elif name in tree and stat.S_ISDIR(tree[name][0]) == stat.S_ISDIR(mode):
+        del tree[name]

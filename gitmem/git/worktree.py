@@ -5,12 +5,16 @@ import hashlib
 import os
 import re
 import stat
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from dulwich.objects import Blob, object_header
+
 from gitmem.templating import template
 
+FILE_MODE = 0o100644
 MAX_DEPTH = 16  # folders; a memory lies three down, and a pull can bring more than Python can recurse into
 _IGNORED = "|".join(map(fnmatch.translate, template("store/gitignore").split()))
 # Also what git takes for `.git` on some file system, and would refuse to check out.
@@ -19,6 +23,15 @@ _LEFT_OUT = re.compile(rf"{_IGNORED}|\.{{0,2}}\Z|(?i:\.git|git~1)[. ]*(?:[:\\]|\
 
 def trackable(path: bytes) -> bool:
     return path.count(b"/") <= MAX_DEPTH and not any(map(_LEFT_OUT.match, path.split(b"/")))
+
+
+def ignores_case(root: Path) -> bool:
+    return os.path.lexists(root / ".GIT")
+
+
+def folded(name: bytes) -> str:
+    """The same for all names that a disk which ignores case and normalisation takes for one."""
+    return unicodedata.normalize("NFC", os.fsdecode(name)).casefold()
 
 
 def walk(root: Path, folder: bytes) -> Iterator[tuple[bytes, os.stat_result]]:
@@ -55,13 +68,17 @@ class Files:
     def blob_id(self, path: bytes) -> str | None:
         try:
             with open(self._root + path, "rb", buffering=0) as file:
-                header = b"blob %d\0" % os.fstat(file.fileno()).st_size
-                digest = hashlib.sha1(header, usedforsecurity=False)
-                while chunk := file.read(1 << 16):
-                    digest.update(chunk)
+                header = object_header(Blob.type_num, os.fstat(file.fileno()).st_size)
+                return hashlib.file_digest(file, lambda: hashlib.sha1(header, usedforsecurity=False)).hexdigest()
         except OSError:
             return None
-        return digest.hexdigest()
+
+    def is_spelled_so(self, path: bytes) -> bool:
+        """Whether the disk itself lists it in this very spelling."""
+        folder, _, name = path.rpartition(b"/")
+        with suppress(OSError):
+            return name in os.listdir(self._root + folder) and (not folder or self.is_spelled_so(folder))
+        return False
 
     def _is_real(self, folder: bytes) -> bool:
         if folder not in self._real:

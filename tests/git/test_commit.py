@@ -189,6 +189,49 @@ def test_no_commit_is_lost_beside_a_person_who_commits_and_collects(repository):
     assert git(repository.root, "fsck", "--no-dangling") == ""
 
 
+@pytest.mark.parametrize("form", ["--no-sparse-index", "--sparse-index"])
+def test_what_a_sparse_checkout_leaves_out_is_not_missing(repository, form):
+    save(repository, {key("a"): b"a", key("b"): b"b", key("c", "other"): b"c"})
+    git(repository.root, "sparse-checkout", "set", "--cone", form, "memories/shop")
+    put(repository.root, key("b"), None)
+    assert not (repository.root / key("c", "other")).exists()
+    assert repository.differences() == repository.differences([key("b"), key("c", "other")]) == [key("b")]
+    save(repository, {key("b"): b"new"})
+    assert repository.blob_id(key("c", "other")) and git(repository.root, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("new", [key("Café"), key("cafe\u0301"), key("café", type="Fact")])
+def test_a_rename_that_the_disk_takes_for_none_commits_one_name(repository, monkeypatch, new):
+    monkeypatch.setattr("gitmem.git.worktree.ignores_case", lambda root: True)
+    save(repository, {key("café"): b"a", key("other"): b"b"})
+    put(repository.root, key("café"), None)
+    put(repository.root, new, b"a")
+    repository.commit({key("café"): b"a", new: b"a"}, Message("As such a disk shows it"))
+    assert not repository.blob_id(key("café")) and repository.blob_id(key("other"))
+    assert_clean(repository.root)
+
+
+def test_a_commit_waits_for_an_index_that_windows_will_not_replace(repository, monkeypatch):
+    replace, refusals = os.replace, [3]
+
+    def refusing(source, target):
+        if os.path.basename(target) == "index" and refusals[0]:
+            refusals[0] -= 1
+            raise PermissionError(errno.EACCES, "in use")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", refusing)
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    assert save(repository, {key("a"): b"a"})
+    refusals[0] = 1000
+    with pytest.raises(Busy):
+        save(repository, {key("b"): b"b"})
+    assert not list(repository.git_dir.rglob("*.lock"))
+    refusals[0] = 0
+    assert save(repository, {key("b"): b"b"})
+    assert_clean(repository.root)
+
+
 def test_maintenance_packs_only_when_due(repository):
     save(repository, {key("first"): b"first"})
     repository.maintain()

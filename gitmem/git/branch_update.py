@@ -6,6 +6,7 @@ prove that it is ours and not that of a `git commit` whose editor is still open.
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from dulwich.reflog import format_reflog_line
@@ -15,7 +16,7 @@ from gitmem.errors import Busy
 from gitmem.git.index import Index, stamp_of
 
 
-class Landing:
+class BranchUpdate:
     def __init__(self, git_dir: Path) -> None:
         self._git = git_dir
         self._index = git_dir / "gitmem-index"
@@ -30,8 +31,8 @@ class Landing:
             os.fsync(file.fileno())
         return index.write(self._index)
 
-    def land(self, before: Index) -> bool:
-        """False if git changed the index or the branch first. Call `settle` afterwards, whatever happens."""
+    def apply(self, before: Index) -> bool:
+        """False if git changed the index or the branch first. Call `finish_or_undo` afterwards, whatever happens."""
         branch, _ = self._planned()
         _lock(self._index, self._git / "index.lock")
         if stamp_of(self._git / "index") != before.stamp:
@@ -40,8 +41,8 @@ class Landing:
         _lock(self._ref, self._git / f"{branch}.lock")
         return self._finish()
 
-    def settle(self) -> None:
-        """Complete a landing that got both locks, and undo any other."""
+    def finish_or_undo(self) -> None:
+        """Complete an update that got both locks, and undo any other."""
         if not self._plan.exists():
             return
         branch, _ = self._planned()
@@ -72,8 +73,11 @@ class Landing:
             return False
         # The index goes first. Were it ever behind HEAD, the user's next commit would delete our files.
         if _same(self._index, self._git / "index.lock"):
-            os.replace(self._git / "index.lock", self._git / "index")
-        os.replace(self._git / f"{branch}.lock", self._git / branch)
+            try:
+                _replace(self._git / "index.lock", self._git / "index")
+            except PermissionError:
+                return False  # Nothing has moved, so the commit can wait.
+        _replace(self._git / f"{branch}.lock", self._git / branch)
         return True
 
     def _planned(self) -> tuple[str, str]:
@@ -86,6 +90,15 @@ def _lock(content: Path, lock: Path) -> None:
         os.link(content, lock)
     except FileExistsError:
         raise Busy(f"git holds {lock}; try again when it has finished.") from None
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows refuses while any program, such as an editor's git status, has the target open."""
+    for _ in range(10):
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(0.01)
+    os.replace(source, target)
 
 
 def _same(ours: Path, lock: Path) -> bool:
