@@ -1,0 +1,150 @@
+"""The commands and paths that a memory is about: by its keys, or because its text names them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+COMMAND = "$"  # marks a command among the paths
+MAX_READ_CHARS = 3000
+MAX_MENTIONS = 16
+
+# Outside backticks, a word is taken for a program if it is one of these, or stands where a program would.
+_TOOLS = """npm npx pnpm yarn bun deno pip pip3 pipx uv poetry conda cargo rustc mvn gradle dotnet composer bundler
+    docker podman kubectl helm terraform ansible aws gcloud gh git psql mysql sqlite3 redis-cli alembic prisma pytest
+    tox nox jest vitest playwright eslint prettier ruff mypy tsc python python3 brew apt apt-get curl wget sudo rm"""
+_BEFORE_PROGRAM = "[Rr]un|[Rr]unning|[Uu]se|[Uu]sing|instead of"
+_PROSE = frozenset(
+    """a after all an and any are as at be before but by can directly do does for from has have here if in instead
+    is it its must not of on only or should so that the them then this to unless use when which will with without
+    you""".split()
+)
+_NAME = r"[a-z][\w+-]{0,30}(?![\w/]|\.\w)"
+_PLAIN_COMMAND = re.compile(
+    rf"(?<![\w./-])(?:(?:{_BEFORE_PROGRAM}) (?=(?P<led>{_NAME}))"
+    rf"|(?P<known>(?:{'|'.join(_TOOLS.split())})(?![\w/-]|\.\w)|(?<=never ){_NAME}(?=[.,;]|$)|{_NAME}(?= --?[a-z])))"
+)
+_ARGUMENTS = re.compile(r"(?: [a-z][\w:-]{0,30}(?![\w/]|\.\w))?(?: --?[A-Za-z][\w-]{0,30}){0,3}")
+_CODE = re.compile(r"`([^`\n]{1,200})`")
+_CODE_COMMAND = re.compile(r"(?:\$ )?(?:[A-Z_]+=\S* )*(?:[\w.-]*/)*([a-z][\w.+-]*(?: .*)?)")
+_PATH = re.compile(r"(?<![^\s`\"'(\[])(?:\./)?([\w*-]*+[/.](?:[\w./*-]|\{[\w,]++\})*+)(?![@(]|:/)")
+_FILE_NAME = re.compile(r"(?:[\w*-]{2,}|\*)(?:\.[\w-]+)*\.(?:[a-z]{1,6}\d?|\{.+\})|\.[a-z][\w.-]{2,}|[A-Z][a-z]+file")
+_CLAUSE_END = re.compile(r"[.;:!?](?:\s|$)|\n|, (?!or\b|nor\b)| [-–—] |\b(?:but|use|prefer|unless|without)\b")
+_NEGATION = re.compile(r"(?i)\b(?:never|not|no|don['’]t|avoid|instead of|rather than|stop)\b(?: use\b)?")
+_WILDCARD = re.compile(r"\*\*/|\*\*|\*|\?|\{[^{}]*\}")
+
+
+class Mention(NamedTuple):
+    text: str  # a path, or `COMMAND` and a command's words
+    start: int
+
+
+def of(content: str) -> tuple[str, ...]:
+    """What the index keeps on a card."""
+    return tuple(dict.fromkeys(mention.text for mention in _found(content)))[:MAX_MENTIONS]
+
+
+def forbidden(content: str) -> tuple[str, ...]:
+    """Those that follow a "never" or its like: in "use pnpm, never npm", only npm."""
+    masked = _CODE.sub(lambda code: "x" * len(code[0]), content[:MAX_READ_CHARS])
+    clauses = []
+    for negation in _NEGATION.finditer(masked):
+        end = _CLAUSE_END.search(masked, negation.end())
+        clauses.append(range(negation.end(), end.start() if end else len(masked)))
+    found = (mention.text for mention in _found(content) if any(mention.start in clause for clause in clauses))
+    return tuple(dict.fromkeys(found))
+
+
+def listed(value: Any) -> list[str]:
+    """The `commands` key, however it was written."""
+    items = value if isinstance(value, list | tuple) else str(value or "").split(",")
+    return [" ".join(item.split()) for item in items if isinstance(item, str) and item.strip()]
+
+
+def is_pattern(name: str) -> bool:
+    return name.endswith("/") or bool(_WILDCARD.search(name))
+
+
+def covers(pattern: str, path: str) -> bool:
+    """Whether a file, folder or glob takes in this path. A glob without a folder holds at any depth, as in git."""
+    pattern = pattern.removeprefix("./").strip("/")
+    if not _WILDCARD.search(pattern):
+        return path == pattern or path.startswith(f"{pattern}/")
+    return any(_matches(parts, path.split("/")) for parts in _alternatives(pattern))
+
+
+def runs(pattern: str, words: Sequence[str]) -> bool:
+    """Whether a command, given as its words, is one that `git push --force` or the like describes."""
+    program, *wanted = pattern.split()
+    if not words or not fnmatchcase(words[0], program.rpartition("/")[2]):
+        return False
+    arguments = words[1:]
+    if wanted and not wanted[0].startswith("-") and not any(fnmatchcase(w, wanted[0]) for w in subcommands(arguments)):
+        return False
+    return all(any(_is_same_argument(argument, word) for argument in arguments) for word in wanted)
+
+
+def subcommands(arguments: Sequence[str]) -> list[str]:
+    """The first word that is no option, and the next ones while an option may have taken it as its value."""
+    found = []
+    for before, word in zip(["", *arguments], arguments, strict=False):
+        if not word.startswith("-"):
+            found.append(word)
+            if not before.startswith("-"):
+                break
+    return found
+
+
+def _is_same_argument(argument: str, wanted: str) -> bool:
+    if re.fullmatch(r"-[A-Za-z]+", wanted) and re.fullmatch(r"-[A-Za-z]+", argument):
+        return set(wanted) <= set(argument)  # `-rf` is `-fr`
+    return fnmatchcase(argument, wanted) or argument.startswith(f"{wanted}=")
+
+
+def _found(content: str) -> Iterator[Mention]:
+    content = content[:MAX_READ_CHARS]
+    for code in _CODE.finditer(content):
+        if (command := _CODE_COMMAND.fullmatch(code[1])) and (" " in command[1] or not re.search("[/.]", code[1])):
+            yield Mention(COMMAND + command[1][:80], code.start())
+    prose = _CODE.sub(lambda code: "`" * len(code[0]), content)
+    end = 0
+    for found in _PLAIN_COMMAND.finditer(prose):
+        kind = "led" if found["led"] else "known"
+        arguments = _ARGUMENTS.match(prose, found.end(kind))
+        words = arguments[0].split() if arguments else []
+        if arguments and found[kind] not in _PROSE and found.start(kind) >= end:
+            end = arguments.end()
+            words = [] if words and words[0] in _PROSE else words
+            yield Mention(COMMAND + " ".join([found[kind], *words]), found.start(kind))
+    for found in _PATH.finditer(content):
+        path = found[1].rstrip(".")
+        if _is_path(path, quoted=content.count("`", 0, found.start()) % 2 == 1):
+            yield Mention(path, found.start())
+
+
+def _is_path(text: str, *, quoted: bool) -> bool:
+    """Bare words with a slash between them are prose, as in "and/or"."""
+    if text.startswith(("/", "..")) or not re.search("[A-Za-z]", text):
+        return False
+    is_file = bool(_FILE_NAME.fullmatch(text.rpartition("/")[2]))
+    return is_file or ("/" in text and (quoted or is_pattern(text) or text.count("/") > 1 or text.startswith("src/")))
+
+
+@lru_cache(maxsize=1024)
+def _alternatives(pattern: str) -> list[list[str]]:
+    """`*.{ts,tsx}` as two patterns, each in its parts. Whatever lies below a match matches too."""
+    patterns = [pattern if "/" in pattern else f"**/{pattern}"]
+    while len(patterns) < 64 and (braces := re.search(r"\{([^{}]*)\}", patterns[0])):
+        patterns = [each.replace(braces[0], choice, 1) for each in patterns for choice in braces[1].split(",")]
+    return [each.split("/") for each in patterns]
+
+
+def _matches(pattern: Sequence[str], path: Sequence[str]) -> bool:
+    reached = {0}  # how many parts of the path the pattern so far may have taken
+    for part in pattern:
+        if part == "**":
+            reached = set(range(min(reached, default=len(path) + 1), len(path) + 1))
+        else:
+            reached = {at + 1 for at in reached if at < len(path) and (path[at] == part or fnmatchcase(path[at], part))}
+    return bool(reached)
