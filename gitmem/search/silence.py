@@ -28,9 +28,13 @@ LENGTH_COST = 0.05
 
 
 def deserving(corpus: Corpus, keywords: Keywords, meaning: Meaning) -> Mask:
-    """Which rows to inject. Where there is no cosine to trust, words and subjects decide alone."""
+    return evidence(corpus, keywords, meaning) >= 1
+
+
+def evidence(corpus: Corpus, keywords: Keywords, meaning: Meaning) -> Scores:
+    """For each row; chance seldom reaches 1. Where there is no cosine to trust, words and subjects decide alone."""
     if FILLER.issuperset(keywords.terms):
-        return np.zeros(len(corpus), bool)
+        return np.zeros(len(corpus))
     weights = _rarity(keywords.holders, len(corpus)) * [_weight(term) for term in keywords.terms]
     length = max(weights.sum() / USUAL_WORDS, 1)
     word_bar, cosine_bar = bars(corpus)
@@ -38,10 +42,9 @@ def deserving(corpus: Corpus, keywords: Keywords, meaning: Meaning) -> Mask:
     subject = SUBJECT_WEIGHT * _same_subject(corpus, keywords) / length / word_bar
     cosine_bar += ROUTINE_COST * (max(meaning.routineness, LEAST_ROUTINENESS) - USUAL_ROUTINENESS)
     cosine_bar += LENGTH_COST * np.log(length)
-    close = meaning.trusted + (WORD_CREDIT * words).clip(max=MAX_CREDIT) + SUBJECT_CREDIT * subject >= cosine_bar
-    enough = np.where(np.isnan(meaning.trusted), words + subject >= 1, close)
-    wanted: Mask = enough & (weights.sum() >= VAGUE * word_bar)
-    return wanted
+    close = meaning.trusted + (WORD_CREDIT * words).clip(max=MAX_CREDIT) + SUBJECT_CREDIT * subject
+    found = np.where(np.isnan(meaning.trusted), words + subject, close / cosine_bar)
+    return np.where(weights.sum() >= VAGUE * word_bar, found, 0)
 
 
 def bars(corpus: Corpus) -> tuple[Scores, Scores]:
@@ -59,8 +62,8 @@ def _weight(term: str) -> float:
 def _same_words(keywords: Keywords, weights: Scores) -> Scores:
     """How many rare words' worth each row matches, times the share of the prompt that this is."""
     share = keywords.total(weights * keywords.emphasis) / (weights @ keywords.emphasis)
-    evidence: Scores = keywords.total(weights).clip(max=ENOUGH_WORDS) * share.clip(max=1)
-    return evidence
+    worth: Scores = keywords.total(weights).clip(max=ENOUGH_WORDS) * share.clip(max=1)
+    return worth
 
 
 def _same_subject(corpus: Corpus, keywords: Keywords) -> Scores:
