@@ -12,6 +12,7 @@ class Kind(StrEnum):
     REMARK = "remark"  # text: what the user typed while refusing a tool, or while the agent worked
     TODO = "todo"  # todos: the agent's to-do list; reason: "whole", or "changes" to the items with those ids
     TITLE = "title"  # text: the host's own title for the session
+    REWIND = "rewind"  # text: a prompt that was read earlier, and whose turn the user has since taken back
     BEFORE_TOOL = "before-tool"
     TOOL = "tool"  # a finished call, failed or not
     NOTIFICATION = "notification"  # text: the message
@@ -70,9 +71,17 @@ class Event(NamedTuple):
     room: int = 0  # bytes of context the host accepts in answer to this event; 0 for none
     todos: tuple[Todo, ...] = ()
     title: str = ""  # the host's title for the session, where it comes with another event
-    branch: str = ""  # from a transcript row; no host gives it to a hook
+    branch: str = ""  # from a transcript row; for live events, looked up on arrival
     scripted: bool = False  # the host says that a program, and no person, drives the session
     shows_notice: bool = False  # the answer to this event can carry a line for the user
+    turn: str = ""  # the host's id for a prompt's turn; a second prompt with that id is a remark
+
+    @classmethod
+    def from_list(cls, fields: Sequence[Any]) -> "Event":
+        """The reverse of writing it as JSON. Add new fields at the end, so that an older spool is still read."""
+        event = cls(*fields)
+        tool, todos = event.tool and Tool.from_list(event.tool), tuple(Todo(*todo) for todo in event.todos)
+        return event._replace(kind=Kind(event.kind), tool=tool, todos=todos)
 
 
 class Reply(NamedTuple):

@@ -17,6 +17,7 @@ from gitmem.learn import extraction, lessons, statements
 from gitmem.memory import record
 from gitmem.memory.model import Card
 from gitmem.memory.names import suffix
+from gitmem.state.episodes import Episodes
 from gitmem.store import episodes
 from gitmem.store.anchors import relative
 from gitmem.store.memories import Memories
@@ -52,6 +53,7 @@ class Recorder:
     def __init__(self, store: Memories, *, live: bool) -> None:
         self._store = store
         self._live = live
+        self._episodes = Episodes(store.database)
         self._key = f"{'session' if live else 'imported'}:{store.caller.session or store.repo}"
         self.progress = Progress(**store.database.get(self._key, {}))
         self._record = records.Record(store, live)
@@ -63,7 +65,7 @@ class Recorder:
         now.time = max(event.time, now.time)
         if self._live and event.kind not in (Kind.PROMPT, Kind.ANSWER, Kind.TOOL):
             crumb = event.text if event.kind not in (Kind.STOP, Kind.SUBAGENT_STOP) else ""
-            episodes.record(self._store, event._replace(text=crumb or event.reason), id)
+            episodes.record(self._store, event._replace(text=crumb or event.reason), id, now.turn)
         match event.kind:
             case Kind.PROMPT if not event.agent:
                 self._begin(event)
@@ -131,9 +133,9 @@ class Recorder:
                 )
 
     def _tool(self, event: Event, tool: Tool, id: str) -> None:
-        earlier = episodes.recent_tools(self._store, event.session) if self._live else list(self._recent)
+        earlier = self._episodes.recent_tools(event.session, 60) if self._live else list(self._recent)
         self._note_edits(event, tool)
-        if self._live and not episodes.record(self._store, event, id):
+        if self._live and not episodes.record(self._store, event, id, self.progress.turn):
             return
         self._recent.append(tool)
         if self._store.settings.learning:
@@ -214,7 +216,7 @@ class Recorder:
                 self._note_edits(event, event.tool)
 
     def _unreported_failure(self, event: Event) -> None:
-        tool, known = event.tool, episodes.recent_tools(self._store, event.session, 500)
+        tool, known = event.tool, self._episodes.recent_tools(event.session, 500)
         # Some hosts give a call's id only in the transcript.
         if tool and tool.action is not Action.SKIP:
             if not any(old.failed and not old.call and old[1:4] == tool[1:4] for old in known):

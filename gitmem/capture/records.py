@@ -10,6 +10,7 @@ from gitmem.memory.echo import without_echo
 from gitmem.memory.model import PERSONAL, Card, Memory, moment
 from gitmem.memory.names import suffix
 from gitmem.memory.record import Turn
+from gitmem.state.prompts import Prompt, Prompts
 from gitmem.store import drafts, forgetting, gates, hand_edits, writing
 from gitmem.store.memories import Memories
 from gitmem.text import one_line
@@ -27,8 +28,7 @@ class Record:
         self._ended = 0.0
 
     def keep_prompt(self, turn: str, event: Event) -> None:
-        row = (self._session, turn, event.time, event.text)
-        self._store.database.run("INSERT OR IGNORE INTO prompts VALUES (?, ?, ?, ?)", *row)
+        Prompts(self._store.database).add(Prompt(self._session, turn, event.time, event.text, self._store.repo))
 
     def prompt(self, turn: str) -> str:
         rows = self._store.database.run("SELECT text FROM prompts WHERE session = ? AND turn = ?", self._session, turn)

@@ -1,7 +1,6 @@
 """Recording spooled events, each exactly once and each session's in order."""
 
 import sqlite3
-import time
 import traceback
 from collections.abc import Mapping
 
@@ -9,6 +8,8 @@ from gitmem.capture import intake, spool
 from gitmem.errors import Busy, Conflict, Refused
 from gitmem.events import Event, Kind
 from gitmem.locks import Lock
+from gitmem.state.handled import Handled
+from gitmem.state.hosts import Deliveries, Delivery
 from gitmem.store.access import INSIDE_HOOK, Caller
 from gitmem.store.memories import Memories
 from gitmem.store.runtime import Runtime
@@ -37,7 +38,7 @@ def drain(runtime: Runtime, lane: str, env: Mapping[str, str], patience: float =
 def _replay(runtime: Runtime, name: str, env: Mapping[str, str]) -> bool:
     path, database = runtime.home.spool / name, runtime.database
     try:
-        if not database.run("SELECT 1 FROM handled WHERE id = ?", name):
+        if not Handled(database).has(name):
             _record(runtime, spool.read(path), name, env)
     except (Busy, Conflict):
         return False
@@ -67,7 +68,8 @@ def _record(runtime: Runtime, event: Event, name: str, env: Mapping[str, str]) -
         recorder.take(event, name.removesuffix(".json")[-12:])
         recorder.save()
         with store.database.transaction():
-            store.database.run("INSERT OR IGNORE INTO handled VALUES (?, ?)", name, time.time())
+            Handled(store.database).add(name)
+            Deliveries(store.database).put(event.host, Delivery(event.time, event.host, event.session))
             store.database.put("last-capture", {"time": event.time, "host": event.host, "session": event.session})
         if event.kind is Kind.SESSION_END and store.settings.consolidate_report:
             from gitmem.review.consolidate import write_report

@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from gitmem.events import Action, Event, Kind, Tool
+from gitmem.events import Action, Event
 from gitmem.files import write_atomically
 from gitmem.home import Home
 from gitmem.memory.names import suffix
@@ -38,5 +38,4 @@ def lanes(home: Home) -> list[str]:
 
 
 def read(path: Path) -> Event:
-    event = Event(*json.loads(path.read_bytes()))
-    return event._replace(kind=Kind(event.kind), tool=event.tool and Tool.from_list(event.tool))
+    return Event.from_list(json.loads(path.read_bytes()))

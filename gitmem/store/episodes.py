@@ -1,6 +1,5 @@
-"""Raw tool events and breadcrumbs: redacted, local, and gone after a while."""
+"""Events as episodes, and episodes as something to search."""
 
-import json
 import time
 
 from gitmem.events import Event, Tool
@@ -8,6 +7,8 @@ from gitmem.index.tokens import tokens
 from gitmem.memory.model import Memory, moment
 from gitmem.memory.names import suffix
 from gitmem.search.query import Query
+from gitmem.state.episodes import Episode, Episodes
+from gitmem.state.table import DAY
 from gitmem.store.access import Access
 from gitmem.text import one_line, shorten, tail
 
@@ -15,52 +16,42 @@ MAX_CHARS = 1500
 MAX_SEARCHED = 2000
 
 
-def record(access: Access, event: Event, id: str) -> bool:
+def record(access: Access, event: Event, id: str, turn: str) -> bool:
     """False if the call is known already, as when hook and transcript both report it."""
     tool = event.tool
     id = suffix(f"{event.session} {tool.call}", 16) if tool and tool.call else id
     text = _describe(tool) if tool else shorten(f"{event.kind}: {event.text}".rstrip(": "), MAX_CHARS)
-    row = (id, event.time, access.repo, event.host, event.session, event.kind, text, tool and json.dumps(tool))
-    return bool(access.database.run("INSERT OR IGNORE INTO episodes VALUES (?,?,?,?,?,?,?,?) RETURNING 1", *row))
-
-
-def recent_tools(access: Access, session: str, limit: int = 60) -> list[Tool]:
-    """A session's last calls, oldest first."""
-    sql = "SELECT tool FROM episodes WHERE session = ? AND tool IS NOT NULL ORDER BY time DESC LIMIT ?"
-    return [Tool.from_list(json.loads(row[0])) for row in reversed(access.database.run(sql, session, limit))]
+    episode = Episode(id, event.time, access.repo, event.host, event.session, event.kind, text, tool, turn)
+    return Episodes(access.database).add(episode)
 
 
 def candidates(access: Access, query: Query, everywhere: bool) -> list[Memory]:
     """The latest episodes that hold any of the query's words, dressed as memories so that they can be ranked."""
     # A stem may end in a letter that the word lacks, as `retri` does.
     words = [word[: max(len(word) - 1, 3)] for word in dict.fromkeys(tokens(query.text))][:50]
-    matches = " OR ".join(["instr(lower(text), ?)"] * len(words)) or "0"
-    rows = access.database.run(
-        f"SELECT * FROM episodes WHERE (? OR repo = ?) AND time > ? AND ({matches}) ORDER BY time DESC LIMIT ?",
-        *(everywhere, access.repo, _horizon(access), *words, MAX_SEARCHED),
-    )
+    found = Episodes(access.database).holding(words, None if everywhere else access.repo, _oldest(access), MAX_SEARCHED)
     return [
         Memory(
-            id=f"episode-{row['id']}",
-            repo=row["repo"],
+            id=f"episode-{episode.id}",
+            repo=episode.repo,
             type="episode",
-            title=one_line(row["text"].partition("\n")[0], 80),
-            content=row["text"],
-            created=moment(row["time"]),
+            title=one_line(episode.text.partition("\n")[0], 80),
+            content=episode.text,
+            created=moment(episode.time),
             path=access.home.local / "state.db",
-            source=row["host"],
-            session=row["session"],
+            source=episode.host,
+            session=episode.session,
         )
-        for row in rows
+        for episode in found
     ]
 
 
 def prune(access: Access) -> None:
-    access.database.run("DELETE FROM episodes WHERE time < ?", _horizon(access))
+    Episodes(access.database).delete_before(_oldest(access))
 
 
-def _horizon(access: Access) -> float:
-    return time.time() - access.settings.episode_days * 86400
+def _oldest(access: Access) -> float:
+    return time.time() - access.settings.episode_days * DAY
 
 
 def _describe(tool: Tool) -> str:
