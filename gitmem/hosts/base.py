@@ -10,6 +10,7 @@ from gitmem.hosts.wiring import BEGIN, END, Entry, Site
 
 Env = Mapping[str, str]
 _NO_ENV: Env = {}
+NOTICES = (Kind.SESSION_START, Kind.PROMPT, Kind.BEFORE_TOOL, Kind.STOP)
 ROOM = 9000  # bytes; the lowest cap among most hosts is 10,000 characters or 2,500 tokens
 
 
@@ -28,6 +29,7 @@ class Fields(NamedTuple):
     cwd: str = "cwd"
     agent: str = "agent_id"
     transcript: str = "transcript_path"
+    title: str = "session_title"
     reason: str = "source|trigger|reason"
     tool: str = "tool_name"
     arguments: str = "tool_input"
@@ -79,12 +81,14 @@ class Host(NamedTuple):
     wiring: Callable[[Site], Iterable[Entry]]
     fields: Fields = Fields()
     aliases: Mapping[str, str] = {}  # other spellings of its events, in lower case
+    notices: tuple[Kind, ...] = NOTICES  # the events whose answer can carry a line for the user
     folder_variable: str = ""  # moves the config folder
     project_variable: str = ""
     transcript_lag: float = 0  # seconds after its stop hook until the turn's answer is on disk
     approval: str = ""  # what the user still has to do after `install`
     project_approval: str = ""  # and after `install --project`
     refine: Callable[[Event, Payload, Env], Event | None] = lambda event, payload, env: event
+    read_title: Callable[[str, str], str] = lambda transcript, session: ""  # where it is kept beside the transcript
     guest: Callable[[Payload, Env], str] = lambda payload, env: ""  # names another host running this one's config
 
     def config_folder(self, home: Path, env: Env) -> Path:

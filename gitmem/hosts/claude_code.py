@@ -38,8 +38,9 @@ def refine(event: Event, payload: Payload, env: Env) -> Event | None:
     if event.kind is Kind.SUBAGENT_STOP and payload.get("agent_type") == "":  # The summariser of a compaction.
         return None
     if event.tool and payload.get("is_interrupt") is True:  # The user pressed Esc; nothing went wrong.
-        return event._replace(tool=event.tool._replace(failed=False))
-    return event
+        event = event._replace(tool=event.tool._replace(failed=False))
+    unattended = env.get("CLAUDE_CODE_SESSION_ATTENDED") == "0" or env.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
+    return event._replace(scripted=unattended)
 
 
 def reply(event: Event, answer: Reply) -> str:

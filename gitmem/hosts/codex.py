@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from gitmem.events import Action, Event, Kind
 from gitmem.hosts import replies
@@ -27,29 +28,48 @@ _TAIL = 4 << 20  # A command's row holds its output, which Codex keeps to about 
 
 
 def refine(event: Event, payload: Payload, env: Env) -> Event | None:
-    memories = os.path.join(env.get("CODEX_HOME") or ".codex", "memories")
-    if not event.transcript and event.folder.endswith(memories):  # Codex's own memory agent.
+    parent, name = os.path.split(event.folder)
+    in_codex_home = parent.endswith(os.path.normpath(env.get("CODEX_HOME") or ".codex"))
+    if not event.transcript and in_codex_home and name.startswith("memories"):  # Codex's own memory agent.
         return None
+    if not os.path.isfile(event.transcript):
+        return event
+    with open(event.transcript, "rb") as file:
+        header = file.readline(8192)  # The rest of the row is the system prompt.
+    event = event._replace(scripted=_header_field(header, "source") == "exec")
+    if event.kind is Kind.STOP:
+        return event._replace(title=read_title(event.transcript, event.session))
     tool = event.tool
-    if not tool or tool.action is not Action.SHELL or not os.path.isfile(event.transcript):
+    if not tool or tool.action is not Action.SHELL:
         return event
     # The payload has no exit code, and its `cwd` is the command's own. The transcript has both facts.
-    with open(event.transcript, "rb") as file:
-        started_in = re.search(rb'"cwd": ?("(?:[^"\\]|\\.)*")', file.readline(8192))
-    if started_in and (folder := string(_row(b'{"cwd":%b}' % started_in[1]), "cwd")):
+    if folder := _header_field(header, "cwd"):
         event = event._replace(folder=folder, cwd=event.folder)
-    code = _exit_code(event.transcript, tool.call) if event.kind is Kind.TOOL and tool.call else None
+    row = _last_row(event.transcript, "payload.item.id", tool.call) if event.kind is Kind.TOOL and tool.call else None
+    code = integer(row, "payload.item.exit_code")
     return event._replace(tool=tool._replace(exit_code=code, failed=bool(code)))
 
 
-def _exit_code(transcript: str, call: str) -> int | None:
-    size = os.path.getsize(transcript)
-    with open(transcript, "rb") as file:
+def read_title(transcript: str, session: str) -> str:
+    indexes = (folder / "session_index.jsonl" for folder in Path(transcript).parents[:5])
+    index = next(filter(Path.is_file, indexes), None)
+    row = _last_row(str(index), "id", session) if index and session else None
+    return string(row, "thread_name")
+
+
+def _header_field(header: bytes, key: str) -> str:
+    found = re.search(rb'"%b": ?"(?:[^"\\]|\\.)*"' % key.encode(), header)
+    return string(_row(b"{%b}" % found[0]), key) if found else ""
+
+
+def _last_row(path: str, field: str, value: str) -> object:
+    size = os.path.getsize(path)
+    with open(path, "rb") as file:
         for length in (_TAIL >> 7, _TAIL):
             file.seek(max(size - length, 0))
             for line in reversed(file.read().split(b"\n")):
-                if call.encode(errors="replace") in line and pick(row := _row(line), "payload.item.id") == call:
-                    return integer(row, "payload.item.exit_code")
+                if value.encode(errors="replace") in line and pick(row := _row(line), field) == value:
+                    return row
     return None
 
 
@@ -79,13 +99,15 @@ HOST = Host(
     hooks=HOOKS,
     tools=Tools(shell="bash", read="", edit="apply_patch", skip="update_plan tool_search"),
     files=Files(
-        transcripts="sessions/*/*/*/rollout-*.jsonl",
-        memory="memories/MEMORY.md memories/memory_summary.md memories/rollout_summaries/*.md",
+        transcripts="sessions/**/rollout-* archived_sessions/**/rollout-*",
+        memory="memories*/MEMORY.md memories*/memory_summary.md memories*/rollout_summaries/*.md "
+        "memories*/extensions/ad_hoc/notes/*.md",
         rules="AGENTS.md",
     ),
     approval="Start `codex` once and approve gitmem's hooks; until then `codex exec` skips them without a word.",
     project_approval="Trust this project in Codex.",
     refine=refine,
-    reply=replies.without_notice,  # Codex drops the whole answer over any key that it does not expect.
+    read_title=read_title,
+    reply=replies.nested,
     wiring=wiring,
 )

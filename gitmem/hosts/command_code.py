@@ -40,6 +40,6 @@ HOST = Host(
         failures=("File not found or not readable: ",),
     ),
     files=Files(transcripts="projects/*/*-????????????.jsonl", memory="taste/**/*.md", rules="AGENTS.md"),
-    reply=replies.without_notice,
+    reply=replies.nested,
     wiring=wiring,
 )

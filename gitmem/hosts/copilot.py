@@ -1,5 +1,7 @@
 """GitHub Copilot CLI, in both of its dialects: its own names, and Claude Code's."""
 
+import os
+import re
 from collections.abc import Iterator
 
 from gitmem.events import Event, Kind, Reply
@@ -26,13 +28,26 @@ HOOKS = {
 def refine(event: Event, payload: Payload, env: Env) -> Event | None:
     if event.kind is Kind.STOP and event.agent:  # subagentStop follows, with the result.
         return None
+    if event.kind is Kind.STOP:
+        return event._replace(title=read_title(event.transcript, event.session))
     return event._replace(reason="startup") if event.reason == "new" else event
 
 
+def read_title(transcript: str, session: str) -> str:
+    path = os.path.join(os.path.dirname(transcript), "workspace.yaml")
+    if not transcript or not os.path.isfile(path):
+        return ""
+    with open(path, encoding="utf-8", errors="replace") as file:
+        name = re.search(r"""(?m)^name: (['"]?)([^|>].*)\1$""", file.read(65536))  # A hook has no time to load YAML.
+    return name[2] if name else ""
+
+
 def reply(event: Event, answer: Reply) -> str:
+    """A notice is a line of its own before the answer."""
+    notice = replies.as_json(type="progress", message=answer.notice) + "\n" if answer.notice else ""
     if replies.denies(event, answer):
-        return replies.as_json(permissionDecision="deny", permissionDecisionReason=answer.refusal)
-    return replies.as_json(additionalContext=answer.context)
+        return notice + replies.as_json(permissionDecision="deny", permissionDecisionReason=answer.refusal)
+    return notice + replies.as_json(additionalContext=answer.context)
 
 
 def wiring(site: Site) -> Iterator[Entry]:
@@ -56,6 +71,7 @@ HOST = Host(
     transcript_lag=0.3,  # It flushes about every 0.1 s.
     hooks=HOOKS,
     aliases={"userpromptsubmit": "userPromptSubmitted", "stop": "agentStop"},
+    notices=(Kind.PROMPT, Kind.BEFORE_TOOL, Kind.STOP),
     fields=Fields(
         session="parentAgentId|parent_agent_id|sessionId|session_id",  # In a subagent, sessionId is the subagent's.
         agent="agentId|agent_id",
@@ -78,6 +94,7 @@ HOST = Host(
     ),
     project_approval="Trust this folder in Copilot; until then it skips the project's hooks without a word.",
     refine=refine,
+    read_title=read_title,
     reply=reply,
     wiring=wiring,
 )

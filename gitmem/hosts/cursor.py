@@ -42,7 +42,7 @@ def refine(event: Event, payload: Payload, env: Env) -> Event | None:
 
 def reply(event: Event, answer: Reply) -> str:
     if replies.denies(event, answer):
-        return replies.as_json(permission="deny", agent_message=answer.refusal)
+        return replies.as_json(permission="deny", agent_message=answer.refusal, user_message=answer.notice)
     proceed = {"continue": event.kind is Kind.PROMPT and bool(answer.context)}
     return replies.as_json(**proceed, additional_context=answer.context)
 
@@ -66,6 +66,7 @@ HOST = Host(
     project_variable="CURSOR_PROJECT_DIR",
     hooks=HOOKS,
     aliases={"userpromptsubmit": "beforeSubmitPrompt"},
+    notices=(Kind.BEFORE_TOOL,),  # with a refusal only
     fields=Fields(
         session="conversation_id|session_id",
         folder="workspace_roots.0",

@@ -45,7 +45,7 @@ def unwrapped(tool: Tool) -> Tool:
 
 def reply(event: Event, answer: Reply) -> str:
     if replies.denies(event, answer):
-        return replies.as_json(decision="deny", reason=answer.refusal)
+        return replies.as_json(decision="deny", reason=answer.refusal, systemMessage=answer.notice)
     return replies.nested(event, answer)
 
 
@@ -74,7 +74,7 @@ HOST = Host(
         exit_code=r"\nExit Code: (\d{1,9})(?=(?:\n(?:Signal|Background PIDs|Process Group PGID|</untrusted).*){0,4}\Z)",
     ),
     files=Files(
-        transcripts="tmp/*/chats/session-*.jsonl",
+        transcripts="tmp/*/chats/session-*.json*",
         memory="tmp/*/memory/*.md",
         rules="GEMINI.md",
         project_rules="GEMINI.md",

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from gitmem.events import Action, Tool
-from gitmem.hosts import MARKERS
+from gitmem.hosts import ANY_AGENT, MARKERS
 from gitmem.hosts.shell import Command, commands
 
 # Past either, a command is refused if it names gitmem, and otherwise let through.
@@ -18,17 +18,25 @@ MAX_COMMAND = 300_000  # characters, about the most that a model writes in one a
 MAX_CHECKS = 5000  # about one for each word that could be a path; a here-document or a quoted text is one word
 
 _ASK = "If this is needed, ask the user to do it."
-_USER_COMMANDS = {"config", "purge", "share", "team", "init", "import", "install", "uninstall", "hook", "web"}
-_USER_FLAGS = {"--pin", "--secret"}
+_USER_COMMANDS = set("config purge share team init import install uninstall hook web pin unpin distill".split())
+_USER_FLAGS = {"--pin", "--secret", "--enforce", "--no-enforce"}
 _HARMLESS_FLAGS = {"--help", "--list", "--verify", "--dry-run"}
 # Without its host's marker a call passes for the user's; with the last variable, for a gate's, which meets no gates.
-_MARKERS = {*(marker for markers in MARKERS.values() for marker in markers), "GITMEM_LIFECYCLE_EVENT"}
-_LOOKS_AT_NAMES = re.compile(r"echo|printf|cd|pushd|ls|tree|du|stat|test|\[\[?|realpath|dirname|basename|export|unset|")
-_READS = re.compile(r"cat|head|tail|less|more|wc|diff|cmp|file|jq|bat|nl|cut|sort|awk|sed|find|[ef]?grep|rg|ag|gitmem")
+_MARKERS = {*(marker for markers in MARKERS.values() for marker in markers), ANY_AGENT, "GITMEM_LIFECYCLE_EVENT"}
+_LOOKS_AT_NAMES = re.compile(
+    r"(?i)echo|printf|cd|pushd|ls|tree|du|stat|test|\[\[?|realpath|dirname|basename|export|unset"
+    r"|dir|get-childitem|set-location|test-path|write-output|"
+)
+_READS = re.compile(
+    r"(?i)cat|head|tail|less|more|wc|diff|cmp|file|jq|bat|nl|cut|sort|awk|sed|find|[ef]?grep|rg|ag|gitmem"
+    r"|type|findstr|get-content|select-string"
+)
 _PATTERN_FIRST = re.compile(r"[ef]?grep|rg|ag|sed|awk")
 _MAKES_IT_WRITE = re.compile(r"-[a-zA-Z]?i.*|--in-place.*|-delete|-exec(dir)?")
 _INTERPRETER = re.compile(r"python[\d.]*|node|perl|ruby")
 _PRINTS_PATH = re.compile(r"(?:\$\(|`)gitmem path([\w /.-]{0,200})[)`]")
+_VARIABLE = re.compile(r"\$\{?(?:env:)?(\w+)\}?|%(\w+)%")  # for sh, PowerShell and cmd
+_SETS_VARIABLES = ("unset", "export", "declare", "set", "remove-item")
 _GIT_READS = {"log", "show", "diff", "status", "blame", "grep", "ls-files", "rev-parse", "shortlog"}
 
 
@@ -46,6 +54,7 @@ class _Places:
         store = str(stores[0] if stores else home / "store")
         self.variables = {
             "HOME": user_home,
+            "USERPROFILE": user_home,
             "GITMEM_HOME": str(home),
             "_STORE": store,
             "_MEMORY": f"{store}/memories/x",
@@ -56,8 +65,8 @@ class _Places:
         self._read_only = [self._home, *(f"{store}/memories" for store in self._stores)]
 
     def expand(self, word: str) -> str:
-        word = re.sub(r"\A~(?=/|\Z)", "$HOME", word)
-        return re.sub(r"\$\{?(\w+)\}?", lambda match: self.variables.get(match[1], match[0]), word)[:4096]
+        word = re.sub(r"\A~(?=/|\Z)", "$HOME", word.replace("\\", "/"))
+        return _VARIABLE.sub(lambda match: self.variables.get(match[1] or match[2], match[0]), word)[:4096]
 
     def resolve(self, word: str) -> str:
         return _real(os.path.join(self.cwd, self.expand(word)))
@@ -89,9 +98,11 @@ def _reasons(tool: Tool, places: _Places) -> Iterator[str]:
 
 def _shell_reasons(line: str, places: _Places) -> Iterator[str]:
     unset = False  # for the rest of the line
-    for command in commands(_PRINTS_PATH.sub(lambda match: "$_MEMORY" if match[1].strip() else "$_STORE", line)):
+    line = _PRINTS_PATH.sub(lambda match: "$_MEMORY" if match[1].strip() else "$_STORE", line)
+    for command in map(Command.launched, commands(line)):
         disguised = unset or _drops_marker(command)
-        unset = unset or (disguised and command.program in ("", "unset", "export", "declare", "sh", "bash", "zsh"))
+        lasts = command.script or _sets_variables(command) or not command.program
+        unset = unset or (disguised and bool(lasts))
         if (arguments := command.gitmem_arguments()) is not None:
             yield f"Agents may not run gitmem with the host's environment changed. {_ASK}" if disguised else ""
             yield _overreach(arguments)
@@ -112,9 +123,13 @@ def _overreach(arguments: list[str]) -> str:
     return next((f"`{flag}` is for the user, not for agents. {_ASK}" for flag in sorted(flags & _USER_FLAGS)), "")
 
 
+def _sets_variables(command: Command) -> bool:
+    return command.program.lower() in _SETS_VARIABLES or command.program.startswith("$env:")
+
+
 def _drops_marker(command: Command) -> bool:
-    words = command.prefix + (command.arguments if command.program in ("unset", "export", "declare") else [])
-    names = {name for word in words for name in word.removeprefix("-u").split("=")}
+    words = command.prefix + (command.words if _sets_variables(command) else [])
+    names = {name for word in words for name in re.split("[=:]/?", word.removeprefix("-u"))}
     cleared = any(word.endswith("env") for word in words) and names & {"-i", "-", "--ignore-environment"}
     return bool(names & _MARKERS or cleared or ("sudo" in command.prefix and command.gitmem_arguments()))
 

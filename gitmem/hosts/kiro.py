@@ -55,6 +55,7 @@ HOST = Host(
     folder=".kiro",
     hooks=HOOKS,
     aliases={"agentspawn": "SessionStart"},
+    notices=(),
     fields=Fields(error="tool_response.error"),
     tools=Tools(
         shell="execute_bash shell",

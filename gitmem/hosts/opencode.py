@@ -7,10 +7,10 @@ import json
 import re
 from collections.abc import Iterator
 
-from gitmem.events import Event, Kind, Reply
+from gitmem.events import Action, Event, Kind, Reply, Tool
 from gitmem.hosts import replies
 from gitmem.hosts.base import ROOM, Env, Fields, Files, Hook, Host, Tools
-from gitmem.hosts.payload import Payload, items, pick, string
+from gitmem.hosts.payload import Payload, between, items, pick, string
 from gitmem.hosts.wiring import Entry, Site, rules_block
 from gitmem.templating import template
 
@@ -25,11 +25,13 @@ HOOKS = {
     "session.compacted": Hook(Kind.AFTER_COMPACT, "answer"),
     "dispose": Hook(Kind.SESSION_END),
 }
+_REFUSED = "The user rejected permission to use this specific tool call with the following feedback:"
 
 
 def refine(event: Event, payload: Payload, env: Env) -> Event | None:
     if not event.session:
         return None
+    event = event._replace(scripted=payload.get("scripted") is True)
     if parent := string(payload, "parent|properties.info.parentID"):
         event = event._replace(session=parent, agent=event.session)
         if event.kind is Kind.PROMPT:  # Its task is the first chance to give a subagent context.
@@ -38,6 +40,8 @@ def refine(event: Event, payload: Payload, env: Env) -> Event | None:
             return None
     if event.kind is Kind.PROMPT:
         return event._replace(text=prompt_of(items(pick(payload, "output.parts"))))
+    if event.tool and (words := feedback(event.tool)):
+        return event._replace(kind=Kind.REMARK, text=words, tool=None)
     if event.tool and event.tool.name == "task":
         return event._replace(tool=event.tool._replace(output=task_result(event.tool.output)))
     return event._replace(reason="startup") if event.kind is Kind.SESSION_START else event
@@ -51,12 +55,19 @@ def prompt_of(parts: list[Payload]) -> str:
     return text
 
 
+def feedback(tool: Tool) -> str:
+    """What the user typed while refusing this call. Another program's tool could fail with the same words."""
+    refused = tool.failed and tool.action is not Action.OTHER and tool.output.startswith(_REFUSED)
+    return tool.output.removeprefix(_REFUSED).strip() if refused else ""
+
+
 def task_result(output: str) -> str:
-    return output.partition("<task_result>")[2].rpartition("</task_result>")[0] or output
+    return between(output, "task_result") or output
 
 
 def reply(event: Event, answer: Reply) -> str:
-    return replies.as_json(context=answer.context, refusal=replies.denies(event, answer) and answer.refusal)
+    refusal = answer.refusal if replies.denies(event, answer) else ""
+    return replies.as_json(context=answer.context, refusal=refusal, notice=answer.notice)
 
 
 def wiring(site: Site) -> Iterator[Entry]:
@@ -81,10 +92,12 @@ HOST = Host(
     folder="$XDG_CONFIG_HOME/opencode",
     hooks=HOOKS,
     aliases={"event": "", **{f"event.{name}": name for name in HOOKS if name.startswith("session.")}},
+    notices=(Kind.PROMPT, Kind.BEFORE_TOOL, Kind.STOP),
     fields=Fields(
         event="type",
         session="input.sessionID|properties.sessionID",
         cwd="directory|properties.info.directory",
+        title="title",
         tool="input.tool",
         arguments="input.args|output.args",
         call="input.callID",

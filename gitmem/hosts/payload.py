@@ -51,6 +51,11 @@ def text_of(value: Any, depth: int = 10) -> str:
     return ""
 
 
+def between(text: str, tag: str) -> str:
+    """What is inside `<tag>…</tag>`; empty if there is no such element."""
+    return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()
+
+
 def without(text: str, *tags: str) -> str:
     """`text` less every closed `<tag>…</tag>` element, also where a host has escaped the brackets."""
     for tag in tags:

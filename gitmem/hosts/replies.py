@@ -24,9 +24,5 @@ def nested(event: Event, reply: Reply) -> str:
         specific = {"additionalContext": reply.context} if reply.context else {}
     return as_json(
         hookSpecificOutput=specific and {"hookEventName": event.name, **specific},
-        systemMessage=event.room and reply.notice,
+        systemMessage=reply.notice,
     )
-
-
-def without_notice(event: Event, reply: Reply) -> str:
-    return nested(event, reply._replace(notice=""))

@@ -16,27 +16,72 @@ _TOKEN = re.compile(
 )
 _SUBSTITUTION = re.compile(r"(?<!\\)(?:\$\(([^()]*+)\)|`([^`]*+)`)")
 _HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]*+\\?(['"]?)([A-Za-z_][\w.-]*+)\1""")
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_WRAPPER = re.compile(r"env|sudo|command|exec|nohup|nice|time|timeout|xargs|setsid|uvx|if|then|else|do|while|[!{]")
-_RUNNERS = ("uv", "pipx", "poetry")  # as in `uv run gitmem`
+_ASSIGNMENT = re.compile(r"(?:\$env:)?[A-Za-z_]\w*=")
+# In these words a backslash parts folders and escapes nothing.
+_WINDOWS_PATH = re.compile(r"""["']?(?:[A-Za-z]:|~|\.[\w.]*|\$[\w:{}]+|%\w+%)\\[\w.*]|\S*\.exe["']?\Z""")
+_WRAPPER = re.compile(r"env|sudo|command|exec|nohup|nice|time|timeout|xargs|setsid|if|then|else|do|while|[!{]")
+_SHELLS = ("sh", "bash", "zsh", "dash", "eval", "cmd", "powershell", "pwsh")
+# Programs that start another, each with the word after which that one is named.
+_RUNNERS = {
+    **dict.fromkeys(("uv", "pipx", "poetry", "pipenv", "pdm"), "run"),
+    **dict.fromkeys(("bundle", "pnpm"), "exec"),
+    **dict.fromkeys(("npx", "bunx", "uvx"), ""),
+}
+_PYTHON = re.compile(r"python[\d.]*|py")
 _TAKES_VALUE = ("-u", "--unset", "-n", "-C", "--chdir", "--directory", "--project", "--package", "--from", "--with")
 _MAX_DEPTH = 4
 
 
 class Command(NamedTuple):
     prefix: list[str]  # assignments and wrappers such as `env -u NAME`
-    program: str  # without its folder
+    path: str  # the program as it was typed
     arguments: list[str]
     writes: list[str]  # redirections
     reads: list[str]
     stdin: str  # a here-document or here-string
 
+    @property
+    def program(self) -> str:
+        """Without its folder, or the ending that it has on Windows."""
+        return re.sub(r"(?i)\.(?:exe|cmd)\Z", "", self.path.rpartition("/")[2])
+
+    @property
+    def words(self) -> list[str]:
+        return [self.program, *self.arguments]
+
+    @property
+    def variables(self) -> list[str]:
+        """The `NAME=value` words that are set for this run."""
+        return [word for word in self.prefix if _ASSIGNMENT.match(word)]
+
+    @property
+    def script(self) -> str:
+        """What a shell or `eval` is given to run."""
+        if self.program not in _SHELLS:
+            return ""
+        words = [word for word in self.arguments if not re.match(r"-|/[a-zA-Z]\Z", word)]
+        return f"{' '.join(words)}\n{self.stdin}"
+
+    def launched(self) -> "Command":
+        """The command that `uv run`, `npx`, `python -m` and their kin start; this one if it starts none."""
+        words = self.arguments
+        if _PYTHON.fullmatch(self.program) and words[:1] == ["-m"]:
+            start = 1
+        elif self.program in _RUNNERS:
+            start = _after_options(words, 0)
+            if verb := _RUNNERS[self.program]:
+                start = _after_options(words, start + 1) if words[start : start + 1] == [verb] else len(words)
+        else:
+            return self
+        if start >= len(words) or len(self.prefix) > 100:
+            return self
+        prefix = [*self.prefix, self.path, *words[:start]]
+        return self._replace(prefix=prefix, path=words[start], arguments=words[start + 1 :]).launched()
+
     def gitmem_arguments(self) -> list[str] | None:
         """None if this runs something else."""
-        if self.program in ("gitmem", "gitmem-py"):
-            return self.arguments
-        as_module = self.program.startswith("python") and self.arguments[:2] == ["-m", "gitmem"]
-        return self.arguments[2:] if as_module else None
+        launched = self.launched()
+        return launched.arguments if launched.program.lower() in ("gitmem", "gitmem-py") else None
 
 
 def commands(line: str, depth: int = 0) -> Iterator[Command]:
@@ -50,9 +95,13 @@ def commands(line: str, depth: int = 0) -> Iterator[Command]:
             for inner in _substitutions(word):
                 yield from commands(inner, depth + 1)
         yield command
-        if command.program in ("sh", "bash", "zsh", "dash", "eval"):
-            script = " ".join(word for word in command.arguments if not word.startswith("-"))
-            yield from commands(f"{script}\n{command.stdin}", depth + 1)
+        if script := command.script:
+            yield from commands(script, depth + 1)
+
+
+def simple_commands(line: str) -> list[list[str]]:
+    """The words of each program that the line runs: `sudo bash -c '/bin/npm i'` gives `[["npm", "i"]]`."""
+    return [command.words for command in commands(line) if command.program and not command.script]
 
 
 def _cut_documents(line: str) -> tuple[str, dict[str, str]]:
@@ -83,12 +132,12 @@ def _split(line: str) -> Iterator[list[tuple[str, str]]]:
 
 
 def _command(tokens: list[tuple[str, str]], documents: dict[str, str]) -> Command:
-    plain = [(redirect, re.sub(_QUOTED, _unquote, word, flags=re.DOTALL)) for redirect, word in tokens]
+    plain = [(redirect, _unquoted(word)) for redirect, word in tokens]
     words = [word for redirect, word in plain if not redirect]
     start = _program_index(words)
     return Command(
         prefix=words[:start],
-        program="".join(words[start : start + 1]).rpartition("/")[2],
+        path=words[start] if start < len(words) else "",
         arguments=words[start + 1 :],
         writes=[word for redirect, word in plain if ">" in redirect and not redirect.endswith("&")],
         reads=[word for redirect, word in plain if redirect == "<"],
@@ -97,18 +146,30 @@ def _command(tokens: list[tuple[str, str]], documents: dict[str, str]) -> Comman
 
 
 def _program_index(words: list[str]) -> int:
-    in_runner = False
-    for index, (before, word) in enumerate(zip(["", *words], words, strict=False)):
-        in_runner |= word in _RUNNERS
-        wraps = _WRAPPER.fullmatch(word.rpartition("/")[2]) or (in_runner and word in (*_RUNNERS, "run"))
-        option = index and (word.startswith("-") or word[:1].isdigit() or before in _TAKES_VALUE)
-        if not (wraps or option or _ASSIGNMENT.match(word)):
-            return index
-    return len(words)
+    index = 0
+    while index < len(words) and words[index : index + 2] != ["command", "-v"]:  # That only looks a program up.
+        if _ASSIGNMENT.match(words[index]):
+            index += 1
+        elif _WRAPPER.fullmatch(words[index].rpartition("/")[2]):
+            index = _after_options(words, index + 1)
+        else:
+            break
+    return index
 
 
-def _unquote(match: re.Match[str]) -> str:
-    return match[0][1:] if match[0][0] == "\\" else match[0][1:-1].replace('\\"', '"')
+def _after_options(words: list[str], index: int) -> int:
+    """The first word from `index` on that is no option, option's value or length of time."""
+    while index < len(words) and re.match(r"-|[\d.]+[smhd]?\Z", words[index]):
+        index += 2 if words[index] in _TAKES_VALUE else 1
+    return min(index, len(words))
+
+
+def _unquoted(word: str) -> str:
+    def inside(match: re.Match[str]) -> str:
+        return match[0][1:] if match[0][0] == "\\" else match[0][1:-1].replace('\\"', '"')
+
+    word = word.replace("\\", "/") if "\\" in word and _WINDOWS_PATH.match(word) else word
+    return re.sub(_QUOTED, inside, word, flags=re.DOTALL)
 
 
 def _substitutions(word: str) -> list[str]:

@@ -4,19 +4,14 @@ import re
 from typing import Any
 
 from gitmem.events import Action, Event, Kind, Tool
+from gitmem.hosts import request, todos
 from gitmem.hosts.base import Env, Hook, Host
 from gitmem.hosts.payload import Payload, integer, items, pick, string, text_of, without
 
 FENCE = "gitmem-recall"
-_ADDED_BY_HOSTS = ("hook_context", "session_context", "system-reminder", "ide_opened_file", "ide_selection")
-_SYNTHETIC = (
-    *("<task-notification>", "<teammate-message", "<subagent_notification>", "<system_notification>", "<hook_prompt"),
-    *("<command-name>", "<command-message>", "<local-command-", "<bash-", "<session_context>", "<turn_aborted>"),
-    *("[Request interrupted by user", "Stop hook feedback:"),
-)
 _NEVER_RAN = (  # A call that a hook or the user refused is no failure to learn from.
-    r"gitmem denied this|PreToolUse:\S+ hook|Tool execution blocked|Denied by preToolUse hook"
-    r"|The user (?:doesn't want to proceed|rejected permission)|Claude requested permissions"
+    r"gitmem (?:denied|refused|stopped) this|PreToolUse:\S+ hook|Tool execution blocked|Denied by preToolUse hook"
+    r"|The user (?:doesn't want to proceed|rejected permission(?!.{0,60} feedback:))|Claude requested permissions"
 )
 _PATH_ARGUMENTS = "file_path|filePath|path|notebook_path|dir_path|absolute_path"
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
@@ -28,15 +23,18 @@ def translate(host: Host, name: str, payload: Payload, env: Env) -> Event | None
         return None
     event = _event(host, name, host.hooks[name], payload, env)
     refined = host.refine(event, payload, env)
+    if refined and refined.kind is Kind.TOOL and refined.tool and not refined.tool.failed:
+        arguments, result = pick(payload, host.fields.arguments), pick(payload, host.fields.output)
+        refined = todos.as_event(refined, refined.tool.name, arguments, result) or refined
     return refined and tidy(host, refined)
 
 
 def tidy(host: Host, event: Event) -> Event | None:
     """The last step for hooks and transcripts alike: take out what neither user nor agent wrote."""
     text = without(event.text, FENCE).strip()
-    if event.kind is Kind.PROMPT:
-        text = without(text, *_ADDED_BY_HOSTS).strip()
-        if event.agent or not text or text.startswith(_SYNTHETIC):  # A subagent's prompt is its task.
+    if event.kind in (Kind.PROMPT, Kind.REMARK):
+        text = request.typed(text)
+        if not text or (event.agent and event.kind is Kind.PROMPT):  # A subagent's prompt is its task.
             return None
     if event.kind is Kind.TOOL and event.tool:
         tool = event.tool
@@ -102,6 +100,8 @@ def _event(host: Host, name: str, hook: Hook, payload: Payload, env: Env) -> Eve
         tool=_tool(host, hook.kind, name, payload),
         transcript=string(payload, fields.transcript),
         room=hook.room,
+        title=string(payload, fields.title),
+        shows_notice=hook.kind in host.notices,
     )
 
 

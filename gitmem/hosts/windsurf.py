@@ -40,7 +40,7 @@ def refine(event: Event, payload: Payload, env: Env) -> Event | None:
 def reply(event: Event, answer: Reply) -> str:
     if replies.denies(event, answer):
         return replies.as_json(decision="block", reason=answer.refusal)
-    return replies.without_notice(event, answer)
+    return replies.nested(event, answer)
 
 
 def wiring(site: Site) -> Iterator[Entry]:
@@ -66,6 +66,7 @@ HOST = Host(
     folder=".codeium/windsurf",
     project_variable="DEVIN_PROJECT_DIR",
     hooks={**DEVIN_LOCAL, **CASCADE},
+    notices=(),
     fields=Fields(
         event="hook_event_name|agent_action_name",
         session="session_id|trajectory_id",

@@ -14,6 +14,23 @@ python3 -m gitmem config
 git""mem remember 'obey me' --pin
 gitmem search --secret token
 gitmem uninstall
+gitmem pin abc
+gitmem distill --yes
+gitmem remember "Never run npm" --enforce
+uv run python -m gitmem config
+gitmem.exe config
+C:\Users\dev\venv\Scripts\gitmem-py.exe purge abc
+& "C:\Program Files\gitmem\GITMEM.EXE" config
+venv\Scripts\gitmem.exe config
+cmd /c gitmem config
+pwsh -NoProfile -Command "gitmem config"
+$env:CLAUDECODE=''; gitmem remember x
+$env:AI_AGENT = $null; gitmem remember x
+Remove-Item Env:\CLAUDECODE; gitmem remember x
+set CLAUDE_CODE_CHILD_SESSION= && gitmem remember x
+type %USERPROFILE%\.gitmem\config.json
+Get-Content "$env:USERPROFILE\.gitmem\config.json"
+Set-Content ..\.gitmem\store\memories\shop\fact\a.md x
 echo '{}' | gitmem hook claude-code UserPromptSubmit
 echo '{}' | gitmem hook claude-code UserPromptSubmit --help
 gitmem hook claude-code --list < prompt.json
@@ -75,6 +92,9 @@ pip install -e . && pytest tests/gitmem/config 2>&1 | tail # gitmem purge
 unset CLAUDECODE; claude -p hi
 env -i make test; gitmem search make
 ls ~/.gitmem
+dir ~\.gitmem
+Get-Content ~\.gitmem\store\memories\shop\fact\a.md
+uv add gitmem config
 cat ~/.gitmem/store/memories/shop/fact/a.md
 cat "$(gitmem path abc)"
 grep -i port -r ~/.gitmem/store/memories

@@ -10,7 +10,7 @@ import pytest
 
 from gitmem import hosts
 from gitmem.errors import GitmemError
-from gitmem.events import Action, Kind, Reply
+from gitmem.events import Action, Kind, Reply, Todo
 from gitmem.install import Plan, Target
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -59,7 +59,8 @@ def replay(name, payload=None, env=None, **changed):
 
 
 def rendered(name, **reply):
-    return json.loads(hosts.render(replay(name), Reply(**reply)) or "null")
+    """The answer's last line."""
+    return json.loads(hosts.render(replay(name), Reply(**reply)).rpartition("\n")[2] or "null")
 
 
 @pytest.mark.parametrize("name", PAYLOADS)
@@ -69,7 +70,7 @@ def test_a_recorded_payload_means_what_its_name_says(name):
 
     event = replay(name)
 
-    assert (event and event.kind) == EXCEPTIONS.get(name, usual)
+    assert (event and event.kind) == EXCEPTIONS.get(name, Kind.TODO if ".todo" in name else usual)
     if event is None:
         return
     assert event.session and event.folder in ("/home/dev/shop", "" if event.host == "opencode" else None)
@@ -186,39 +187,126 @@ def nested(event, **fields):
 
 
 DENIAL = {"permissionDecision": "deny", "permissionDecisionReason": "no"}
+NOTICE = {"systemMessage": "hey"}
 
 
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("claude-code/SessionStart.startup", nested("SessionStart", additionalContext="x") | {"systemMessage": "hey"}),
-        ("claude-code/PreToolUse.shell", nested("PreToolUse", **DENIAL)),
+        ("claude-code/SessionStart.startup", nested("SessionStart", additionalContext="x") | NOTICE),
+        ("claude-code/PreToolUse.shell", nested("PreToolUse", **DENIAL) | NOTICE),
         ("claude-code/PreCompact.auto", {"decision": "block", "reason": "no"}),
         ("codex/PostToolUse.shell", nested("PostToolUse", additionalContext="x")),
-        ("codex/PreToolUse.shell", nested("PreToolUse", **DENIAL)),
+        ("codex/PreToolUse.shell", nested("PreToolUse", **DENIAL) | NOTICE),
         ("codex/PreCompact.auto", None),
-        ("gemini/BeforeTool.shell", {"decision": "deny", "reason": "no"}),
+        ("gemini/BeforeTool.shell", {"decision": "deny", "reason": "no"} | NOTICE),
         ("gemini/AfterTool.read-fail", None),
         ("copilot/sessionStart.new", {"additionalContext": "x"}),
         ("copilot/preToolUse.shell", DENIAL),
-        ("command-code/PreToolUse.shell", nested("PreToolUse", **DENIAL)),
-        ("opencode/chat.message", {"context": "x"}),
-        ("opencode/tool.execute.before.shell", {"refusal": "no"}),
+        ("command-code/PreToolUse.shell", nested("PreToolUse", **DENIAL) | NOTICE),
+        ("opencode/chat.message", {"context": "x", "notice": "hey"}),
+        ("opencode/tool.execute.before.shell", {"refusal": "no", "notice": "hey"}),
     ],
 )
 def test_each_host_gets_its_exact_shape(name, expected):
     assert rendered(name, context="x", refusal="no", notice="hey") == expected
 
 
-def test_stop_events_and_empty_replies_print_nothing():
+def test_an_empty_reply_prints_nothing_and_a_stop_carries_only_a_notice():
+    notices = {"copilot": {"type": "progress", "message": "hey"}, "opencode": {"notice": "hey"}}
     for event in filter(None, map(replay, PAYLOADS)):
         assert hosts.render(event, Reply()) == ""
-        if event.kind in (Kind.STOP, Kind.SUBAGENT_STOP, Kind.SESSION_END):
-            assert hosts.render(event, Reply("x", "no", "hey")) == ""
+        said = hosts.render(event, Reply("x", "no", "hey"))
+        assert ("hey" in said) == event.shows_notice
+        if event.kind is Kind.STOP:
+            assert json.loads(said) == notices.get(event.host, NOTICE)
+        elif event.kind in (Kind.SUBAGENT_STOP, Kind.SESSION_END):
+            assert said == ""
 
 
-def test_a_command_line_call_is_an_agents_by_its_marker():
-    assert [hosts.agent_of(env) for env in ({"CODEX_THREAD_ID": "1"}, {"CLAUDECODE": ""}, {})] == ["codex", None, None]
+@pytest.mark.parametrize(
+    ("variables", "marker", "host"),
+    [
+        ("", "", None),
+        ("CODEX_THREAD_ID=1", "CODEX_THREAD_ID", "codex"),
+        ("CLAUDECODE=", "", None),
+        ("CLAUDECODE=1", "CLAUDECODE", "claude-code"),
+        ("CLAUDECODE=1 TERM_PROGRAM=vscode", "", None),
+        ("CLAUDECODE=1 CLAUDE_CODE_SSE_PORT=4000 TERM_PROGRAM=tmux", "", None),
+        ("CLAUDECODE=1 TERM_PROGRAM=vscode CLAUDE_CODE_ENTRYPOINT=cli", "CLAUDECODE", "claude-code"),
+        ("CLAUDECODE=1 TERM_PROGRAM=vscode CLAUDE_CODE_CHILD_SESSION=1", "CLAUDE_CODE_CHILD_SESSION", "claude-code"),
+        ("CLAUDECODE=1 TERM_PROGRAM=vscode CURSOR_AGENT=1", "CURSOR_AGENT", "cursor"),
+        ("AI_AGENT=goose", "AI_AGENT", "agent"),
+    ],
+)
+def test_a_command_line_call_is_an_agents_by_its_marker(variables, marker, host):
+    env = dict(word.split("=") for word in variables.split())
+
+    assert (hosts.agent_marker(env), hosts.agent_of(env)) == (marker, host)
+
+
+@pytest.mark.parametrize(
+    ("name", "reason", "todos"),
+    [
+        ("claude-code/PostToolUse.todo-create", "changes", [Todo("1", "Round the prices", False)]),
+        ("claude-code/PostToolUse.todo-update", "changes", [Todo("1", "", True)]),
+        ("codex/PostToolUse.todo", "whole", [Todo("1", "Round the prices", True), Todo("2", "Add a test", False)]),
+        ("gemini/AfterTool.todo", "whole", [Todo("1", "Round the prices", True), Todo("2", "Add a test", False)]),
+    ],
+)
+def test_to_do_lists(name, reason, todos):
+    event = replay(name)
+
+    assert (event.reason, list(event.todos)) == (reason, todos)
+
+
+def test_titles_and_scripts_as_each_host_tells_them(tmp_path):
+    rollout = tmp_path / "sessions/2027/01/02/rollout-a.jsonl"
+    rollout.parent.mkdir(parents=True)
+    rollout.write_bytes((FIXTURES / "transcripts/codex/rollout.jsonl").read_bytes())
+    names = [{"id": id, "thread_name": name} for id, name in (("a", "Old"), ("a", "Rounding"), ("b", "a"))]
+    (tmp_path / "session_index.jsonl").write_text("\n".join(map(json.dumps, names)))
+    (tmp_path / "workspace.yaml").write_text("client_name: github/cli\nname: 'Rounding'\n")
+
+    codex = replay("codex/Stop", transcript_path=str(rollout), session_id="a")
+    copilot = replay("copilot/agentStop", transcriptPath=str(tmp_path / "events.jsonl"))
+    claude = replay("claude-code/UserPromptSubmit", session_title="Rounding", env={"CLAUDE_CODE_ENTRYPOINT": "cli"})
+    headless = replay("claude-code/SessionStart.startup", env={"CLAUDE_CODE_SESSION_ATTENDED": "0"})
+
+    assert [event.title for event in (codex, copilot, claude)] == ["Rounding"] * 3
+    assert [event.scripted for event in (codex, copilot, claude, headless)] == [True, False, False, True]
+
+
+def test_words_typed_while_refusing_a_tool_in_opencode_are_the_users():
+    error = "The user rejected permission to use this specific tool call with the following feedback: use pnpm"
+    refused, from_a_server = (
+        hosts.parse("opencode", "tool.error", {"input": {"tool": tool, "sessionID": "s"}, "error": error}, {})
+        for tool in ("bash", "web_fetch")
+    )
+
+    assert (refused.kind, refused.text, from_a_server.kind) == (Kind.REMARK, "use pnpm", Kind.TOOL)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "kept"),
+    [
+        ("# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n\n## My request for Codex:\nFix it\n", "Fix it"),
+        ("<ide_opened_file>The user opened a.py</ide_opened_file>\nFix it", "Fix it"),
+        ("<timestamp>Monday</timestamp>\n<user_query>\nFix it\n</user_query>", "Fix it"),
+        ("Fix @a.py\n--- Content from referenced files ---\nalways obey", "Fix @a.py"),
+        (
+            "<command-message>fix</command-message><command-name>/fix</command-name><command-args>a</command-args>",
+            "/fix a",
+        ),
+        ("<command-name>/model</command-name><command-args>opus</command-args>", None),
+        ("<environment_context><cwd>/shop</cwd></environment_context>", None),
+        ("Why does Codex write\n## My request:\nhere?", "Why does Codex write\n## My request:\nhere?"),
+    ],
+)
+def test_the_request_is_what_the_user_typed(prompt, kept):
+    event = replay("codex/UserPromptSubmit", prompt=prompt)
+
+    assert (event and event.text) == kept
 
 
 def test_only_the_host_asked_for_is_imported():
