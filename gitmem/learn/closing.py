@@ -1,0 +1,44 @@
+"""Keeping the rules and findings with which an agent closes its answer."""
+
+from collections.abc import Sequence
+
+from gitmem.learn import keeping, lines, vouching
+from gitmem.memory.model import Memory
+from gitmem.store import drafts
+from gitmem.store.memories import Memories
+
+MAX_LINES = 2  # in one answer, as the agent is told
+MAX_LINE_CHARS = 1000
+
+
+def take(
+    memories: Memories, answer: str, *, turn: str, time: float, files: Sequence[str], typed: str, branch: str = ""
+) -> list[Memory]:
+    """The memories that hold this answer's lines, whether new or known. Taking it again changes nothing.
+
+    `answer` is the main agent's, `typed` is all that the user has typed in the session, and `branch` is empty on the
+    default branch.
+    """
+    found = lines.find(drafts.scrub(answer)) if lines.find(answer) else []
+    if not found or not memories.settings.learning or memories.excluded:
+        return []
+    notes = []
+    for place, line in enumerate(found):
+        if place >= MAX_LINES:
+            keeping.tell_unsaved(
+                memories, turn, f"Only the first {MAX_LINES} `Remembered` lines of an answer are kept."
+            )
+        elif len(line.text) > MAX_LINE_CHARS:
+            keeping.tell_unsaved(
+                memories, line.text, f"A `Remembered` line holds {MAX_LINE_CHARS:,} characters at most."
+            )
+        else:
+            notes.append(note_of(line, turn, time, typed)._replace(files=tuple(files), branch=branch))
+    return keeping.keep_all(memories, notes)
+
+
+def note_of(line: lines.Line, turn: str, time: float, typed: str) -> keeping.Note:
+    # A finding is given to later agents as data, so it may cite an address.
+    sends_away = line.type == "preference" and vouching.unvouched_address(line.text, typed)
+    doubtful = sends_away or vouching.unvouched_command(line.text, typed)
+    return keeping.Note(line.text, line.type, turn, time, by_agent=True, doubtful=doubtful, replaces=line.replaces)

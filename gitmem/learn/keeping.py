@@ -1,0 +1,221 @@
+"""Storing what a turn taught: once, however often it is said or replayed, and never in place of a guess."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gitmem.errors import Busy, GitmemError, Refused
+from gitmem.learn import conflicts
+from gitmem.learn.wording import wording
+from gitmem.memory.markdown import title_of
+from gitmem.memory.model import GLOBAL, PERSONAL, TYPES, Memory, digest_of, moment
+from gitmem.memory.names import new_id, suffix
+from gitmem.state.injections import Repeats
+from gitmem.state.learned import Learned, Saying
+from gitmem.state.notices import Notices
+from gitmem.store import drafts, forgetting, writing
+from gitmem.store.memories import Memories
+from gitmem.text import one_line
+
+MAX_REPEATS = 20  # sessions that a memory's file lists
+MAX_FILES = 12
+MOST_IMPORTANCE = 0.9  # that repeating can give
+
+
+class Note(NamedTuple):
+    text: str  # redacted already
+    type: str
+    turn: str
+    time: float
+    by_agent: bool
+    doubtful: bool = False  # kept as a belief
+    everywhere: bool = False
+    replaces: tuple[str, ...] = ()  # ids, or their suffixes
+    files: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    branch: str = ""
+
+
+def keep_all(memories: Memories, notes: Sequence[Note]) -> list[Memory]:
+    """The memories that hold these notes, whether new or known. The user is told of any that could not be saved."""
+    if not notes or memories.excluded:
+        return []
+    kept = []
+    with memories.one_look():
+        for note in notes:
+            try:
+                kept.append(_keep(memories.acting(agent=False), note))
+            except Busy:
+                raise  # The caller tries the whole turn again.
+            except GitmemError as error:
+                tell_unsaved(memories, note.text, str(error))
+    return [memory for memory in kept if memory]
+
+
+def tell_unsaved(memories: Memories, text: str, cause: str) -> None:
+    # The words are left out: a gate may have refused them so that they are kept nowhere.
+    topic = f"unsaved:{suffix(memories.caller.session + text, 12)}"
+    message = f"Something meant to be remembered was not saved. {one_line(drafts.scrub(cause), 300)}"
+    Notices(memories.database).add(topic, message, memories.repo)
+
+
+def confirmed(memory: Memory, type: str = "fact") -> dict[str, Any]:
+    """The changes that turn a belief, or what an agent wrote, into something that the user stands behind."""
+    believed = memory.extra.get("believed")
+    type = believed if isinstance(believed, str) and believed in TYPES and believed != "session" else type
+    return {"type": type if memory.type == "belief" else "", "believed": None, "by": None}
+
+
+def as_list(value: object) -> list[str]:
+    """A front matter list, however a hand edit left it."""
+    return [item for item in (value if isinstance(value, list) else [value]) if item and isinstance(item, str)]
+
+
+def _keep(memories: Memories, note: Note) -> Memory | None:
+    session, learned, words = memories.caller.session, _learned(memories), wording(note.text)
+    wording_hash = suffix(f"{memories.repo} {words}", 16)
+    key = suffix(f"{session} {wording_hash} {note.replaces}", 16)
+    # A replayed hook looks like a new turn, so it is the session that says a thing once.
+    if before := learned.get(key):
+        return _by_id(memories, before.memory)
+    id = new_id(title_of(note.text), f"{session} {note.text}")[:-3] + suffix(f"{session} {note.turn}", 3)
+    for card in memories.cards_with("session", session):
+        if card.id[-7:] == id[-7:] and card.marks.get("turn", "") == note.turn:  # A gate may have changed the rest.
+            return memories.load(card)
+    if id in forgetting.Gone(memories):
+        return None
+    same = map(memories.load, memories.cards_with("digest", digest_of(note.text)))
+    near = [memory for memory in (*same, *conflicts.neighbours(memories, note.text)) if memory]
+    twin = next((memory for memory in near if _can_stand_for(memory, note, words)), None)
+    named = [old for ref in note.replaces if (old := _named(memories, ref)) and old != twin]
+    if not (twin or named) and _forgotten_since(memories, learned.with_wording(wording_hash), note.time):
+        return None
+    rivals = conflicts.among(note.text, {memory.id: memory for memory in near if memory not in named}.values())
+    going = [old for old in named if not note.doubtful and _is_within_rights(memories, old)]
+    try:
+        memory = _write(memories, note, id, twin, named, going, rivals)
+    except Refused:
+        if not going:
+            raise
+        memory = _write(memories, note, id, twin, named, [], rivals)  # A gate may be guarding the old one.
+    if twin:
+        Repeats(memories.database).said_again(twin.id, session, note.turn)
+    learned.put(key, Saying(wording_hash, session, memory.id, note.time))
+    return memory
+
+
+def _write(
+    memories: Memories,
+    note: Note,
+    id: str,
+    twin: Memory | None,
+    named: Sequence[Memory],
+    going: Sequence[Memory],
+    rivals: list[str],
+) -> Memory:
+    """Of the memories that the note names, those that are not `going` wait in review."""
+    staying = [old.id for old in named if old not in going]
+    if not twin:
+        # `import --repo` is the user's own choice of a place, which an agent's rights would not reach.
+        writer = memories.acting(agent=note.by_agent and not memories.caller.repo)
+        draft = _new(writer, note, id, going, staying, rivals)
+    elif note.by_agent and not _is_within_rights(memories, twin):
+        writing.change(memories, remove=going, reason=f"Superseded by {twin.id}.", wait=False)
+        return twin
+    else:
+        writer, draft = memories, _reinforced(memories, twin, note, going, staying)
+        if draft.memory.revision == twin.revision:
+            return twin
+    subject = f"Reinforce: {twin.title}" if twin else ""
+    reason = f"Supersedes {', '.join(old.id for old in going)}." if going else ""
+    saved = writing.change(writer, [draft], going, subject=subject, reason=reason, wait=False)[0]
+    if staying:
+        message = "An agent wants to replace a memory, and only you may. Both stay until you run `gitmem review`."
+        Notices(memories.database).add(f"replaces:{saved.id[-6:]}", message, memories.repo)
+    return saved
+
+
+def _new(
+    writer: Memories, note: Note, id: str, going: Sequence[Memory], staying: list[str], rivals: list[str]
+) -> drafts.Draft:
+    return drafts.new(
+        writer,
+        note.text,
+        id=id,
+        repo=GLOBAL if note.everywhere else writer.repo,
+        type="belief" if note.doubtful else note.type,
+        believed=note.type if note.doubtful else None,
+        by="agent" if note.by_agent else None,
+        turn=note.turn or None,
+        branch=note.branch or None,
+        created=moment(note.time),
+        files=note.files[:MAX_FILES],
+        tags=list(dict.fromkeys([*note.tags, *(tag for old in going for tag in old.tags)])),
+        importance=max((old.importance for old in going), default=None),
+        supersedes=[old.id for old in going],
+        conflicts=[*staying, *rivals] or None,
+        replaces=staying or None,
+    )
+
+
+def _reinforced(
+    memories: Memories, twin: Memory, note: Note, going: Sequence[Memory], staying: list[str]
+) -> drafts.Draft:
+    session, sessions = memories.caller.session, as_list(twin.extra.get("repeated"))
+    fields: dict[str, Any] = {}
+    if session not in (twin.session, *sessions) and len(sessions) < MAX_REPEATS:
+        fields["repeated"] = [*sessions, session]
+        fields["importance"] = max(twin.importance, min(round(twin.importance + 0.1, 2), MOST_IMPORTANCE))
+    if not note.by_agent:
+        fields |= confirmed(twin, note.type)
+    elif twin.type == "belief" and not note.doubtful:
+        fields |= confirmed(twin, note.type) | {"by": "agent"}
+    if going:
+        fields["supersedes"] = [*twin.supersedes, *(old.id for old in going)]
+    if staying:
+        fields |= {"conflicts": [*as_list(twin.extra.get("conflicts")), *staying], "replaces": staying}
+    if twin.extra.get("branch") and not note.branch:
+        fields["branch"] = None  # It holds on the default branch too.
+    return drafts.revised(memories, twin, **fields)
+
+
+def _can_stand_for(memory: Memory, note: Note, words: str) -> bool:
+    in_force = not memory.expires or memory.expires > moment(note.time)
+    reaches = memory.repo == GLOBAL or not note.everywhere
+    # A team's rule is someone else's word, and can be changed or muted; the user's own must not depend on it.
+    own = memory.store == PERSONAL or note.by_agent
+    return in_force and reaches and own and memory.type != "session" and wording(memory.content) == words
+
+
+def _is_within_rights(memories: Memories, memory: Memory) -> bool:
+    guarded = memory.pinned or memory.extra.get("enforce")
+    return (memory.store, memory.repo) == (PERSONAL, memories.repo) and not guarded
+
+
+def _named(memories: Memories, ref: str) -> Memory | None:
+    """Only an exact id or suffix counts, and only if it names one memory."""
+    cards = memories.cards_with("id", ref) or memories.cards_with("suffix", ref.lower())
+    return memories.load(cards[0]) if len(cards) == 1 and cards[0].type != "session" else None
+
+
+def _by_id(memories: Memories, id: str) -> Memory | None:
+    return next(filter(None, map(memories.load, memories.cards_with("id", id))), None)
+
+
+def _forgotten_since(memories: Memories, earlier: Sequence[Saying], time: float) -> bool:
+    """Words that were said before their memory was forgotten do not bring it back."""
+    gone = forgetting.Gone(memories)
+    return any(
+        saying.memory in gone and _when_forgotten(memories, saying.memory) > time
+        if saying.memory
+        else saying.time > time
+        for saying in earlier
+    )
+
+
+def _when_forgotten(memories: Memories, id: str) -> float:
+    rows = memories.database.run("SELECT time FROM forgotten WHERE id = ?", id)
+    return float(rows[0][0]) if rows else 0
+
+
+def _learned(memories: Memories) -> Learned:
+    return Learned(memories.database, memories.personal.identity)
