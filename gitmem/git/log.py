@@ -3,19 +3,17 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from gitmem.files import write_atomically
-from gitmem.git.message import Message
+from gitmem.git.message import MOVE_TO_TEAM, Message
 from gitmem.git.program import git, is_ancestor
+from gitmem.git.repository import Repository
 from gitmem.text import one_line
-
-if TYPE_CHECKING:
-    from gitmem.git.repository import Repository
 
 DELETIONS_CACHE = "gitmem-deletions"
 
@@ -55,13 +53,18 @@ class Removed(NamedTuple):
     time: float
     message: Message
 
+    @property
+    def was_shared(self) -> bool:
+        """It moved to a team, and was not forgotten."""
+        return self.message.subject.startswith(MOVE_TO_TEAM)
+
 
 def is_memory(path: str) -> bool:
     return bool(_MEMORY.fullmatch(path))
 
 
 def changes(
-    repository: "Repository",
+    repository: Repository,
     *,
     paths: Sequence[str] = (),
     session: str = "",
@@ -90,14 +93,20 @@ def changes(
         asked *= 4
 
 
-def between(repository: "Repository", old: str, new: str, paths: Sequence[str] = ()) -> list[File]:
+def between(repository: Repository, old: str, new: str, paths: Sequence[str] = ()) -> list[File]:
     """Every regular file that differs between two commits."""
     fields = git(repository.root, "diff-tree", "-r", *RAW, old, new, "--", *paths).split(b"\0")
     files = (_file(status, path) for status, path in zip(fields[::2], fields[1::2], strict=False))
     return [file for file in files if file.old != file.new]
 
 
-def ever_held(repository: "Repository", path: str, blob_id: str) -> bool:
+def sizes(root: Path, ids: Collection[str]) -> dict[str, int]:
+    """In bytes, without reading the objects."""
+    lines = git(root, "cat-file", "--batch-check=%(objectsize)", stdin="\n".join(ids).encode()) if ids else b""
+    return dict(zip(ids, map(int, lines.split()), strict=True))
+
+
+def ever_held(repository: Repository, path: str, blob_id: str) -> bool:
     """Whether `path` had these bytes in any commit that HEAD descends from."""
     if blob_id not in repository.objects:
         return False
@@ -106,13 +115,13 @@ def ever_held(repository: "Repository", path: str, blob_id: str) -> bool:
     )
 
 
-def removed(repository: "Repository") -> Sequence[Removed]:
+def removed(repository: Repository) -> Sequence[Removed]:
     """Memories that were deleted and have not come back, newest first. A move is no deletion."""
     return _removed(repository, repository.head())
 
 
 @lru_cache(maxsize=4)
-def _removed(repository: "Repository", head: str) -> Sequence[Removed]:
+def _removed(repository: Repository, head: str) -> Sequence[Removed]:
     found = deletions(repository)
     files = repository.trees.files(repository.tree(head)) if found else ()
     names = {os.path.basename(gone.path) for gone in found}
@@ -141,7 +150,7 @@ def by_origin(files: Sequence[File]) -> dict[str, File]:
     return found
 
 
-def deletions(repository: "Repository") -> list[Removed]:
+def deletions(repository: Repository) -> list[Removed]:
     """Finding them means comparing the trees of every commit, so each commit is looked at once and the result kept."""
     cache, head = repository.git_dir / DELETIONS_CACHE, repository.head()
     seen, known = _cached(cache)
@@ -170,7 +179,7 @@ def _removals(change: Change) -> Iterator[Removed]:
             yield Removed(path, old, change.commit, change.time, change.message)
 
 
-def _log(repository: "Repository", *arguments: str, brief: bool = False) -> Iterator[Change]:
+def _log(repository: Repository, *arguments: str, brief: bool = False) -> Iterator[Change]:
     fields = git(repository.root, *(_SMALL_CACHE if brief else ()), *_LOG, *arguments).split(b"\0")
     at = 0
     while at + 4 < len(fields):

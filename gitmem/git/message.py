@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from gitmem.text import clean, one_line
 
+# How the subjects of a share's two commits begin: the team's, and the personal store's.
+SHARE, MOVE_TO_TEAM = "Share: ", "Move to the team: "
+
 # What git would take for a trailer, for the end of the message or for a comment. One more space disarms each.
 _LOADED = r" *(?:[\w-]+[ \t]*:|---|#)"
 _TRAILER = re.compile(r"(Source|Session|Machine): (.*)")

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 from typing import Literal
 
+from dulwich.objects import Tree
 from dulwich.refs import DiskRefsContainer, Ref
 
 from gitmem.errors import GitmemError
@@ -101,9 +102,9 @@ def kind_of(objects: Objects) -> Kind | None:
 def _seed(root: Path, git_dir: Path, kind: Kind) -> None:
     objects = Objects(git_dir)
     batch = Batch(objects)
-    empty = batch.add("tree", b"")
+    empty = batch.add_object(Tree())
     first = batch.add_commit(empty, [], f"Start a {kind} gitmem store\n", _FOUNDER, _FOUNDED)
-    blobs = {path: batch.add("blob", data) for path, data in sorted(files(kind).items())}
+    blobs = {path: batch.add_blob(data) for path, data in sorted(files(kind).items())}
     tree = Trees(objects).changed(empty, blobs, batch)
     second = batch.add_commit(tree, [first], "Lay out the store\n", _FOUNDER, _FOUNDED + 1)
     batch.write()

@@ -2,7 +2,7 @@
 
 import difflib
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
 from gitmem.text import clean, one_line
 
+MAX_DIFF_BYTES = 16 << 20
 _SHORT = 200  # lines; difflib's time grows with the square of a text, so longer ones are worth starting git for
 _PLAIN = ("--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "--unified=3")
 
@@ -45,9 +46,20 @@ def between(store: Memories, ref: str, old: str, new: str, *, everywhere: bool =
 
 
 def of_files(store_dir: StoreDir, files: Sequence[log.File]) -> Iterator[Difference]:
-    for origin, file in log.by_origin(files).items():
+    return of_moves(store_dir, log.by_origin(files))
+
+
+def of_moves(store_dir: StoreDir, files: Mapping[str, log.File]) -> Iterator[Difference]:
+    """`files` are by the path that each had before."""
+    sizes = log.sizes(store_dir.root, {blob for file in files.values() for blob in (file.old, file.new) if blob})
+    room = MAX_DIFF_BYTES
+    for origin, file in files.items():
         old, new = one_line(origin, 500) if file.old else None, one_line(file.path, 500) if file.new else None
-        hunks = _hunks(_lines(store_dir, file.old), _lines(store_dir, file.new))
+        if room > 0:
+            hunks = _hunks(_lines(store_dir, file.old, sizes), _lines(store_dir, file.new, sizes))
+            room -= sum(map(len, hunks))
+        else:
+            hunks = [f"[not shown, since the diff is past {MAX_DIFF_BYTES >> 20} MB; ask for this memory alone]"]
         patch = "\n".join([f"--- {old or '/dev/null'}", f"+++ {new or '/dev/null'}", *hunks])
         yield Difference(store_dir.name, old, new, patch)
 
@@ -62,9 +74,10 @@ def _hunks(old: list[str], new: list[str]) -> list[str]:
     return patch.decode(errors="replace").splitlines()[4:]
 
 
-def _lines(store_dir: StoreDir, blob: str | None) -> list[str]:
+def _lines(store_dir: StoreDir, blob: str | None, sizes: Mapping[str, int]) -> list[str]:
     # Plain git can commit anything, and this may be read by an agent.
-    data = store_dir.git.read(blob) if blob else b""
-    if len(data) > MAX_FILE_BYTES:
-        return [f"[{len(data):,} bytes, too large to show]"]
-    return redact(clean(data.decode(errors="replace"))).splitlines()
+    if not blob:
+        return []
+    if sizes[blob] > MAX_FILE_BYTES:
+        return [f"[{sizes[blob]:,} bytes, too large to show]"]
+    return redact(clean(store_dir.git.read(blob).decode(errors="replace"))).splitlines()

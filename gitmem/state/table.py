@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from gitmem.state.connection import Connection
@@ -21,6 +21,16 @@ class Purged(NamedTuple):
     turns: frozenset[tuple[str, str]]  # the session and turn of each that it was made from, or that quotes it
     sessions: frozenset[str]  # that go whole
     is_quoted_in: Callable[[str], bool]
+    spared: frozenset[str] = frozenset()  # sessions that it never touched, whose rows stay whatever they say
+
+    def covers(self, texts: Iterable[object], *, repo: str = "", session: str = "", turn: str = "") -> bool:
+        """Whether a row goes, given its values and whatever it knows of where it came from."""
+        values = [text for text in texts if isinstance(text, str)]
+        if session in self.sessions or (session, turn) in self.turns or not self.ids.isdisjoint(values):
+            return True
+        if session in self.spared or (repo and repo not in self.repos):
+            return False
+        return any(map(self.is_quoted_in, values))
 
 
 class Table:
@@ -46,11 +56,24 @@ class Table:
             self.database.run(f"DELETE FROM {self.name} WHERE time < ?", time.time() - self.kept_days * DAY)
 
     def erase(self, purged: Purged) -> None:
-        """Unless a table knows better, a row goes if it names or quotes what was purged."""
+        """Unless a table knows better, its columns `repo`, `session` and `turn` say where a row came from."""
         for row in self.database.run(f"SELECT * FROM {self.name}"):
-            if any(isinstance(value, str) and (value in purged.ids or purged.is_quoted_in(value)) for value in row):
-                same = " AND ".join(f'"{column}" IS ?' for column in row.keys())  # noqa: SIM118
+            values = dict(row)
+            if purged.covers(row, **{name: values.get(name) or "" for name in ("repo", "session", "turn")}):
+                same = " AND ".join(f'"{column}" IS ?' for column in values)
                 self.database.run(f"DELETE FROM {self.name} WHERE {same}", *row)
+
+
+def would_erase(database: Connection, tables: Sequence[Table], purged: Purged) -> int:
+    """How many rows a purge would delete or change. Nothing is changed."""
+    with database.transaction():
+        database.run("SAVEPOINT trial")
+        before = database.run("SELECT total_changes()")[0][0]
+        for table in tables:
+            table.erase(purged)
+        changed = int(database.run("SELECT total_changes()")[0][0] - before)
+        database.run("ROLLBACK TO trial")
+    return changed
 
 
 class Records(Table, Generic[Row]):

@@ -44,4 +44,4 @@ def _merged_blob(repository: Repository, batch: Batch, mine: File, other: File) 
     if mine.path.startswith((skeleton.MANIFEST, skeleton.PROJECTS)):
         return other.new  # The first to reach the remote decides.
     merge = driver.merge_memory if log.is_memory(mine.path) else driver.merge_lines
-    return batch.add("blob", merge(*(repository.read(id) if id else b"" for id in (mine.old, mine.new, other.new))))
+    return batch.add_blob(merge(*(repository.read(id) if id else b"" for id in (mine.old, mine.new, other.new))))

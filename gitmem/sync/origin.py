@@ -11,6 +11,7 @@ from gitmem.git.program import GitFailed, ask, git, is_ancestor, run, without_cr
 from gitmem.git.repository import Repository
 from gitmem.git.skeleton import BRANCH, UPSTREAM, Kind
 from gitmem.project import locate, parse_remote
+from gitmem.store.store_dir import StoreDir
 
 # What a hosting site offers to put in a new repository.
 _STARTER_FILE = re.compile(r"(?i:readme|licen[cs]e)(\.\w+)?|\.git(ignore|attributes)")
@@ -74,6 +75,10 @@ class Origin(NamedTuple):
 
     def _git(self, *arguments: str) -> None:
         git(self.repository.root, *arguments, interactive=self.interactive, timeout=_timeout(self.interactive))
+
+
+def of(store_dir: StoreDir, interactive: bool = False) -> Origin:
+    return Origin(store_dir.git, "team" if store_dir.is_team else "personal", interactive)
 
 
 def typed(url: str, folder: Path | None) -> str:

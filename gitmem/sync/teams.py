@@ -13,6 +13,7 @@ from gitmem.memory import markdown
 from gitmem.memory.model import PERSONAL, SECRET, Memory, key_of
 from gitmem.memory.names import folder_name, is_safe, suffix, tame
 from gitmem.project import parse_remote
+from gitmem.state.teams import Memberships
 from gitmem.store import drafts, hand_edits, journal, writing
 from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
@@ -58,6 +59,7 @@ def join(store: Memories, url: str, *, name: str = "", folder: str = "", interac
     with store.database.transaction():
         joined = store.teams()
         store.database.put("teams", joined | {store_dir.name: joined.get(store_dir.name, {}) | {store.repo: folder}})
+    Memberships(store.database).attach(store_dir.name, store.repo, folder)
     state.update(store, store_dir.name, automatic=True)
     return describe(store, store_dir)
 
@@ -75,6 +77,7 @@ def leave(store: Memories, name: str = "", *, force: bool = False) -> Team:
                 f"{store_dir.root} has changes that {team.remote} lacks; run `gitmem sync`, or add --force."
             )
         store.database.put("teams", {name: projects for name, projects in joined.items() if projects})
+        Memberships(store.database).detach(store_dir.name, store.repo)
         if last:
             store.database.run("DELETE FROM journal WHERE store = ?", store_dir.name)
             state.drop(store, store_dir.name)
