@@ -13,8 +13,10 @@ class Refused(GitmemError):
     """A gate, or the limits on what agents may do, stopped the operation."""
 
     @classmethod
-    def for_agents(cls, action: str) -> "Refused":
-        return cls(f"An agent may not {action}; ask the user to do it in their own terminal.")
+    def for_agents(cls, action: str, marker: str = "") -> "Refused":
+        """`marker` is named so that a person who was taken for an agent can see why."""
+        why = f" This shell counts as an agent's because {marker} is set." if marker else ""
+        return cls(f"An agent may not {action}; ask the user to do it in their own terminal.{why}")
 
 
 class Conflict(GitmemError):

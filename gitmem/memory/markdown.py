@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from gitmem.errors import GitmemError, Unreadable
 from gitmem.memory import header
+from gitmem.memory.key import Key
 from gitmem.memory.model import DEFAULT_IMPORTANCE, PERSONAL, Memory, blob_id, moment
 from gitmem.text import clean, one_line
 
@@ -25,18 +27,20 @@ def parse(data: bytes, key: str, *, root: Path = Path(), store: str = PERSONAL, 
     _refuse_conflict_markers(text)
     head, body = header.split(text)
     fields = {name: value for name, value in header.load(head).items() if value not in _NULL or name == "title"}
-    _, repo, type, name = key.split("/", 3)
+    if store != PERSONAL:  # Only the user may have gitmem refuse a tool call, and never a team.
+        fields.pop("enforce", None)
+    repo, type, id = Key.of(key)
     content = tidy(body)
     try:
         return Memory(
-            id=name[:-3],
+            id=id,
             repo=repo,
             type=type,
             path=root / key,
             store=store,
             content=content,
             revision=blob_id(data),
-            **typed({"created": moment(modified)} | fields, content, fallback_title=name[:-3]),
+            **typed({"created": moment(modified)} | fields, content, fallback_title=id),
         )
     except BadValue as error:
         line = re.search(rf"^{error.key}\s*:", text, re.MULTILINE | re.IGNORECASE)
@@ -59,6 +63,7 @@ def render(memory: Memory) -> bytes:
         "supersedes": memory.supersedes,
     }
     extra = {key: value for key, value in memory.extra.items() if key not in fields}
+    extra |= {flag: True for flag in ("disputed", "enforce") if flag in extra}
     head = header.dump(fields | extra)
     data = header.join(head, memory.content + "\n").encode()
     # What is written must read back.
@@ -124,8 +129,20 @@ def typed(fields: Mapping[str, Any], content: str, fallback_title: str = "") -> 
         "author": one_line(_text(rest, "author"), 200),
         "files": _list(rest, "files"),
         "supersedes": _list(rest, "supersedes"),
-        "extra": rest | {"disputed": "true"} if _flag(rest, "disputed") else rest,
+        "extra": _extra(rest),
     }
+
+
+def _extra(fields: dict[str, Any]) -> dict[str, Any]:
+    """`commands` and `enforce` once were anyone's keys, so a value that means nothing here is no error."""
+    if _flag(fields, "disputed"):
+        fields["disputed"] = "true"
+    if str(fields.pop("enforce", "")).lower() in _TRUE:
+        fields["enforce"] = "true"
+    with suppress(BadValue):
+        if commands := _list(fields, "commands"):
+            fields["commands"] = list(commands)
+    return fields
 
 
 def parse_time(value: Any, key: str) -> datetime:

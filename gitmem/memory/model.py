@@ -71,6 +71,15 @@ class Memory:
         """The file's path inside its git repository."""
         return key_of(self.repo, self.type, self.id)
 
+    @property
+    def commands(self) -> tuple[str, ...]:
+        """The shell commands that it concerns."""
+        return tuple(self.extra.get("commands", ()))
+
+    @property
+    def enforced(self) -> bool:
+        return "enforce" in self.extra
+
     def card(self) -> Card:
         return Card(
             self.store,
@@ -106,6 +115,8 @@ class Memory:
             "source": self.source or None,
             "session": self.session or None,
             "files": list(self.files),
+            "commands": list(self.commands),
+            "enforce": self.enforced,
             "author": self.author or None,
             "pinned": self.pinned,
             "expires": timestamp(self.expires.timestamp()) if self.expires else None,

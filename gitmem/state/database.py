@@ -13,11 +13,6 @@ from gitmem.state.table import Purged, Table
 VERSION = 2
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS journal (
-    seq INTEGER PRIMARY KEY AUTOINCREMENT, batch TEXT, time REAL, store TEXT, key TEXT,
-    base TEXT, revision TEXT, committed INTEGER, message TEXT, data BLOB);
-CREATE INDEX IF NOT EXISTS journal_key ON journal (key);
-CREATE INDEX IF NOT EXISTS journal_waiting ON journal (seq) WHERE NOT committed;
 CREATE TABLE IF NOT EXISTS prompts (session TEXT, turn TEXT, time REAL, text TEXT, PRIMARY KEY (session, turn));
 CREATE TABLE IF NOT EXISTS episodes (
     id TEXT PRIMARY KEY, time REAL, repo TEXT, host TEXT, session TEXT, kind TEXT, text TEXT, tool TEXT);
@@ -58,6 +53,14 @@ class Database(Connection):
                 table.erase(purged)
         self.erase_deleted()
 
+    def rename_store(self, old: str, new: str) -> None:
+        """Version 1 knew a store by its name. Its rows take the store's identity when that is first opened."""
+        with self.transaction():
+            for table in self.tables():
+                if self.run("SELECT 1 FROM pragma_table_info(?) WHERE name = 'store'", table.name):
+                    self.run(f"UPDATE OR IGNORE {table.name} SET store = ? WHERE store = ?", new, old)
+                    self.run(f"DELETE FROM {table.name} WHERE store = ?", old)
+
     def _version(self) -> int:
         return int(self.run("PRAGMA user_version")[0][0])
 
@@ -71,6 +74,7 @@ class Database(Connection):
             for table in self.tables():
                 table.create()
                 table.carry_over(released)
+            self.run("DROP TABLE released_forgotten")
             self.run(f"PRAGMA user_version = {VERSION}")
 
     def get(self, key: str, default: Any = None) -> Any:

@@ -13,8 +13,10 @@ from gitmem.errors import GitmemError, Refused
 from gitmem.home import expand
 from gitmem.index.model import Model, shared
 from gitmem.memory.model import GLOBAL, PERSONAL, SECRET
-from gitmem.memory.names import folder_name, suffix
+from gitmem.memory.names import folder_name
 from gitmem.project import Project, is_excluded, locate
+from gitmem.state.heads import Heads
+from gitmem.state.machine import Machine
 from gitmem.store import identity
 from gitmem.store.folder import Folder
 from gitmem.store.runtime import Runtime
@@ -35,6 +37,12 @@ class Caller(NamedTuple):
     agent: bool = False  # has an agent's lesser rights
     deadline: float = 0  # on the monotonic clock; a host is waiting
     request: str = ""  # the same when one command is run again after a crash, so that it saves under the same id
+    agent_marker: str = ""  # the environment variable that made it an agent
+
+    @property
+    def is_hook(self) -> bool:
+        """A host is waiting for the answer, and will hand it to its agent."""
+        return self.deadline > 0
 
 
 class Access:
@@ -59,10 +67,13 @@ class Access:
     @cached_property
     def repo(self) -> str:
         """The folder under `memories/` that this caller reads and writes."""
-        if self.caller.repo:
-            named = folder_name(self.caller.repo, "repo")
-            return next((repo for repo in self.personal.repos() if repo.lower() == named), named)
-        return self.project.name if self.excluded else identity.resolve(self.runtime, self.personal, self.project)
+        if not self.caller.repo:
+            return self._project_repo()
+        named = folder_name(self.caller.repo, "repo")
+        repo = next((repo for repo in self.personal.repos() if repo.lower() == named), named)
+        if self.caller.agent_marker and repo != self._project_repo():
+            self.require_user("use another project's memories")
+        return repo
 
     @property
     def excluded(self) -> bool:
@@ -75,13 +86,12 @@ class Access:
             with self.runtime.lock.held():
                 vars(store_dir).pop("git", None)
                 store_dir.git.head()
-        return store_dir
+        return self._opened(store_dir)
 
     @cached_property
     def machine(self) -> str:
         """A random name for this home, by which `undo` knows its own commits."""
-        self.database.run("INSERT OR IGNORE INTO state VALUES ('machine', ?)", f'"{suffix(length=8)}"')
-        return str(self.database.get("machine"))
+        return Machine(self.database).mark()
 
     @cached_property
     def host_files(self) -> set[Path]:
@@ -99,7 +109,9 @@ class Access:
     def store_dir(self, name: str) -> StoreDir:
         if name == PERSONAL:
             return self.personal
-        return self.runtime.store_dir(name, self.home.secrets if name == SECRET else self.home.teams / name)
+        if name == SECRET:
+            return self.runtime.store_dir(name, self.home.secrets)
+        return self._opened(self.runtime.store_dir(name, self.home.teams / name))
 
     def teams(self) -> dict[str, dict[str, str]]:
         """For each joined team, its folder for each of my repos that it is attached to."""
@@ -121,9 +133,11 @@ class Access:
         return [self.personal, *(self.store_dir(team) for team in self.teams() if (self.home.teams / team).is_dir())]
 
     def folders(self, *, everywhere: bool = False, secret: bool = False) -> list[Folder]:
-        """What this caller sees: the current repo, `_global` and the repo's teams."""
+        """What this caller sees: the current repo, `_global`, the repos of its group, and its teams."""
         store_dir = self.store_dir(SECRET if secret else PERSONAL)
-        places = [(store_dir, repo) for repo in (self.repo, GLOBAL, *(store_dir.repos() if everywhere else ()))]
+        everywhere = everywhere and not self.caller.agent
+        others = store_dir.repos() if everywhere else identity.related(self)
+        places = [(store_dir, repo) for repo in (self.repo, GLOBAL, *others)]
         if everywhere and not secret:
             places += [(self.store_dir(team), repo) for team, repos in self.teams().items() for repo in repos.values()]
         elif not secret:
@@ -136,7 +150,7 @@ class Access:
     def model(self) -> Model | None:
         if not (current := self.settings).semantic:
             return None
-        patience = max(self.caller.deadline - time.monotonic() - _TIME_TO_ANSWER, 0) if self.caller.deadline else None
+        patience = max(self.caller.deadline - time.monotonic() - _TIME_TO_ANSWER, 0) if self.caller.is_hook else None
         return shared(current.model, self.home.cache, patience)
 
     def embed(self, folders: Iterable[Folder], seconds: float = float("inf")) -> int:
@@ -148,7 +162,7 @@ class Access:
 
     def require_user(self, action: str) -> None:
         if self.caller.agent:
-            raise Refused.for_agents(action)
+            raise Refused.for_agents(action, self.caller.agent_marker)
 
     @contextmanager
     def one_look(self) -> Iterator[None]:
@@ -157,10 +171,26 @@ class Access:
             yield
             return
         self._batch_settings = self.settings
-        if not (self.caller.deadline and self.runtime.in_bulk_write()):
+        if not (self.caller.is_hook and self.runtime.in_bulk_write()):
             self.runtime.look()
         self.in_batch = True
         try:
             yield
         finally:
             self.in_batch = False
+
+    def _project_repo(self) -> str:
+        return self.project.name if self.excluded else identity.resolve(self.runtime, self.personal, self.project)
+
+    def _opened(self, store_dir: StoreDir) -> StoreDir:
+        """Notices a store that is new to this process, as when it was replaced while a worker ran."""
+        if (current := store_dir.identity) != store_dir.opened_as:
+            if store_dir.opened_as:
+                vars(store_dir).pop("git", None)
+                self.runtime.mark_stale()
+            store_dir.opened_as = current
+            released = Heads(self.database, store_dir.name).get(store_dir.name)
+            if released and (store_dir.root / ".git").is_dir():
+                if not released.commit or released.commit in store_dir.git.objects:
+                    self.database.rename_store(store_dir.name, current)
+        return store_dir

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
-from gitmem.errors import Conflict, GitmemError, Refused, Unreadable
+from gitmem.errors import Conflict, GitmemError, Unreadable
 from gitmem.memory import markdown
 from gitmem.memory.echo import without_echo
 from gitmem.memory.header import MAX_NESTING
@@ -41,11 +41,16 @@ def new(
     tie: bool = True,
     **fields: Any,
 ) -> Draft:
-    """`fields` are front matter keys. `seed` makes the id repeatable; `tie` links the text to the project's code."""
+    """`fields` are front matter keys. `seed` makes the id repeatable; `tie` links the text to the project's code.
+
+    `enforce` is left out, so that no import or agent can carry it in. The user's own call adds it with `enforced`.
+    """
     secret, caller = store == SECRET, access.caller
     content = _content(without_echo(content) if caller.agent else content, secret)
     fields = {"created": moment(time.time()), "source": caller.source, "session": caller.session} | {
-        key: value if secret else scrub(value) for key, value in fields.items() if value is not None
+        key: value if secret else scrub(value)
+        for key, value in fields.items()
+        if value is not None and key.lower() != "enforce"
     }
     repo, type = repo or access.repo, folder_name(type, "type")
     if caller.agent:
@@ -61,6 +66,11 @@ def new(
     if memory.extra or (not secret and find(data.decode())):
         return _parsed(store_dir, memory.key, data)
     return Draft(replace(memory, path=store_dir.root / memory.key, revision=blob_id(data)), data)
+
+
+def enforced(access: Access, draft: Draft) -> Draft:
+    data = markdown.amend(draft.data, {"enforce": True})
+    return _parsed(access.store_dir(draft.memory.store), draft.memory.key, data)
 
 
 def revised(
@@ -175,6 +185,6 @@ def _as_agent(access: Access, store: str, repo: str, type: str, fields: Mapping[
     if fields.get("pinned") or store == SECRET or type == "session":
         access.require_user("write pinned, secret or session memories")
     if access.caller.repo or (store == PERSONAL and repo not in (access.repo, GLOBAL)):
-        raise Refused("An agent may only write to the project it works in; leave out --repo.")
+        access.require_user("write to a repo that it names; without --repo it writes to the project it works in")
     wish = "team" if store != PERSONAL else "global" if repo == GLOBAL else None
     return {"by": "agent", "source": access.caller.source} | ({"proposed": wish} if wish else {})

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from gitmem.errors import GitmemError, NotFound, Unreadable
 from gitmem.git.tombstones import Tombstones
-from gitmem.memory.model import SECRET, Memory, id_of
+from gitmem.memory.key import Key
+from gitmem.memory.model import PERSONAL, SECRET, Memory
+from gitmem.state.forgotten import Forgotten
+from gitmem.state.heads import Head, Heads
 from gitmem.store import drafts, hand_edits, journal, lookup, writing
 from gitmem.store.access import Access
 from gitmem.store.store_dir import Stamp, StoreDir
-
-_MAY_RETURN = 0  # in place of the time of forgetting
 
 
 class Archived(NamedTuple):
@@ -74,7 +75,7 @@ def archived(access: Access, *, everywhere: bool = False) -> Iterator[Archived]:
             ]
         seen = set()
         for item in items:
-            if (everywhere or (store_dir, item.key.split("/")[1]) in places) and item.key not in seen:
+            if (everywhere or (store_dir, Key.of(item.key).repo) in places) and item.key not in seen:
                 seen.add(item.key)
                 if not store_dir.stamp(item.key):
                     yield item
@@ -84,19 +85,21 @@ class Gone:
     """The ids that replaying or importing must not revive. History also knows of other machines' forgetting."""
 
     def __init__(self, access: Access) -> None:
-        self._database = access.database
+        self._here = Forgotten(access.database, access.personal.identity)
+        head = Heads(access.database, access.personal.identity).get(PERSONAL) or Head()
         self._purged = _purged(access.personal, access.personal.stamp("purged"))
-        self._removed = _removed_ids(access.personal, access.database.get("moved:personal"))
+        self._removed = _removed_ids(access.personal, head.moved_to)
 
     def __contains__(self, id: str) -> bool:
-        here = self._database.run("SELECT time FROM forgotten WHERE id = ?", id)
-        return (here[0][0] != _MAY_RETURN if here else id in self._removed) or self._purged.holds("name", id)
+        stays_gone = self._here.stays_gone(id)
+        if stays_gone is None:
+            stays_gone = id in self._removed
+        return stays_gone or self._purged.holds("name", id)
 
 
 def allow_return(access: Access, removed: Iterable[Memory]) -> None:
     """These left without anyone wanting them forgotten, so an import may bring them back."""
-    rows = [(memory.id, _MAY_RETURN) for memory in removed]
-    access.database.run_many("INSERT OR REPLACE INTO forgotten VALUES (?, ?)", rows)
+    Forgotten(access.database, access.personal.identity).add((memory.id for memory in removed), may_return=True)
 
 
 @lru_cache(maxsize=1)
@@ -105,7 +108,7 @@ def _purged(store_dir: StoreDir, stamp: Stamp | None) -> Tombstones:
 
 
 @lru_cache(maxsize=1)
-def _removed_ids(store_dir: StoreDir, last_outside_move: str | None) -> frozenset[str]:
+def _removed_ids(store_dir: StoreDir, last_outside_move: str) -> frozenset[str]:
     from gitmem.git.log import removed
 
-    return frozenset(id_of(old.path) for old in removed(store_dir.git))
+    return frozenset(Key.of(old.path).id for old in removed(store_dir.git))

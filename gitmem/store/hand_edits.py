@@ -1,12 +1,15 @@
 """Changes made in an editor or a shell: gated, then committed as they are, and never rewritten."""
 
-import time
 from collections.abc import Iterable
 from dataclasses import replace
 
 from gitmem.errors import Refused, Unreadable
 from gitmem.git.message import Message
-from gitmem.memory.model import Memory, blob_id, id_of, moment
+from gitmem.memory.key import Key
+from gitmem.memory.model import Memory, blob_id, moment
+from gitmem.state.deletions import Deletions
+from gitmem.state.forgotten import Forgotten
+from gitmem.state.refusals import Refusal, Refusals
 from gitmem.store import gates, journal
 from gitmem.store.access import Access
 from gitmem.store.folder import Problem
@@ -25,7 +28,7 @@ def commit(access: Access, store_dir: StoreDir, keys: Iterable[str] | None = Non
             return False
         if gates.are_suspended(access):
             return True
-        keys = None if keys is None or access.database.get(f"deleted:{store_dir.name}") else keys
+        keys = None if _deletions(access, store_dir).waiting() else keys
         differing = [key for key in store_dir.git.differences(keys) if is_memory_path(key)]
         head = store_dir.git.head()
         missing = {key for key in differing if not store_dir.stamp(key) and not store_dir.link_in(key)}
@@ -67,26 +70,30 @@ def is_cleared(access: Access, memory: Memory) -> bool:
 def refusals(access: Access) -> list[Problem]:
     """Hand edits that a gate holds back, and deletions that one undid, for as long as that is still so."""
     problems = []
-    for place, note in access.database.under("refused:").items():
-        store, _, key = place.partition(":")
-        store_dir = access.store_dir(store)
-        data = _bytes(store_dir, key)
-        if data is not None and blob_id(data) == note["revision"] and note["gates"] == _gates(access):
-            problems.append(Problem(store_dir.root / key, 1, note["reason"]))
-        else:
-            access.database.put(f"refused:{place}", None)
+    for store_dir in access.versioned_dirs():
+        table = _refusals(access, store_dir)
+        for key, refusal in table.all().items():
+            data = _bytes(store_dir, key)
+            if data is not None and (refusal.revision, refusal.gates) == (blob_id(data), _gates(access)):
+                problems.append(Problem(store_dir.root / key, 1, refusal.reason))
+            else:
+                table.delete(key)
     return problems
 
 
 def ask_gates_again(access: Access) -> None:
     """A refusal is otherwise final for those bytes, although it may have been a timeout."""
-    for place, note in access.database.under("refused:").items():
-        if BY_HAND not in note["reason"]:
-            access.database.put(f"refused:{place}", None)
+    for store_dir in access.versioned_dirs():
+        table = _refusals(access, store_dir)
+        for key, refusal in table.all().items():
+            if BY_HAND not in refusal.reason:
+                table.delete(key)
 
 
 def unconfirmed_deletions(access: Access) -> dict[str, list[str]]:
-    return access.database.under("deleted:")
+    """The missing files of each store, by its name."""
+    waiting = {store_dir.name: _deletions(access, store_dir).waiting() for store_dir in access.versioned_dirs()}
+    return {name: keys for name, keys in waiting.items() if keys}
 
 
 def put_back(access: Access, store_dir: StoreDir, keys: Iterable[str]) -> None:
@@ -102,20 +109,20 @@ def placeholder(store_dir: StoreDir, key: str, data: bytes) -> Memory:
     try:
         return store_dir.parse(key, data)
     except Unreadable:
-        _, repo, rest = key.split("/", 2)
-        bare = Memory(id=id_of(key), repo=repo, type=rest.rpartition("/")[0], title="", content="", created=moment(0))
-        return replace(bare, title=bare.id, store=store_dir.name, path=store_dir.root / key, revision=blob_id(data))
+        repo, type, id = Key.of(key)
+        bare = Memory(id=id, repo=repo, type=type, title=id, content="", created=moment(0))
+        return replace(bare, store=store_dir.name, path=store_dir.root / key, revision=blob_id(data))
 
 
 def _moves(store_dir: StoreDir, missing: set[str], present: list[str]) -> dict[str, str]:
     """New path to old path, for files that kept their id or their bytes."""
     if not missing:
         return {}
-    sources = {id_of(key): key for key in missing} | {store_dir.git.blob_id(key) or "": key for key in missing}
+    sources = {Key.of(key).id: key for key in missing} | {store_dir.git.blob_id(key) or "": key for key in missing}
     moves: dict[str, str] = {}
     for key in present:
         if not store_dir.git.blob_id(key) and (data := _bytes(store_dir, key)) is not None:
-            if old := sources.get(id_of(key)) or sources.get(blob_id(data)):
+            if old := sources.get(Key.of(key).id) or sources.get(blob_id(data)):
                 moves[key] = old
     return moves
 
@@ -127,14 +134,14 @@ def _vet(access: Access, store_dir: StoreDir, key: str, moved_from: str | None =
         memory = store_dir.parse(key, data)
     except Unreadable:
         return None  # The index reports it, with its line.
-    note = access.database.get(f"refused:{store_dir.name}:{key}")
-    if note and (note["revision"], note["gates"]) == (memory.revision, _gates(access)):
+    refusal = _refusals(access, store_dir).get(key)
+    if refusal and (refusal.revision, refusal.gates) == (memory.revision, _gates(access)):
         return None
     try:
         if (
             not moved_from
             or store_dir.git.blob_id(moved_from) != memory.revision
-            or f"/{memory.type}/" not in moved_from
+            or Key.of(moved_from).type != memory.type
         ):
             gates.check(access, "preStore", memory.repo, gates.store_data(memory))
     except Refused as error:
@@ -145,8 +152,7 @@ def _vet(access: Access, store_dir: StoreDir, key: str, moved_from: str | None =
 
 def _vet_deletions(access: Access, store_dir: StoreDir, keys: list[str], confirmed: bool) -> list[Memory]:
     too_many = len(keys) > MAX_UNCONFIRMED_DELETIONS and not confirmed
-    if too_many or access.database.get(f"deleted:{store_dir.name}"):
-        access.database.put(f"deleted:{store_dir.name}", keys if too_many else None)
+    _deletions(access, store_dir).set_waiting(keys if too_many else [])
     allowed = []
     for key in [] if too_many else keys:
         if blob := store_dir.git.blob_id(key):
@@ -181,7 +187,7 @@ def _journal(
     verb = "Edit" if moves or any(map(store_dir.git.blob_id, edits)) else "Add"
     note(verb, [memory for memory, _ in edits.values()], {key: data for key, (_, data) in edits.items()})
     note("Forget", deleted, dict.fromkeys(memory.key for memory in deleted), BY_HAND)
-    access.database.run_many("INSERT OR REPLACE INTO forgotten VALUES (?, ?)", [(m.id, time.time()) for m in deleted])
+    Forgotten(access.database, access.personal.identity).add(memory.id for memory in deleted)
 
 
 def _bytes(store_dir: StoreDir, key: str) -> bytes | None:
@@ -192,8 +198,15 @@ def _bytes(store_dir: StoreDir, key: str) -> bytes | None:
 
 
 def _note_refusal(access: Access, memory: Memory, reason: str) -> None:
-    note = {"revision": memory.revision, "gates": _gates(access), "reason": reason}
-    access.database.put(f"refused:{memory.store}:{memory.key}", note)
+    _refusals(access, access.store_dir(memory.store)).put(memory.key, Refusal(memory.revision, _gates(access), reason))
+
+
+def _refusals(access: Access, store_dir: StoreDir) -> Refusals:
+    return Refusals(access.database, store_dir.identity)
+
+
+def _deletions(access: Access, store_dir: StoreDir) -> Deletions:
+    return Deletions(access.database, store_dir.identity)
 
 
 def _gates(access: Access) -> list[str]:

@@ -1,4 +1,4 @@
-"""A second copy of every write, which the user's own git cannot touch, and the queue of commits to make."""
+"""From a write to its commit, by way of the journal, which puts back what a crash or the user's git lost."""
 
 import json
 import time
@@ -6,15 +6,18 @@ from collections.abc import Mapping
 from itertools import groupby
 
 from gitmem.errors import Busy, Unreadable
+from gitmem.git import log
 from gitmem.git.message import Message
+from gitmem.git.program import ask
 from gitmem.git.tombstones import Tombstones
 from gitmem.memory.model import blob_id
 from gitmem.memory.names import suffix
+from gitmem.state.heads import Head, Heads
+from gitmem.state.journal import Journal, Write
 from gitmem.store.runtime import Runtime
 from gitmem.store.store_dir import StoreDir
 
-KEPT_DAYS = 14
-_TOGETHER = 50  # commits in one landing; their trees are held in memory
+_TOGETHER = 50  # commits that are made at once; their trees are held in memory
 
 
 def write(runtime: Runtime, store_dir: StoreDir, changes: Mapping[str, bytes | None], message: Message) -> None:
@@ -31,7 +34,7 @@ def write(runtime: Runtime, store_dir: StoreDir, changes: Mapping[str, bytes | N
         # The caller is told of the failure, so nothing of the change may turn up later.
         for key in done:
             store_dir.write(key, before[key])
-        runtime.database.run("DELETE FROM journal WHERE batch = ? AND NOT committed", batch)
+        _journal(runtime, store_dir).withdraw(batch)
         raise
 
 
@@ -45,23 +48,20 @@ def note(
     """Journal changes that are on disk already, or are about to be."""
     batch, now, said = suffix(length=12), time.time(), json.dumps(message._asdict())
     bases = {key: _id(before[key]) if before else store_dir.git.blob_id(key) for key in changes}
-    runtime.database.run_many(
-        "INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?, ?)",
-        [(batch, now, store_dir.name, key, bases[key], _id(data), said, data) for key, data in changes.items()],
-    )
+    writes = (Write(batch, now, key, bases[key], _id(data), said, data) for key, data in changes.items())
+    _journal(runtime, store_dir).add(writes)
     return batch
 
 
 def is_vetted(runtime: Runtime, store_dir: StoreDir, key: str, revision: str) -> bool:
     """Whether these bytes came down the write road or from git, and not straight from an editor."""
-    sql = "SELECT 1 FROM journal WHERE key = ? AND store = ? AND revision = ?"
-    return bool(runtime.database.run(sql, key, store_dir.name, revision)) or store_dir.git.blob_id(key) == revision
+    return _journal(runtime, store_dir).holds(key, revision) or store_dir.git.blob_id(key) == revision
 
 
 def waiting(runtime: Runtime) -> tuple[int, float]:
-    """How many writes are not committed yet, and the time of the oldest."""
-    number, oldest = runtime.database.run("SELECT count(*), min(time) FROM journal WHERE NOT committed")[0]
-    return number, oldest or 0
+    """How many writes to the open stores are not committed yet, and the time of the oldest."""
+    times = [when for store_dir in runtime.store_dirs() for when in _journal(runtime, store_dir).waiting_since()]
+    return len(times), min(times, default=0)
 
 
 def commit(runtime: Runtime, store_dir: StoreDir, patience: float = 0) -> bool:
@@ -79,58 +79,73 @@ def commit(runtime: Runtime, store_dir: StoreDir, patience: float = 0) -> bool:
 
 
 def prune(runtime: Runtime) -> None:
-    runtime.database.run("DELETE FROM journal WHERE committed AND time < ?", time.time() - KEPT_DAYS * 86400)
+    Journal(runtime.database).prune()
+
+
+def _journal(runtime: Runtime, store_dir: StoreDir) -> Journal:
+    return Journal(runtime.database, store_dir.identity)
 
 
 def _commit_waiting(runtime: Runtime, store_dir: StoreDir) -> None:
-    database = runtime.database
-    store_dir.git.repair()
-    if reason := store_dir.git.busy():
+    git = store_dir.git
+    git.repair()
+    if reason := git.busy():
         raise Busy(reason)
-    if (head := store_dir.git.head()) != (known := database.get(f"head:{store_dir.name}")):
-        _requeue_dropped(runtime, store_dir)
-        database.put(f"moved:{store_dir.name}", head)
-    rows = database.run("SELECT * FROM journal WHERE NOT committed AND store = ? ORDER BY seq", store_dir.name)
-    for row in {row["key"]: row for row in rows}.values():
-        _put_back(runtime, store_dir, row["key"], row["base"], row["data"])
-    changes = [list(group) for _, group in groupby(rows, key=lambda row: row["batch"])]
-    for groups in (changes[at : at + _TOGETHER] for at in range(0, len(changes), _TOGETHER)):
-        steps = [({r["key"]: r["data"] for r in group}, Message(**json.loads(group[0]["message"]))) for group in groups]
-        head, batch = store_dir.git.commit_each(steps) or head, [row for group in groups for row in group]
-        with database.transaction():
-            older = [(row["key"], store_dir.name, row["seq"]) for row in batch]
-            database.run_many("DELETE FROM journal WHERE key = ? AND store = ? AND seq < ?", older)
-            database.run_many("UPDATE journal SET committed = 1 WHERE seq = ?", [(row["seq"],) for row in batch])
-            database.put(f"head:{store_dir.name}", known := head)
-    if head != known:
-        database.put(f"head:{store_dir.name}", head)
+    journal, heads = _journal(runtime, store_dir), Heads(runtime.database, store_dir.identity)
+    head = heads.get(store_dir.name) or Head()
+    if (found := git.head()) != head.commit:
+        _requeue_lost(journal, store_dir)
+        heads.put(store_dir.name, head := Head(found, moved_to=found))
+    writes = journal.waiting()
+    for last in {write.key: write for write in writes}.values():
+        _put_back(runtime, store_dir, last)
+    batches = [list(batch) for _, batch in groupby(writes, key=lambda write: write.batch)]
+    for start in range(0, len(batches), _TOGETHER):
+        some = batches[start : start + _TOGETHER]
+        steps = [({w.key: w.data for w in batch}, Message(**json.loads(batch[0].message))) for batch in some]
+        head = head._replace(commit=git.commit_each(steps) or head.commit)
+        with runtime.database.transaction():
+            journal.mark_committed([write for batch in some for write in batch])
+            heads.put(store_dir.name, head)
 
 
-def _put_back(runtime: Runtime, store_dir: StoreDir, key: str, base: str | None, data: bytes | None) -> None:
+def _put_back(runtime: Runtime, store_dir: StoreDir, write: Write) -> None:
     """Redo a write that a crash cut short or that an aborted rebase or a stash took off the disk."""
     try:
-        on_disk = store_dir.read(key)
+        on_disk = store_dir.read(write.key)
     except Unreadable:
         return
-    if on_disk != data and _id(on_disk) in (base, store_dir.git.blob_id(key)):
-        store_dir.write(key, data)
+    if on_disk != write.data and _id(on_disk) in (write.base, store_dir.git.blob_id(write.key)):
+        store_dir.write(write.key, write.data)
         runtime.mark_stale()
 
 
-def _requeue_dropped(runtime: Runtime, store_dir: StoreDir) -> None:
-    """Someone else moved HEAD. A write of ours that is neither there nor in its history was lost on the way."""
-    from gitmem.git.log import ever_held
-
-    purged = Tombstones.on_disk(store_dir.root)
-    sql = "SELECT seq, key, base, revision FROM journal WHERE committed AND store = ? AND revision IS NOT NULL"
-    for seq, key, base, revision in runtime.database.run(sql, store_dir.name):
-        current = store_dir.git.blob_id(key)
-        if current == revision:
-            continue
-        if current in (None, base) and not purged.buries(key) and not ever_held(store_dir.git, key, revision):
-            runtime.database.run("UPDATE journal SET committed = 0 WHERE seq = ?", seq)
+def _requeue_lost(journal: Journal, store_dir: StoreDir) -> None:
+    """Someone else moved HEAD. A write of ours that is neither there nor in its history may have been lost."""
+    git = store_dir.git
+    if not (missing := [write for write in journal.committed() if git.blob_id(write.key) != write.revision]):
+        return
+    purged, given_away = Tombstones.on_disk(store_dir.root), _given_away(store_dir)
+    for write in missing:
+        revision = write.revision or ""
+        if (
+            git.blob_id(write.key) in (None, write.base)
+            # Only a person prunes git's objects this soon, and a copy that was made earlier never had them.
+            and revision in git.objects
+            and not purged.buries(write.key)
+            and not any(git.blob_id(write.key, commit) == revision for commit in given_away)
+            and not log.ever_held(git, write.key, revision)
+        ):
+            journal.queue_again(write)
         else:
-            runtime.database.run("DELETE FROM journal WHERE seq = ?", seq)
+            journal.drop(write)
+
+
+def _given_away(store_dir: StoreDir) -> list[str]:
+    """Commits that a remote has had, or that `git filter-branch` replaced. What they held was removed on purpose."""
+    earlier = ask(store_dir.root, "rev-list", "--walk-reflogs", "--remotes")
+    present = ask(store_dir.root, "rev-parse", "--remotes", "--glob=refs/original")
+    return list(dict.fromkeys(present.split() + earlier.split()))
 
 
 def _id(data: bytes | None) -> str | None:

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 
 from gitmem.errors import Unreadable
 from gitmem.files import write_atomically
+from gitmem.locks import Lock
 from gitmem.memory import markdown
 from gitmem.memory.model import PERSONAL, SECRET, Memory
+from gitmem.memory.names import suffix
 from gitmem.redact import find
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ class StoreDir:
     def __init__(self, name: str, root: Path) -> None:
         self.name = name
         self.root = root
+        self.opened_as = ""  # the identity that it had when this process last looked
 
     @property
     def is_team(self) -> bool:
@@ -35,8 +38,19 @@ class StoreDir:
 
     @property
     def identity(self) -> str:
-        """What local state about this store is kept under."""
-        return self.name
+        """What local state about this store is kept under.
+
+        It is a random name inside `.git`, so a fresh clone, or another store in the same place, has another.
+        """
+        file = self.root / ".git/gitmem-id"
+        try:
+            if not file.exists() and file.parent.is_dir():
+                with Lock(file.with_suffix(".lock")).held():
+                    if not file.exists():
+                        write_atomically(file, suffix(length=16).encode(), durable=True)
+            return file.read_text("ascii", "replace")
+        except OSError:  # It has no `.git`, or may only be read.
+            return suffix(str(self.root), 16)
 
     @property
     def is_merging(self) -> bool:

@@ -1,13 +1,14 @@
 """The one write road: rights, gates, journal, file, index, commit."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 from gitmem.errors import Conflict, Refused
 from gitmem.files import write_atomically
 from gitmem.git.message import Message
+from gitmem.memory.key import Key
 from gitmem.memory.model import PERSONAL, SECRET, Memory, blob_id
+from gitmem.state.forgotten import Forgotten
 from gitmem.store import drafts, gates, hand_edits, identity, journal
 from gitmem.store.access import Access
 from gitmem.store.drafts import Draft
@@ -86,11 +87,10 @@ def commit(access: Access, store_dir: StoreDir) -> bool:
 
 
 def _note_forgotten(access: Access, removed: Sequence[Memory], saved: Sequence[Memory]) -> None:
+    forgotten = Forgotten(access.database, access.personal.identity)
     with access.database.transaction():
-        access.database.run_many(
-            "INSERT OR REPLACE INTO forgotten VALUES (?, ?)", [(m.id, time.time()) for m in removed]
-        )
-        access.database.run_many("DELETE FROM forgotten WHERE id = ?", [(memory.id,) for memory in saved])
+        forgotten.add(memory.id for memory in removed)
+        forgotten.remove(memory.id for memory in saved)
 
 
 def check_not_excluded(access: Access, repos: set[str]) -> None:
@@ -103,6 +103,8 @@ def _check_rights(access: Access, touched: Sequence[Memory]) -> None:
     for memory in touched if access.caller.agent else ():
         if memory.pinned or memory.store == SECRET:
             access.require_user("pin memories or change pinned or secret ones")
+        if memory.enforced:
+            access.require_user("enforce a memory, or change or forget an enforced one")
         if memory.store != PERSONAL or memory.repo != access.repo or access.caller.repo:
             access.require_user("change global or team memories, or another project's")
 
@@ -129,7 +131,7 @@ def _write(access: Access, store_dir: StoreDir, save: Sequence[Draft], old: Sequ
     changes |= {memory.key: None for memory in old if memory.key not in written}
     by_repo: dict[str, dict[str, Memory | None]] = {}
     for key in changes:
-        by_repo.setdefault(key.split("/")[1], {})[key] = written[key].memory if key in written else None
+        by_repo.setdefault(Key.of(key).repo, {})[key] = written[key].memory if key in written else None
     if store_dir.name == SECRET:
         for key, data in changes.items():
             store_dir.write(key, data)

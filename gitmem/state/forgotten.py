@@ -1,0 +1,40 @@
+"""The ids that were forgotten on this machine, so that a replay or an import does not bring them back."""
+
+import time
+from collections.abc import Iterable
+
+from gitmem.memory.model import PERSONAL
+from gitmem.state.table import Table
+
+_MAY_RETURN = 0  # in place of the time of forgetting
+
+
+class Forgotten(Table):
+    """Kept under the personal store's identity, whichever store a memory left."""
+
+    name = "forgotten"
+
+    def create(self) -> None:
+        self.database.run("ALTER TABLE forgotten RENAME TO released_forgotten")
+        self.database.run("CREATE TABLE forgotten (store TEXT, id TEXT, time REAL, PRIMARY KEY (store, id))")
+        self.database.run(
+            "INSERT INTO forgotten (store, id, time) SELECT ?, id, time FROM released_forgotten", PERSONAL
+        )
+
+    def add(self, ids: Iterable[str], *, may_return: bool = False) -> None:
+        when = _MAY_RETURN if may_return else time.time()
+        sql = "INSERT OR REPLACE INTO forgotten (store, id, time) VALUES (?, ?, ?)"
+        self.database.run_many(sql, [(self.store, id, when) for id in ids])
+
+    def remove(self, ids: Iterable[str]) -> None:
+        self.database.run_many("DELETE FROM forgotten WHERE store = ? AND id = ?", [(self.store, id) for id in ids])
+
+    def stays_gone(self, id: str) -> bool | None:
+        """None if this machine knows nothing of it."""
+        rows = self.database.run("SELECT time FROM forgotten WHERE store = ? AND id = ?", self.store, id)
+        return rows[0]["time"] != _MAY_RETURN if rows else None
+
+    def starting_with(self, prefix: str) -> dict[str, float]:
+        """When each of the ids that stay gone was forgotten."""
+        sql = "SELECT id, time FROM forgotten WHERE store = ? AND id >= ? AND id < ? AND time != ?"
+        return dict(map(tuple, self.database.run(sql, self.store, prefix, prefix + "\U0010ffff", _MAY_RETURN)))
