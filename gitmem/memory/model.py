@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gitmem.memory import mentions
 from gitmem.text import timestamp
 
 TYPES = ("fact", "decision", "preference", "lesson", "procedure", "observation", "insight", "belief", "session")
@@ -15,7 +16,10 @@ PERSONAL = "personal"
 SECRET = "secret"
 DEFAULT_IMPORTANCE = 0.5
 # Front matter keys that the index keeps on a card, so that finding their holders reads no file.
-MARKS = tuple("branch by commands conflicts disputed enforce origin proposed repeated signature turn unfixed".split())
+MARKS = tuple(
+    """believed branch by commands conflicts disputed enforce origin proposed repeated replaces signature turn
+    unfixed""".split()
+)
 
 
 class Card(NamedTuple):
@@ -37,6 +41,8 @@ class Card(NamedTuple):
     supersedes: tuple[str, ...]
     digest: str
     marks: dict[str, Any]
+    mentions: tuple[str, ...]  # the paths and commands that its text names
+    size: int  # of its text, in characters
 
     @property
     def key(self) -> str:
@@ -98,6 +104,8 @@ class Memory:
             self.supersedes,
             digest_of(self.content),
             {name: self.extra[name] for name in MARKS if self.extra.get(name)},
+            () if self.type == "session" else mentions.of(self.content),
+            len(self.content),
         )
 
     def as_json(self) -> dict[str, Any]:

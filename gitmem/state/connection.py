@@ -33,7 +33,7 @@ class Connection:
         self._lock = threading.RLock()
         self._connection = _connect(path)
         self._connection.row_factory = sqlite3.Row
-        self._connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;")
+        self._connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;")
 
     def run(self, sql: str, *values: Any) -> list[sqlite3.Row]:
         with self._lock:

@@ -17,11 +17,6 @@ CREATE TABLE IF NOT EXISTS prompts (session TEXT, turn TEXT, time REAL, text TEX
 CREATE TABLE IF NOT EXISTS episodes (
     id TEXT PRIMARY KEY, time REAL, repo TEXT, host TEXT, session TEXT, kind TEXT, text TEXT, tool TEXT);
 CREATE INDEX IF NOT EXISTS episodes_session ON episodes (session, time);
-CREATE TABLE IF NOT EXISTS injections (
-    time REAL, session TEXT, agent TEXT, repo TEXT, event TEXT,
-    id TEXT, digest TEXT, why TEXT, chars INTEGER, in_context INTEGER);
-CREATE INDEX IF NOT EXISTS injections_session ON injections (session, agent);
-CREATE TABLE IF NOT EXISTS used (id TEXT PRIMARY KEY, time REAL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS handled (id TEXT PRIMARY KEY, time REAL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS forgotten (id TEXT PRIMARY KEY, time REAL) WITHOUT ROWID;
 """

@@ -10,7 +10,7 @@ from gitmem.memory.model import Memory, blob_id, moment
 from gitmem.state.deletions import Deletions
 from gitmem.state.forgotten import Forgotten
 from gitmem.state.refusals import Refusal, Refusals
-from gitmem.store import gates, journal
+from gitmem.store import enforced, gates, journal
 from gitmem.store.access import Access
 from gitmem.store.folder import Problem
 from gitmem.store.store_dir import StoreDir, is_memory_path
@@ -44,7 +44,11 @@ def commit(access: Access, store_dir: StoreDir, keys: Iterable[str] | None = Non
         deleted = [memory for memory in deleted if not store_dir.stamp(memory.key)]
         _journal(access, store_dir, passed, {new: old for new, old in moves.items() if new in passed}, deleted)
         done = journal.commit(runtime, store_dir)
-    gates.announce_change(access, [memory for memory, _ in passed.values()], deleted, BY_HAND)
+    saved = [memory for memory, _ in passed.values()]
+    if repos := {memory.repo for memory in (*saved, *deleted) if memory.enforced}:
+        runtime.mark_stale()
+        enforced.note(access, repos)
+    gates.announce_change(access, saved, deleted, BY_HAND)
     return done
 
 

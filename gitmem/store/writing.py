@@ -9,7 +9,7 @@ from gitmem.git.message import Message
 from gitmem.memory.key import Key
 from gitmem.memory.model import PERSONAL, SECRET, Memory, blob_id
 from gitmem.state.forgotten import Forgotten
-from gitmem.store import drafts, gates, hand_edits, identity, journal
+from gitmem.store import drafts, enforced, gates, hand_edits, identity, journal
 from gitmem.store.access import Access
 from gitmem.store.drafts import Draft
 from gitmem.store.store_dir import StoreDir
@@ -142,6 +142,8 @@ def _write(access: Access, store_dir: StoreDir, save: Sequence[Draft], old: Sequ
     journal.write(access.runtime, store_dir, changes, message)
     for repo, memories in by_repo.items():
         folders[repo].written(memories)
+    if any(memory.enforced for memory in [*old, *(draft.memory for draft in save)]):
+        enforced.note(access, by_repo)
 
 
 def _subject(save: Sequence[Draft], remove: Sequence[Memory]) -> str:
