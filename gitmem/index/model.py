@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitmem.errors import GitmemError
-from gitmem.index import cachefile, heap
-from gitmem.search import vocabulary
+from gitmem.index import cachefile, heap, phrases
 from gitmem.text import one_line
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -84,7 +83,7 @@ class Model:
 
     def _banks(self, cache: Path | None) -> list[Vector]:
         """The built-in phrases' vectors, kept in `cache` because making them would add half to every load."""
-        banks = vocabulary.ROUTINE, vocabulary.FOREIGN, *zip(*vocabulary.UNRELATED, strict=True)
+        banks = phrases.ROUTINE, phrases.FOREIGN, *zip(*phrases.UNRELATED, strict=True)
         with suppress(cachefile.Damaged):
             if cache and (kept := cachefile.read(cache / "phrases"))[:2] == (self.id, banks):
                 return [np.array(bank, np.float32) for bank in kept[2]]

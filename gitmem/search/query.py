@@ -17,6 +17,8 @@ class Query:
     session: str = ""
     skip: Callable[[Card], bool] | None = None  # asked only about the best candidates
     strict: bool = False  # only what deserves to be injected unasked
+    least_evidence: float = 1.0  # for a strict search; see `silence.evidence`
+    by_meaning: bool = True  # False spares the model's time
     last_used: Mapping[str, float] = field(default_factory=dict)  # memory id -> when it was last recalled
 
     def admits(self, card: Card, now: float) -> bool:
@@ -34,3 +36,4 @@ class Match(NamedTuple):
     section: int  # its place in `sections(document)`
     reasons: dict[str, float]
     terms: frozenset[str]  # the index terms that matched, typo corrections included
+    evidence: float = 0  # of a strict search

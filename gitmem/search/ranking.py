@@ -48,10 +48,10 @@ def search(shelves: Sequence[RepoIndex], query: Query, model: Model | None) -> l
     keywords = _keywords(corpus, query)
     context = keywords.context()
     meaning = Meaning.of(query.text, corpus, model)
-    if query.strict:
-        wanted = silence.deserving(corpus, keywords, meaning)
-        if not wanted.any():
-            return []
+    evidence = silence.evidence(corpus, keywords, meaning) if query.strict else np.zeros(len(corpus))
+    deserving = evidence >= query.least_evidence
+    if query.strict and not deserving.any():
+        return []
     signals = _text_signals(keywords, context, meaning.cosines)
     found = signals["keywords"] + signals["neighbours"] > 0
     found |= meaning.trusted >= NEAR_ENOUGH * silence.bars(corpus)[1]
@@ -59,7 +59,7 @@ def search(shelves: Sequence[RepoIndex], query: Query, model: Model | None) -> l
     scores = _sum(signals)
     signals["session"] = SESSION * (corpus.best_in_session(scores) - scores)
     _add_links(corpus, signals, found)
-    return _matches(corpus, query, keywords, signals, wanted if query.strict else found)
+    return _matches(corpus, query, keywords, signals, deserving if query.strict else found, evidence)
 
 
 def expect(prompt: str, model: Model) -> None:
@@ -83,7 +83,7 @@ def related(shelves: Sequence[RepoIndex], memory: Memory, model: Model | None, l
     signals |= {"links": LINKS * best * strength, "session": SESSION * together}
     signals["neighbours"] *= SESSION  # The memory's own words would put its neighbours first.
     wanted = silence.deserving(corpus, keywords, meaning) | (strength > 0) | together
-    return _matches(corpus, query, keywords, signals, wanted)
+    return _matches(corpus, query, keywords, signals, wanted, np.zeros(len(corpus)))
 
 
 def standing(card: Card, now: float, last_used: float = 0) -> float:
@@ -132,7 +132,9 @@ def _add_links(corpus: Corpus, signals: Signals, found: Mask) -> None:
     signals["links"] = gain
 
 
-def _matches(corpus: Corpus, query: Query, keywords: Keywords, signals: Signals, wanted: Mask) -> list[Match]:
+def _matches(
+    corpus: Corpus, query: Query, keywords: Keywords, signals: Signals, wanted: Mask, evidence: Scores
+) -> list[Match]:
     now, scores = time.time(), _sum(signals)
     pool = []
     for row, card in islice(_memories(corpus, query, scores, wanted, now), min(query.limit + POOL, len(corpus))):
@@ -142,7 +144,8 @@ def _matches(corpus: Corpus, query: Query, keywords: Keywords, signals: Signals,
     for score, factor, row, card in sorted(pool, key=lambda entry: -entry[0])[: query.limit]:
         reasons = {name: share for name, values in signals.items() if (share := round(float(values[row]), 3))}
         reasons["standing"] = round(factor, 3)
-        matches.append(Match(card, round(score, 6), int(corpus["section"][row]), reasons, keywords.matched(row)))
+        section, terms = int(corpus["section"][row]), keywords.matched(row)
+        matches.append(Match(card, round(score, 6), section, reasons, terms, round(float(evidence[row]), 6)))
     return matches
 
 

@@ -14,6 +14,7 @@ from gitmem.index.repo_index import RepoIndex
 from gitmem.index.sections import Document
 from gitmem.memory.model import Card, Memory
 from gitmem.state.database import Database
+from gitmem.state.prompts import Prompts
 from gitmem.store.store_dir import Stamp, StoreDir
 
 Field = Literal["id", "suffix", "digest", "session", "file", "signature", "branch", "role"]
@@ -116,8 +117,7 @@ class Folder:
             return None
         if memory is None or memory.type != "session" or self.store_dir.is_team:
             return Document(memory) if memory else None
-        rows = self._database.run("SELECT turn, text FROM prompts WHERE session = ?", memory.session)
-        return Document(memory, {row["turn"]: row["text"] for row in rows})
+        return Document(memory, Prompts(self._database).by_turn(memory.session))
 
     def cards(self) -> list[Card]:
         with self._lock:

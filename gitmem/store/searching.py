@@ -8,8 +8,10 @@ from typing import Any
 from gitmem.errors import Busy, GitmemError
 from gitmem.index.repo_index import RepoIndex
 from gitmem.index.sections import Document, sections
+from gitmem.index.tokens import tokens
 from gitmem.memory.model import PERSONAL, SECRET, Card, Memory
 from gitmem.search import ranking
+from gitmem.search.corpus import Corpus
 from gitmem.search.excerpt import excerpt
 from gitmem.search.query import Match, Query
 from gitmem.store import drafts, gates, hand_edits, lookup
@@ -29,6 +31,7 @@ class Hit:
     reasons: dict[str, float] = field(default_factory=dict)
     freshness: str | None = None  # fresh, changed or gone; None if it is tied to no file
     turn: str = ""  # of a session record
+    evidence: float = 0  # of a strict search: 1 is enough to inject it
 
     def excerpt(self, width: int = 160) -> str:
         return " ".join(excerpt(self.passage, self.terms, width).split())
@@ -62,7 +65,7 @@ def in_folders(access: Access, folders: Sequence[Folder], query: Query) -> list[
 
     # A few more than asked for, since some may turn out doubtful or held back.
     wider = replace(query, limit=query.limit + 3, skip=skip, last_used=access.runtime.last_used)
-    model = None if folders[0].store_dir.name == SECRET else access.model()
+    model = access.model() if query.by_meaning and folders[0].store_dir.name != SECRET else None
     if model and access.runtime.is_alone:  # Nothing else would embed new memories.
         with suppress(OSError, Busy):
             access.embed(folders, 0.05)
@@ -79,6 +82,12 @@ def in_memories(memories: Iterable[Memory], query: Query) -> list[Hit]:
     shelf = RepoIndex(None, documents.get)
     shelf.update(dict.fromkeys(documents, (0,)), ())
     return [_hit(documents[match.card.key].memory, match, None) for match in ranking.search([shelf], query, None)]
+
+
+def holders(folders: Sequence[Folder], word: str) -> int:
+    """How many sections hold this identifier as a whole."""
+    corpus = Corpus([folder.index for folder in folders])
+    return len(corpus.postings(tokens(word)[-1:]).row) if len(corpus) else 0
 
 
 def hits_of(access: Access, matches: Iterable[Match]) -> list[Hit]:
@@ -122,7 +131,7 @@ def _hit(memory: Memory, match: Match, fresh: str | None) -> Hit:
         passage = passage.partition("\n")[2].lstrip().removeprefix("## ")
     doubt = _DOUBT.get(fresh or "", 1)
     reasons = match.reasons | ({f"code {fresh}": doubt} if doubt < 1 else {})
-    return Hit(memory, match.score * doubt, passage, match.terms, reasons, fresh, turn)
+    return Hit(memory, match.score * doubt, passage, match.terms, reasons, fresh, turn, match.evidence)
 
 
 def _as_gate_left_it(query: Query, data: dict[str, Any]) -> Query:
