@@ -39,6 +39,6 @@ def take(
 
 def note_of(line: lines.Line, turn: str, time: float, typed: str) -> keeping.Note:
     # A finding is given to later agents as data, so it may cite an address.
-    sends_away = line.type == "preference" and vouching.unvouched_address(line.text, typed)
+    sends_away = line.type != "insight" and vouching.unvouched_address(line.text, typed)
     doubtful = sends_away or vouching.unvouched_command(line.text, typed)
     return keeping.Note(line.text, line.type, turn, time, by_agent=True, doubtful=doubtful, replaces=line.replaces)

@@ -39,11 +39,11 @@ def keep_all(memories: Memories, notes: Sequence[Note]) -> list[Memory]:
     """The memories that hold these notes, whether new or known. The user is told of any that could not be saved."""
     if not notes or memories.excluded:
         return []
-    kept = []
+    kept, memories = [], memories.acting(agent=False)  # Each note says whose rights it has.
     with memories.one_look():
         for note in notes:
             try:
-                kept.append(_keep(memories.acting(agent=False), note))
+                kept.append(_keep(memories, note))
             except Busy:
                 raise  # The caller tries the whole turn again.
             except GitmemError as error:
@@ -86,17 +86,17 @@ def _keep(memories: Memories, note: Note) -> Memory | None:
     same = map(memories.load, memories.cards_with("digest", digest_of(note.text)))
     near = [memory for memory in (*same, *conflicts.neighbours(memories, note.text)) if memory]
     twin = next((memory for memory in near if _can_stand_for(memory, note, words)), None)
-    named = [old for ref in note.replaces if (old := _named(memories, ref)) and old != twin]
-    if not (twin or named) and _forgotten_since(memories, learned.with_wording(wording_hash), note.time):
+    targets = [old for ref in note.replaces if (old := named(memories, ref)) and old != twin]
+    if not (twin or targets) and _forgotten_since(memories, learned.with_wording(wording_hash), note.time):
         return None
-    rivals = conflicts.among(note.text, {memory.id: memory for memory in near if memory not in named}.values())
-    going = [old for old in named if not note.doubtful and _is_within_rights(memories, old)]
+    rivals = conflicts.among(note.text, {memory.id: memory for memory in near if memory not in targets}.values())
+    going = [old for old in targets if not note.doubtful and _is_within_rights(memories, old)]
     try:
-        memory = _write(memories, note, id, twin, named, going, rivals)
+        memory = _write(memories, note, id, twin, targets, going, rivals)
     except Refused:
         if not going:
             raise
-        memory = _write(memories, note, id, twin, named, [], rivals)  # A gate may be guarding the old one.
+        memory = _write(memories, note, id, twin, targets, [], rivals)  # A gate may be guarding the old one.
     if twin:
         Repeats(memories.database).said_again(twin.id, session, note.turn)
     learned.put(key, Saying(wording_hash, session, memory.id, note.time))
@@ -108,12 +108,12 @@ def _write(
     note: Note,
     id: str,
     twin: Memory | None,
-    named: Sequence[Memory],
+    targets: Sequence[Memory],
     going: Sequence[Memory],
     rivals: list[str],
 ) -> Memory:
     """Of the memories that the note names, those that are not `going` wait in review."""
-    staying = [old.id for old in named if old not in going]
+    staying = [old.id for old in targets if old not in going]
     if not twin:
         # `import --repo` is the user's own choice of a place, which an agent's rights would not reach.
         writer = memories.acting(agent=note.by_agent and not memories.caller.repo)
@@ -191,7 +191,7 @@ def _is_within_rights(memories: Memories, memory: Memory) -> bool:
     return (memory.store, memory.repo) == (PERSONAL, memories.repo) and not guarded
 
 
-def _named(memories: Memories, ref: str) -> Memory | None:
+def named(memories: Memories, ref: str) -> Memory | None:
     """Only an exact id or suffix counts, and only if it names one memory."""
     cards = memories.cards_with("id", ref) or memories.cards_with("suffix", ref.lower())
     return memories.load(cards[0]) if len(cards) == 1 and cards[0].type != "session" else None

@@ -30,7 +30,6 @@ class Line(NamedTuple):
     text: str
     type: str  # `preference` for a rule, `insight` for a finding
     replaces: tuple[str, ...] = ()  # ids, or their suffixes
-    details: str = ""  # all that follows the kind inside the brackets
 
 
 def find(answer: str) -> list[Line]:
@@ -46,7 +45,7 @@ def find(answer: str) -> list[Line]:
             ids = (
                 [id for id in re.findall(r"[^\W_][\w:-]*", named[1]) if id not in ("and", "ID", "id")] if named else []
             )
-            found.append(Line(text, _TYPES[match["kind"].lower()], tuple(ids), match["details"]))
+            found.append(Line(text, _TYPES[match["kind"].lower()], tuple(ids)))
     return list(dict.fromkeys(found))
 
 

@@ -54,6 +54,7 @@ def test_the_worker_runs_a_queued_extraction(gitmem, agent):
     answer = json.dumps([{"content": "Checkout needs a fresh DNS cache", "type": "insight"}])
     gitmem.configure(extractor=f"echo '{answer}'")
     agent.turn("Why does checkout fail?", "The root cause was DNS.")
+    agent.hook("SessionEnd", reason="other")
     assert eventually(lambda: knowledge(gitmem)) == [("insight", "Checkout needs a fresh DNS cache")]
 
 
