@@ -8,17 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem import hosts, project, settings
-from gitmem.events import Action, Event, Kind, Reply
+from gitmem.capture.scrubbing import scrubbed
+from gitmem.events import Event, Kind, Reply
 from gitmem.files import write_atomically
 from gitmem.home import Home, expand
 from gitmem.memory.names import suffix
-from gitmem.redact import redact
-from gitmem.text import clean, one_line, shorten, tail
-
-MAX_PROMPT_CHARS = 8000
-MAX_ANSWER_CHARS = 4000
-MAX_OUTPUT_CHARS = 1500
-_WINDOW = 32_000  # redacted beyond what is kept, so that a secret across the cut is still seen whole
+from gitmem.text import one_line
 
 
 class Arrival(NamedTuple):
@@ -33,7 +28,7 @@ class Arrival(NamedTuple):
     def may_be_answered(self) -> bool:
         """A file or an error may have a memory waiting for it, and with no prompt event the manifest may be owed."""
         tool = self.event.tool
-        is_routine = tool and not (tool.failed or tool.paths) and has_prompt_event(self.event.host)
+        is_routine = tool and not (tool.failed or tool.paths) and hosts.has_prompt_event(self.event.host)
         return self.event.room > 0 and not is_routine
 
 
@@ -49,7 +44,7 @@ def receive(home: Home, env: Mapping[str, str], args: list[str], payload: bytes,
         return None
     if refusal := _compaction_refusal(current, event):
         return Arrival(event, Reply(refusal=refusal))
-    return Arrival(scrubbed(event), None)
+    return Arrival(scrubbed(home, event._replace(branch=_branch(event))), None)
 
 
 def parse(env: Mapping[str, str], args: list[str], payload: bytes) -> Event | None:
@@ -59,47 +54,11 @@ def parse(env: Mapping[str, str], args: list[str], payload: bytes) -> Event | No
     return hosts.parse(host, name, fields, env) if isinstance(fields, dict) else None
 
 
-def scrubbed(event: Event) -> Event:
-    """Redacted first and cut second."""
-    limit = MAX_PROMPT_CHARS if event.kind in (Kind.PROMPT, Kind.BEFORE_COMPACT) else MAX_ANSWER_CHARS
-    event = event._replace(text=_start(event.text, limit), reason=_start(event.reason, 100))
-    if not (tool := event.tool):
-        return event
-    # A file's text is in the project already, and is where secrets that no pattern knows tend to live.
-    output = "" if tool.action in (Action.READ, Action.EDIT, Action.SKIP) and not tool.failed else tool.output
-    return event._replace(
-        tool=tool._replace(
-            name=_start(tool.name, 100),
-            command=_start(tool.command, MAX_OUTPUT_CHARS),
-            paths=tuple(_start(path, 500) for path in tool.paths[:200]),
-            output=(_end if tool.failed or tool.action is Action.SHELL else _start)(output, MAX_OUTPUT_CHARS),
-            call=_start(tool.call, 200),
-        )
-    )
-
-
-def has_prompt_event(host: str) -> bool:
-    return any(hook.kind is Kind.PROMPT for hook in hosts.get(host).hooks.values())
+has_prompt_event = hosts.has_prompt_event
 
 
 def folder_of(folder: str) -> Path | None:
     return Path(folder) if os.path.isabs(folder) else None
-
-
-def _start(text: str, limit: int) -> str:
-    kept = redact(clean(text[: limit + _WINDOW]))
-    if len(text) > limit + _WINDOW:
-        kept = kept[: max(kept.rfind(" "), kept.rfind("\n"), len(kept) - _WINDOW // 2, 0)]
-    return shorten(kept, limit)
-
-
-def _end(text: str, limit: int) -> str:
-    if len(text) <= limit + _WINDOW:
-        return tail(redact(clean(text)), limit)
-    skipped, window = text[: -limit - _WINDOW].lower(), text[-limit - _WINDOW :]
-    opened = "<private>" * min(max(skipped.count("<private>") - skipped.count("</private>"), 0), 100)
-    kept = redact(opened + clean(window))
-    return tail(kept if opened else kept[min(kept.find("\n") % (len(kept) + 1), _WINDOW // 2) :], limit)
 
 
 def _in_its_project(home: Home, current: settings.Settings, event: Event, env: Mapping[str, str]) -> Event | None:
@@ -124,8 +83,17 @@ def _in_its_project(home: Home, current: settings.Settings, event: Event, env: M
     return None if excluded or pinned is None or is_excluded(pinned) else here._replace(folder=pinned)
 
 
+def _branch(event: Event) -> str:
+    """Looked up now, since the event may be recorded after a checkout. An agent may have gone into a worktree."""
+    if event.kind not in (Kind.PROMPT, Kind.STOP):
+        return ""
+    started_in = project.locate(folder_of(event.folder))
+    here = project.locate(folder_of(event.cwd)) if event.cwd != event.folder else started_in
+    return project.branch(here if here.git_dir == started_in.git_dir else started_in)
+
+
 def _guard(home: Home, current: settings.Settings, event: Event, env: Mapping[str, str]) -> str:
-    from gitmem.hosts.guard import refusal
+    from gitmem.hosts.guard import refusal  # Late: it is slow to import, and only this one event needs it.
 
     stores = [settings.store_folder(home, current, env), *home.teams.glob("*")]
     cwd, user_home = event.cwd or event.folder, expand("~", env)

@@ -1,237 +1,325 @@
 """Following a session turn by turn, whether its events come from hooks or from an old transcript."""
 
 import os
-import time
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
 
 from gitmem import hosts, project
-from gitmem.capture import intake, records
+from gitmem.capture import records, rewinds, titles, unreported
+from gitmem.capture.scrubbing import MAX_ANSWER_CHARS, MAX_PROMPT_CHARS, MAX_TODOS, both_ends, scrubbed
 from gitmem.errors import Refused
 from gitmem.events import Action, Event, Kind, Tool
-from gitmem.hosts.transcripts import Reader
-from gitmem.learn import extraction, lessons, statements
+from gitmem.learn import closing, lessons, statements
 from gitmem.memory import record
-from gitmem.memory.model import Card
+from gitmem.memory.model import Card, Memory
 from gitmem.memory.names import suffix
+from gitmem.recall import handover
 from gitmem.state.episodes import Episodes
+from gitmem.state.injections import Injections
+from gitmem.state.prompts import Prompt, Prompts
+from gitmem.state.sessions import CurrentTurn, Progress, Sessions
 from gitmem.store import episodes
 from gitmem.store.anchors import relative
 from gitmem.store.memories import Memories
 from gitmem.text import one_line, shorten, timestamp
 
+RECORDED_ANSWER_CHARS = 4000
 MAX_SUBAGENT_CHARS = 1000
-
-
-@dataclass
-class Progress:
-    """Where a session stands. It is saved after each event, so that any process can take the next."""
-
-    turn: str = ""
-    prompt_key: str = ""
-    title: str = ""
-    started: float = 0
-    time: float = 0
-    open: bool = False
-    said: str = ""  # the agent's latest words, until a stop makes them the answer
-    answer: str = ""
-    results: list[str] = field(default_factory=list)  # of subagents
-    files: list[str] = field(default_factory=list)
-    edits: list[str] = field(default_factory=list)  # not yet given to a turn
-    taught: list[str] = field(default_factory=list)
-    written: str = ""  # the id under which this turn stands in the record
-    asked: dict[str, int] = field(default_factory=dict)  # how often each prompt has come
-    offsets: dict[str, int] = field(default_factory=dict)  # how far each transcript has been read
+_CALLS_FOR_A_LESSON = 60
+_LEAVE_A_TRACE = frozenset(Kind) - {
+    Kind.PROMPT,
+    Kind.REMARK,
+    Kind.ANSWER,
+    Kind.TOOL,
+    Kind.TODO,
+    Kind.TITLE,
+    Kind.REWIND,
+}
 
 
 class Recorder:
-    """`store` is bound to the session and its project. Past sessions leave no episodes and queue no extraction."""
+    """`store` is bound to the session and its project. Past sessions leave no episodes."""
 
-    def __init__(self, store: Memories, *, live: bool) -> None:
+    def __init__(self, store: Memories, *, live: bool, afresh: bool = False) -> None:
         self._store = store
         self._live = live
-        self._episodes = Episodes(store.database)
-        self._key = f"{'session' if live else 'imported'}:{store.caller.session or store.repo}"
-        self.progress = Progress(**store.database.get(self._key, {}))
-        self._record = records.Record(store, live)
-        self._recent: deque[Tool] = deque(maxlen=60)
+        self._session = store.caller.session
+        saved = None if afresh else Sessions(store.database).get(self._session or store.repo, live=live)
+        self._progress = saved or Progress(self._session or store.repo, live)
+        self._progress.host, self._progress.repo = store.caller.source, store.repo
+        self._progress.checkout = str(store.project.root or "")
+        self._prompts = Prompts(store.database)
+        self._record = records.Record(store, self._progress)
+        self._recent_tools: deque[Tool] = deque(maxlen=_CALLS_FOR_A_LESSON)
+        self._rewinds: list[Event] = []
+        self._learners: dict[str, Memories] = {}  # by branch
+
+    @property
+    def _turn(self) -> CurrentTurn:
+        return self._progress.turn
 
     def take(self, event: Event, id: str = "") -> None:
-        """`event` has been through `intake.scrubbed`."""
-        now = self.progress
-        now.time = max(event.time, now.time)
-        if self._live and event.kind not in (Kind.PROMPT, Kind.ANSWER, Kind.TOOL):
-            crumb = event.text if event.kind not in (Kind.STOP, Kind.SUBAGENT_STOP) else ""
-            episodes.record(self._store, event._replace(text=crumb or event.reason), id, now.turn)
-        match event.kind:
-            case Kind.PROMPT if not event.agent:
-                self._begin(event)
-            case Kind.TOOL if event.tool and event.tool.action is not Action.SKIP:
-                self._tool(event, event.tool, id)
-            case Kind.ANSWER if not event.agent:
-                now.said = event.text
-            case Kind.SUBAGENT_STOP if event.text.strip():
-                self._subagent_result(event.text)
-            case Kind.STOP if not event.agent:
-                self._stop(event)
-            case Kind.BEFORE_COMPACT:
-                self._before_compaction(event)
-            case Kind.AFTER_COMPACT if self._live and event.text:
-                extraction.consider(
-                    self._store, turn=now.turn, prompt="", answer=event.text, compaction=True, time=now.time
-                )
-            case Kind.SESSION_END:
-                self._read_transcript(event)
-                self.end_turn()
-                self._record.end(event.time)
+        """`event` has been scrubbed. `id` names its episode."""
+        progress = self._progress
+        progress.time, progress.ended = max(event.time, progress.time), event.kind is Kind.SESSION_END
+        progress.title = (event.text if event.kind is Kind.TITLE else event.title) or progress.title
+        if self._live and event.transcript and self._needs_transcript(event):
+            self._catch_up(event)
+            event = scrubbed(self._store.home, event) if event.tool else event  # A prompt may have marked its text.
+        if event.branch and not event.agent and event.kind is not Kind.PROMPT:
+            progress.branch = event.branch
+        if self._live and event.kind in _LEAVE_A_TRACE:
+            text = event.reason if event.kind in (Kind.STOP, Kind.SUBAGENT_STOP) else event.text or event.reason
+            episodes.record(self._store, event._replace(text=text), id, self._turn.id)
+        if event.kind is Kind.REWIND:
+            self._rewinds.append(event)
+        elif event.kind is Kind.PROMPT or not self._turn.is_skipped:
+            self._follow(event, id)
+
+    def skip_turn(self, prompt: Event) -> None:
+        """Pass over this prompt and all that follows it, up to the next."""
+        self.end_turn()
+        self._progress.turn = CurrentTurn(self._next_turn_id(prompt), is_skipped=True)
 
     def end_turn(self) -> None:
         """Take what the agent last said as the answer."""
-        now = self.progress
-        if now.said and now.said not in now.answer:
+        turn = self._turn
+        is_new = turn.said not in turn.answer
+        if is_new:
             # A stop hook or a finished background task can draw a second answer to one prompt.
-            earlier = "" if now.answer in now.said else shorten(now.answer, intake.MAX_ANSWER_CHARS - len(now.said))
-            now.answer = f"{earlier}\n\n{now.said}".strip("…\n ")[: intake.MAX_ANSWER_CHARS] if earlier else now.said
-        elif not now.open and not now.edits:
+            earlier = "" if turn.answer in turn.said else turn.answer
+            turn.answer = f"{both_ends(earlier, MAX_ANSWER_CHARS)}\n\n{turn.said}".strip()
+        if is_new or turn.open or self._progress.edits:
+            turn.said, turn.open = "", False
+            self.write_turn()
+
+    def write_turn(self) -> None:
+        """Put the turn into the record as it stands. It is written again if it goes on."""
+        progress, turn = self._progress, self._turn
+        turn.files, progress.edits = list(dict.fromkeys(turn.files + progress.edits))[: records.MAX_FILES], []
+        turn.written_at = progress.time
+        answer = both_ends(turn.answer or turn.said, RECORDED_ANSWER_CHARS)
+        if self._live and turn.id:
+            self._note_taught(self._sources())
+        if turn.is_skipped or self._is_idle_talk(answer):
             return
-        now.said, now.open = "", False
-        self._write_turn()
+        turn.id = turn.id or suffix(f"{progress.session} {answer}", 8)
+        turn.title = turn.title or one_line(answer or "Edits")
+        is_worth_listing = turn.began_with_todos or not all(todo.done for todo in progress.todos)
+        todos = progress.todos if turn.changed_todos and is_worth_listing else []
+        text = record.turn_text(
+            answer, turn.files, remarks=turn.remarks, results=turn.results, todos=todos, is_cut_off=not turn.is_answered
+        )
+        section = record.Turn(turn.id, timestamp(turn.started or progress.time), turn.title, text)
+        turn.written = self._record.add(section._replace(taught=tuple(turn.taught)), turn.written)
 
     def save(self) -> int:
         """Write the record and the progress. Returns how many turns were added or changed."""
-        written = self._record.save()
-        self._store.database.put(self._key, asdict(self.progress))
+        progress = self._progress
+        written = self._record.save(progress.time if progress.ended else 0)
+        while self._rewinds:  # Last, so that what the new turn said again is known.
+            with suppress(Refused):
+                rewinds.take_back(self._store, progress, self._rewinds.pop())
+        Sessions(self._store.database).put(progress)
         return written
 
+    def _follow(self, event: Event, id: str) -> None:
+        turn = self._turn
+        match event.kind:
+            case Kind.PROMPT if turn.open and event.turn and event.turn == turn.host_id:
+                self._remark(event)
+            case Kind.PROMPT if not event.agent:
+                self._begin(event)
+            case Kind.REMARK:
+                self._remark(event)
+            case Kind.TOOL if event.tool and event.tool.action is not Action.SKIP:
+                self._tool(event, event.tool, id)
+            case Kind.TODO if not event.agent:
+                self._update_todos(event)
+            case Kind.ANSWER if not event.agent:
+                self._hear(event)
+            case Kind.SUBAGENT_STOP if event.text.strip() and turn.id:
+                self._subagent_result(event.text)
+            case Kind.STOP if not event.agent:
+                self._hear(event)
+                self.end_turn()
+            case Kind.BEFORE_COMPACT:
+                self._before_compaction(event)
+            case Kind.SESSION_END:
+                self.end_turn()
+
+    def _needs_transcript(self, event: Event) -> bool:
+        if event.kind is Kind.PROMPT:  # The last turn was interrupted, or its answer reached the file late.
+            return (
+                bool(self._turn.id) and not self._turn.answer and not (event.turn and event.turn == self._turn.host_id)
+            )
+        if event.kind is Kind.TOOL:
+            return not self._turn.open and not hosts.has_prompt_event(event.host)
+        return event.kind in (Kind.STOP, Kind.BEFORE_COMPACT, Kind.SESSION_END) and not event.agent
+
+    def _catch_up(self, cause: Event) -> None:
+        progress = self._progress
+        for event in unreported.events(self._store, progress, cause):
+            if event.kind is Kind.PROMPT:  # Hooks have reported this turn's edits ahead of its prompt.
+                edits, progress.edits = progress.edits, []
+                self._begin(event)
+                progress.edits = edits
+            elif event.tool and not event.tool.failed:
+                if self._turn.open:
+                    self._note_edits(event, event.tool)
+                    self._turn.is_answered = False
+            elif event.tool:
+                self._learn_from_call(event, event.tool, suffix(f"{event.session} {event.time} {event.tool}", 16))
+            elif event.kind is Kind.TITLE:
+                progress.title = event.text
+            elif event.kind is Kind.REWIND:
+                self._rewinds.append(event)
+            else:
+                self._follow(event, "")
+
     def _begin(self, event: Event) -> None:
-        now, key = self.progress, suffix(" ".join(event.text.split()) or "-", 8)
-        if not event.text.strip() or (now.open and now.prompt_key == key and not now.said):
+        progress, key = self._progress, _prompt_key(event)
+        is_delivered_twice = self._turn.open and self._turn.prompt_key == key and not self._turn.said
+        if not event.text.strip() or is_delivered_twice:
             return
-        if now.turn:
+        if self._turn.id:
             self.end_turn()
-        asked = now.asked | {key: now.asked.get(key, 0) + 1}
-        turn = suffix(f"{event.session} {key} {asked[key]}", 8)
-        now = self.progress = Progress(
-            turn,
-            key,
-            one_line(event.text),
-            event.time,
-            event.time,
-            True,
-            edits=now.edits,
-            asked=asked,
-            offsets=now.offsets,
-        )
-        self._record.keep_prompt(turn, event)
-        if self._store.settings.learning:
-            with suppress(Refused):
-                self._note_taught(
-                    m.card() for m in statements.learn(self._store, event.text, turn=turn, time=event.time)
-                )
+        progress.branch = event.branch or progress.branch
+        turn = progress.turn = CurrentTurn(self._next_turn_id(event), host_id=event.turn, prompt_key=key)
+        if not self._live and (known := self._record.turns().get(turn.id)) and record.is_emptied(known):
+            turn.is_skipped = True
+            return
+        turn.title, turn.started, turn.open = titles.of_turn(event.text), event.time, True
+        turn.began_with_todos = not all(todo.done for todo in progress.todos)
+        self._prompts.add(Prompt(self._session, turn.id, event.time, event.text, self._store.repo))
+        self._learn_statements(event)
+
+    def _next_turn_id(self, prompt: Event) -> str:
+        """The same on every replay of the session."""
+        asked, key = self._progress.asked, _prompt_key(prompt)
+        asked[key] = asked.get(key, 0) + 1
+        return suffix(f"{prompt.session} {key} {asked[key]}", 8)
+
+    def _remark(self, event: Event) -> None:
+        """Both a hook and the transcript may bring it."""
+        turn, line = self._turn, one_line(event.text, 300)
+        if not turn.id:
+            self._begin(event)
+        elif line not in turn.remarks and _prompt_key(event) != turn.prompt_key:
+            turn.remarks = [*turn.remarks, line][-20:]
+            self._prompts.extend(self._session, turn.id, event.text[:MAX_PROMPT_CHARS])
+            self._learn_statements(event)
+            if not turn.open:
+                self.write_turn()
+
+    def _hear(self, event: Event) -> None:
+        turn = self._turn
+        turn.is_answered = True
+        if not event.text or event.text == turn.said or event.text in turn.answer:
+            return
+        turn.said = event.text
+        typed = "\n".join(self._prompts.by_turn(self._session).values())
+        files = list(dict.fromkeys(turn.files + self._progress.edits))
+        learned = closing.take(self._learner(), event.text, turn=turn.id, time=event.time, files=files, typed=typed)
+        self._note_learned(learned)
 
     def _tool(self, event: Event, tool: Tool, id: str) -> None:
-        earlier = self._episodes.recent_tools(event.session, 60) if self._live else list(self._recent)
+        turn = self._turn
+        turn.used_tools = True
+        if turn.open and not event.agent:
+            turn.is_answered = False
         self._note_edits(event, tool)
-        if self._live and not episodes.record(self._store, event, id, self.progress.turn):
-            return
-        self._recent.append(tool)
-        if self._store.settings.learning:
-            with suppress(Refused):
-                if lesson := lessons.observe(self._store, tool, earlier, turn=self.progress.turn, time=event.time):
-                    self._note_taught([lesson.card()])
+        self._learn_from_call(event, tool, id)
 
     def _note_edits(self, event: Event, tool: Tool) -> None:
-        for path in tool.paths if tool.action is Action.EDIT and not tool.failed else ():
-            root, path = self._store.project.root, os.path.join(event.cwd or event.folder, path)
+        progress, root = self._progress, self._store.project.root
+        for named in tool.paths if tool.action is Action.EDIT and not tool.failed else ():
+            path = os.path.join(event.cwd or event.folder, named)
             name = (root and relative(path, root)) or path
-            if name not in self.progress.edits and len(self.progress.edits) < records.MAX_FILES:
-                self.progress.edits.append(name)
+            if name not in progress.edits and len(progress.edits) < records.MAX_FILES:
+                progress.edits.append(name)
+            if self._live:
+                latest = sorted((progress.edited_at | {os.path.realpath(path): event.time}).items(), key=lambda e: e[1])
+                progress.edited_at = dict(latest[-records.MAX_FILES :])
+
+    def _update_todos(self, event: Event) -> None:
+        known = {todo.id: todo for todo in self._progress.todos} if event.reason == "changes" else {}
+        for todo in event.todos:
+            if text := todo.text or (known[todo.id].text if todo.id in known else ""):
+                known[todo.id] = todo._replace(text=text)
+        self._progress.todos = list(known.values())[-MAX_TODOS:]
+        self._turn.changed_todos = True
+
+    def _subagent_result(self, text: str) -> None:
+        turn, result = self._turn, shorten(text.strip(), MAX_SUBAGENT_CHARS)
+        if result not in turn.results:
+            turn.results = [*turn.results, result][-10:]
+            if not turn.open:
+                self.write_turn()
+
+    def _before_compaction(self, event: Event) -> None:
+        if self._turn.open:
+            self.write_turn()
+        if event.text.strip():
+            id = suffix(f"{event.session} {self._turn.id} {event.text}", 8)
+            self._prompts.add(Prompt(self._session, id, event.time, event.text, self._store.repo))
+            self._record.add(record.Turn(id, timestamp(event.time), one_line(f"Compact: {event.text}"), ""))
+
+    def _is_idle_talk(self, answer: str) -> bool:
+        """Thanks and its reply, or a command that the host answered by itself."""
+        turn = self._turn
+        if not turn.id:
+            return not answer and not turn.files
+        if turn.written or turn.used_tools or turn.files or turn.remarks or turn.results or turn.changed_todos:
+            return False
+        if handover.is_courtesy(turn.title):
+            return len(answer) <= 200 and not turn.taught
+        return turn.title.startswith("/") and not answer and not self._live
+
+    def _learner(self) -> Memories:
+        """What is learned off the default branch says so."""
+        branch = self._progress.branch
+        if branch not in self._learners:
+            is_default = not branch or branch == (project.default_branch(self._store.project) or branch)
+            self._learners[branch] = self._store if is_default else self._store.acting()
+        return self._learners[branch]
+
+    def _learn_statements(self, event: Event) -> None:
+        if self._store.settings.learning:
+            with suppress(Refused):
+                self._note_learned(statements.learn(self._learner(), event.text, turn=self._turn.id, time=event.time))
+
+    def _learn_from_call(self, event: Event, tool: Tool, id: str) -> None:
+        if self._live:
+            earlier = Episodes(self._store.database).recent_tools(event.session, _CALLS_FOR_A_LESSON)
+            if not episodes.record(self._store, event, id, self._turn.id):
+                return
+        else:
+            earlier = list(self._recent_tools)
+            self._recent_tools.append(tool)
+        if self._store.settings.learning:
+            with suppress(Refused):
+                lesson = lessons.observe(self._learner(), tool, earlier, turn=self._turn.id, time=event.time)
+                self._note_learned([lesson] if lesson else [])
+
+    def _note_learned(self, memories: Iterable[Memory]) -> None:
+        self._note_taught(memory.card() for memory in memories)
 
     def _note_taught(self, cards: Iterable[Card]) -> None:
         marks = {card.id: f"{card.id}@{card.digest[:6]}" for card in cards if " " not in card.id}
-        kept = [mark for mark in self.progress.taught if mark.rpartition("@")[0] not in marks]
-        self.progress.taught = [*kept, *marks.values()][:50]
+        kept = [mark for mark in self._turn.taught if mark.rpartition("@")[0] not in marks]
+        self._turn.taught = [*kept, *marks.values()][:50]
 
-    def _subagent_result(self, text: str) -> None:
-        result = shorten(text.strip(), MAX_SUBAGENT_CHARS)
-        if result not in self.progress.results:
-            self.progress.results = [*self.progress.results, result][-10:]
-            if not self.progress.open:
-                self._write_turn()
+    def _sources(self) -> list[Card]:
+        """What the agent saved during the turn and, if it only talked, what it was told for the prompt."""
+        store, turn = self._store, self._turn
+        saved = [card for card in store.cards_with("session", self._session) if card.created >= int(turn.started)]
+        cards = [card for card in saved if "by" in card.marks and card.marks.get("turn", turn.id) == turn.id]
+        told = [] if turn.files else Injections(store.database).for_prompt(self._session, turn.started)
+        cards += [card for id in told for card in store.cards_with("id", id)]
+        return [card for card in cards if card.type != "session"]
 
-    def _stop(self, event: Event) -> None:
-        self._read_transcript(event)
-        now = self.progress
-        now.said, was_open = event.text or now.said, now.open
-        self.end_turn()
-        # A gate that refuses or rewrites a turn takes its prompt away, and then no LLM may read it either.
-        if self._live and was_open and (prompt := self._record.prompt(now.turn)):
-            extraction.consider(
-                self._store, turn=now.turn, prompt=prompt, answer=now.answer, compaction=False, time=now.time
-            )
 
-    def _before_compaction(self, event: Event) -> None:
-        self._read_transcript(event)
-        if self.progress.open:
-            self._write_turn()
-        if event.text.strip():
-            turn = suffix(f"{event.session} {self.progress.turn} {event.text}", 8)
-            self._record.keep_prompt(turn, event)
-            self._record.add(record.Turn(turn, timestamp(event.time), one_line(f"Compact: {event.text}"), ""))
-
-    def _read_transcript(self, stop: Event) -> None:
-        """Fill in what no hook reported: failures, and for some hosts the prompt or the answer."""
-        if not self._live or not stop.transcript:
-            return
-        now, lag = self.progress, hosts.get(stop.host).transcript_lag
-        time.sleep(min(max(stop.time + lag - time.time(), 0), lag))
-        reader = Reader(stop.host, Path(stop.transcript), now.offsets.get(stop.transcript, 0))
-        turn: list[Event] = []
-        excluded = self._store.settings.excluded_projects
-        for event in reader:
-            if event.time > stop.time + 1:
-                break  # This stop was spooled, and the session has since gone on.
-            if project.is_excluded(intake.folder_of(event.cwd or event.folder), excluded, self._store.caller.env):
-                continue
-            event = event._replace(session=stop.session, time=event.time or stop.time)
-            if event.tool and event.tool.failed:
-                self._unreported_failure(intake.scrubbed(event))
-            elif event.kind is Kind.PROMPT and not event.agent:
-                turn = [event]
-            elif (event.kind is Kind.ANSWER and not event.agent) or (event.tool and event.tool.action is Action.EDIT):
-                turn.append(event._replace(tool=event.tool and event.tool._replace(output="", command="")))
-        else:
-            now.offsets[stop.transcript] = reader.offset
-        for event in map(intake.scrubbed, turn):
-            if event.kind is Kind.PROMPT and (not now.turn or not intake.has_prompt_event(stop.host)):
-                edits, now.edits = now.edits, []
-                self._begin(event)
-                self.progress.edits = edits
-            elif event.kind is Kind.ANSWER and self.progress.open:
-                self.progress.said = event.text
-            elif event.tool and self.progress.open:
-                self._note_edits(event, event.tool)
-
-    def _unreported_failure(self, event: Event) -> None:
-        tool, known = event.tool, self._episodes.recent_tools(event.session, 500)
-        # Some hosts give a call's id only in the transcript.
-        if tool and tool.action is not Action.SKIP:
-            if not any(old.failed and not old.call and old[1:4] == tool[1:4] for old in known):
-                self._tool(event, tool, suffix(f"{event.session} {event.time} {tool}", 16))
-
-    def _write_turn(self) -> None:
-        now = self.progress
-        now.files, now.edits = list(dict.fromkeys(now.files + now.edits))[: records.MAX_FILES], []
-        answer = "\n\n".join([now.answer or now.said, *(f"Subagent: {result}" for result in now.results)])
-        if not now.turn:
-            if not answer.strip() and not now.files:
-                return
-            now.turn, now.title = suffix(f"{self._key} {answer}", 8), one_line(answer or "Edits")
-        if self._live:
-            self._note_taught(self._record.sources(now.started, only_talk=not now.files))
-        text = record.turn_text(answer, now.files)
-        turn = record.Turn(now.turn, timestamp(now.started or now.time), now.title, text, taught=tuple(now.taught))
-        now.written = self._record.add(turn, now.written)
+def _prompt_key(event: Event) -> str:
+    return suffix(" ".join(event.text.split()) or "-", 8)

@@ -1,100 +1,98 @@
-"""A session's one file in git, and the full prompts that stay on this machine beside it."""
+"""A session's one file in git."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from gitmem.capture import titles
 from gitmem.errors import Refused
-from gitmem.events import Event
 from gitmem.memory import markdown, record
 from gitmem.memory.echo import without_echo
-from gitmem.memory.model import PERSONAL, Card, Memory, moment
+from gitmem.memory.model import PERSONAL, Memory, moment
 from gitmem.memory.names import suffix
 from gitmem.memory.record import Turn
-from gitmem.state.prompts import Prompt, Prompts
+from gitmem.state.episodes import Episodes
+from gitmem.state.prompts import Prompts
+from gitmem.state.sessions import Progress
 from gitmem.store import drafts, forgetting, gates, hand_edits, writing
 from gitmem.store.memories import Memories
 from gitmem.text import one_line
 
 MAX_CHARS = 400_000  # a longer session goes on in a second file
 MAX_FILES = 100
+_TURNS_A_COMMIT = 50
 
 
 class Record:
-    def __init__(self, store: Memories, live: bool) -> None:
+    def __init__(self, store: Memories, progress: Progress) -> None:
         self._store = store
-        self._live = live
-        self._session = store.caller.session
-        self._turns: dict[str, Turn] = {}
-        self._ended = 0.0
+        self._progress = progress
+        self._waiting: dict[str, Turn] = {}
 
-    def keep_prompt(self, turn: str, event: Event) -> None:
-        Prompts(self._store.database).add(Prompt(self._session, turn, event.time, event.text, self._store.repo))
+    def files(self) -> list[Memory]:
+        session = self._progress.session
+        cards = self._store.cards_with("session", session) if session else []
+        own = [card for card in cards if (card.store, card.repo, card.type) == (PERSONAL, self._store.repo, "session")]
+        return list(filter(None, map(self._store.load, own)))
 
-    def prompt(self, turn: str) -> str:
-        rows = self._store.database.run("SELECT text FROM prompts WHERE session = ? AND turn = ?", self._session, turn)
-        return str(rows[0][0]) if rows else ""
-
-    def sources(self, since: float, *, only_talk: bool) -> list[Card]:
-        """What the agent saved during the turn and, if it only talked, what it was told for the prompt."""
-        cards = [card for card in self._store.cards_with("session", self._session) if card.created >= int(since)]
-        cards = [card for card in cards if "by" in card.marks]
-        if only_talk:
-            sql = "SELECT id FROM injections WHERE session = ? AND time = ? AND why NOT LIKE 'session start%'"
-            told = self._store.database.run(sql, self._session, since)
-            cards += [card for (id,) in told for card in self._store.cards_with("id", id)]
-        return [card for card in cards if card.type != "session"]
+    def turns(self) -> dict[str, Turn]:
+        return {turn.id: turn for memory in self.files() for turn in record.turns(memory.content)}
 
     def add(self, turn: Turn, written_as: str = "") -> str:
         """Queue a turn for `save`. Returns the id to pass as `written_as` when that turn grows."""
         turn = turn._replace(id=written_as or turn.id, text=markdown.tidy(without_echo(turn.text)))
-        known = [] if written_as else [old for memory in self._files() for old in record.turns(memory.content)]
-        taken = any(old.id == turn.id for old in known)
-        if (taken and not self._live) or any((old.title, old.text) == (turn.title, turn.text) for old in known):
-            return ""
-        if taken:
-            turn = turn._replace(id=suffix(f"{turn.id} {turn.time}", 8))
-        if gated := self._gate(turn):
-            self._turns[turn.id] = gated
+        known = self.turns()
+        if written_as in known and record.is_emptied(known[written_as]):
+            return written_as
+        if not written_as:
+            is_replayed = any((old.title, old.text) == (turn.title, turn.text) for old in known.values())
+            if is_replayed or (turn.id in known and not self._progress.live):
+                return ""
+            if turn.id in known:  # The session was resumed after its progress was pruned.
+                turn = turn._replace(id=suffix(f"{turn.id} {turn.time}", 8))
+        if passed := self._gate(turn):
+            self._waiting[turn.id] = passed
         return turn.id
 
-    def end(self, time: float) -> None:
-        self._ended = time
+    def save(self, ended: float = 0) -> int:
+        """Returns how many turns were added or changed."""
+        turns, self._waiting = list(self._waiting.values()), {}
+        if not turns and ended and (old := self._open_file()) and not old.extra.get("ended"):
+            self._write([], old, ended)
+        batches = (turns[at : at + _TURNS_A_COMMIT] for at in range(0, len(turns), _TURNS_A_COMMIT))
+        saved = 0
+        for batch in batches:
+            old = self._open_file()
+            if not old and self._was_forgotten(batch[0]):
+                for turn in turns:
+                    Prompts(self._store.database).delete(self._progress.session, turn.id)
+                break
+            saved += self._write(batch, old, ended)
+        return saved
 
-    def save(self) -> int:
-        turns, self._turns = list(self._turns.values()), {}
-        if not turns and not self._ended:
-            return 0
-        files = [memory for memory in self._files() if len(memory.content) < MAX_CHARS]
-        old = next(
-            (memory for memory in files if hand_edits.adopt(self._store, self._store.personal, memory.key)), None
-        )
-        if old and (turns or not old.extra.get("ended")):
-            saved = self._write(turns[:50], old)
-        else:
-            saved = self._write(turns[:50], None) if turns else 0
-        self._turns = {turn.id: turn for turn in turns[50:]}
-        return saved + self.save() if saved and self._turns else saved
+    def _open_file(self) -> Memory | None:
+        with_room = (memory for memory in self.files() if len(memory.content) < MAX_CHARS)
+        return next((each for each in with_room if hand_edits.adopt(self._store, self._store.personal, each.key)), None)
 
-    def _files(self) -> list[Memory]:
-        cards = self._store.cards_with("session", self._session) if self._session else []
-        own = [card for card in cards if (card.store, card.repo, card.type) == (PERSONAL, self._store.repo, "session")]
-        return list(filter(None, map(self._store.load, own)))
-
-    def _write(self, turns: list[Turn], old: Memory | None) -> int:
+    def _write(self, turns: list[Turn], old: Memory | None, ended: float) -> int:
         content = old.content if old else ""
         for turn in turns:
             content = record.with_turn(content, turn)
-        edited = [file for turn in turns for file in record.answer_and_files(turn.text)[1]]
-        files = list(dict.fromkeys([*(old.files if old else ()), *edited]))[:MAX_FILES]
-        ended = moment(self._ended) if self._ended else None
+        fields: dict[str, Any] = {
+            "files": list(dict.fromkeys([*(old.files if old else ()), *_edited(turns)]))[:MAX_FILES],
+            "branch": self._progress.branch or None,
+            "ended": moment(ended) if ended else None,
+        }
+        if title := self._new_host_title(content):
+            fields["title"] = title
         if old:
-            draft = drafts.revised(self._store, old, content, files=files, ended=ended)
-        elif id := self._free_id(turns[0]):
-            first: dict[str, Any] = {"title": turns[0].title, "created": turns[0].time, "files": files, "ended": ended}
-            draft = drafts.new(self._store, content, type="session", id=id, tie=False, **first)
+            draft = drafts.revised(self._store, old, content, **fields)
         else:
-            self._store.database.run("DELETE FROM prompts WHERE session = ?", self._session)
-            return 0
+            first = turns[0]
+            fields.setdefault("title", titles.of_session(first.title, record.parts(first.text).answer))
+            id = self._free_id(fields["title"], first)
+            draft = drafts.new(self._store, content, type="session", id=id, tie=False, created=first.time, **fields)
+        self._progress.record = draft.memory.id
         if old and draft.memory.revision == old.revision:
             return 0
         subject = f"Session: {turns[-1].title}" if turns else f"End session: {draft.memory.title}"
@@ -102,36 +100,62 @@ class Record:
         gates.announce_change(self._store, [replace(draft.memory, content=_content(turn)) for turn in turns])
         return len(turns)
 
-    def _free_id(self, first: Turn) -> str:
-        """Empty if this very record was forgotten. A taken id means a file that is full, unreadable or held back."""
-        # No word of the prompt goes into the name: a purge can empty a turn but cannot rename its file.
-        slug = f"session-{first.time[:10]}-"
-        id = slug + suffix(f"{self._session} {first.id}")
-        if id in forgetting.Gone(self._store):
+    def _new_host_title(self, content: str) -> str:
+        """Each is written once, so that a title given by hand stays. It may retell a turn that had to go."""
+        progress = self._progress
+        if progress.title in ("", progress.written_title) or any(map(record.is_emptied, record.turns(content))):
             return ""
-        return slug + suffix() if self._store.personal.stamp(f"memories/{self._store.repo}/session/{id}.md") else id
+        progress.written_title = progress.title
+        passed = self._gate(Turn("", "", progress.title, ""))
+        return passed.title if passed else ""
+
+    def _was_forgotten(self, first: Turn) -> bool:
+        """Whether the very record that would begin with this turn was."""
+        gone = forgetting.Gone(self._store)
+        names = ("", self._progress.title, titles.of_session(first.title, record.parts(first.text).answer))
+        return any(record.new_id(name, first.time, self._suffix(first)) in gone for name in names)
+
+    def _free_id(self, title: str, first: Turn) -> str:
+        """A taken id means a file that is full, unreadable or held back."""
+        id = record.new_id(title, first.time, self._suffix(first))
+        is_taken = self._store.personal.stamp(f"memories/{self._store.repo}/session/{id}.md")
+        return record.new_id(title, first.time, suffix()) if is_taken else id
+
+    def _suffix(self, first: Turn) -> str:
+        return suffix(f"{self._progress.session} {first.id}")
 
     def _gate(self, turn: Turn) -> Turn | None:
         """Gates see one turn at a time."""
-        content = _content(turn)
-        data = {
-            "content": content,
-            "type": "session",
-            "tags": [],
-            "importance": 0.5,
-            "source": self._store.caller.source,
-        }
+        content, session = _content(turn), self._progress.session
+        data = {"type": "session", "tags": [], "importance": 0.5, "source": self._store.caller.source}
         try:
-            answer = str(gates.check(self._store, "preStore", self._store.repo, data)["content"])
+            answer = str(gates.check(self._store, "preStore", self._store.repo, {"content": content} | data)["content"])
         except Refused as error:
-            self._store.home.log(f"A turn of session {self._session} was not recorded. {error}")
+            self._store.home.log(f"A turn of session {session} was not recorded. {error}")
             answer = ""
         if answer == content:
             return turn
         # What a gate took out must not stay findable through the full prompt.
-        self._store.database.run("DELETE FROM prompts WHERE session = ? AND turn = ?", self._session, turn.id)
+        Prompts(self._store.database).delete(session, turn.id)
         title, _, text = drafts.scrub(answer).strip().partition("\n")
         return turn._replace(title=one_line(title), text=text.strip()) if title else None
+
+
+def empty_turn(store: Memories, memory: Memory, turn: Turn, why: str) -> None:
+    """Take one turn out of a record, and its prompt and episodes off this machine. History keeps its text."""
+    content = record.with_turn(memory.content, record.emptied(turn, why))
+    left = [each for each in record.turns(content) if not record.is_emptied(each)]
+    fields: dict[str, Any] = {"files": _edited(left)[:MAX_FILES]}
+    if memory.title.startswith(turn.title.rstrip(".:")):
+        fields["title"] = left[0].title if left else f"[{why}]"
+    draft = drafts.revised(store, memory, content, **fields)._replace(gate="passed")
+    writing.change(store, [draft], subject=f"Turn {why}: {turn.title}")
+    Prompts(store.database).delete(memory.session, turn.id)
+    Episodes(store.database).delete_turn(memory.session, turn.id)
+
+
+def _edited(turns: Sequence[Turn]) -> list[str]:
+    return list(dict.fromkeys(file for turn in turns for file in record.answer_and_files(turn.text)[1]))
 
 
 def _content(turn: Turn) -> str:

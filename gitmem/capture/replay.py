@@ -1,18 +1,25 @@
 """Recording spooled events, each exactly once and each session's in order."""
 
 import sqlite3
+import time
 import traceback
 from collections.abc import Mapping
+from contextlib import suppress
 
 from gitmem.capture import intake, spool
+from gitmem.capture.recorder import Recorder
 from gitmem.errors import Busy, Conflict, Refused
 from gitmem.events import Event, Kind
 from gitmem.locks import Lock
+from gitmem.review.consolidate import write_report
 from gitmem.state.handled import Handled
 from gitmem.state.hosts import Deliveries, Delivery
+from gitmem.state.sessions import Sessions
 from gitmem.store.access import INSIDE_HOOK, Caller
 from gitmem.store.memories import Memories
 from gitmem.store.runtime import Runtime
+
+_GIVEN_UP_SECONDS = 30 * 60
 
 
 def store_for(runtime: Runtime, env: Mapping[str, str], event: Event, deadline: float = 0) -> Memories:
@@ -25,14 +32,26 @@ def drain(runtime: Runtime, lane: str, env: Mapping[str, str], patience: float =
     if INSIDE_HOOK in env:  # Its gates, or its post hooks, would not run.
         return False
     try:
-        # A fixed set of lock files, since one that is deleted locks nothing.
-        with Lock(runtime.home.local / "lanes" / lane[:2]).held(patience):
+        with _lock(runtime, lane).held(patience):
             while names := spool.waiting(runtime.home, lane):
                 if not all(_replay(runtime, name, env) for name in names):
                     return False
     except Busy:
         return False
     return True
+
+
+def write_open_turns(runtime: Runtime, env: Mapping[str, str], silent_for: float = 0) -> None:
+    """A session that is killed sends no stop. This puts its last turn into the record, for other machines to see."""
+    for progress in Sessions(runtime.database).with_unwritten_turn(time.time() - silent_for):
+        event = Event(Kind.STOP, progress.host, session=progress.session, folder=progress.checkout)
+        store = store_for(runtime, env, event)
+        # Whoever holds the lane is recording that session now.
+        with suppress(Busy, Conflict, Refused), _lock(runtime, spool.lane_of(event)).held(0), store.one_look():
+            if not store.excluded and store.repo == progress.repo:
+                recorder = Recorder(store, live=True)
+                recorder.write_turn()
+                recorder.save()
 
 
 def _replay(runtime: Runtime, name: str, env: Mapping[str, str]) -> bool:
@@ -58,8 +77,6 @@ def _replay(runtime: Runtime, name: str, env: Mapping[str, str]) -> bool:
 
 
 def _record(runtime: Runtime, event: Event, name: str, env: Mapping[str, str]) -> None:
-    from gitmem.capture.recorder import Recorder  # Late, so that a new worker answers its first hook sooner.
-
     store = store_for(runtime, env, event)
     with store.one_look():
         if store.excluded:
@@ -72,6 +89,11 @@ def _record(runtime: Runtime, event: Event, name: str, env: Mapping[str, str]) -
             Deliveries(store.database).put(event.host, Delivery(event.time, event.host, event.session))
             store.database.put("last-capture", {"time": event.time, "host": event.host, "session": event.session})
         if event.kind is Kind.SESSION_END and store.settings.consolidate_report:
-            from gitmem.review.consolidate import write_report
-
             write_report(store)
+    if event.kind is Kind.SESSION_START:
+        write_open_turns(runtime, env, silent_for=_GIVEN_UP_SECONDS)
+
+
+def _lock(runtime: Runtime, lane: str) -> Lock:
+    """One of a fixed set of files, since a lock file that is deleted locks nothing."""
+    return Lock(runtime.home.local / "lanes" / lane[:2])

@@ -7,11 +7,14 @@ from functools import cached_property
 from pathlib import Path
 
 from gitmem.capture import intake
-from gitmem.capture.recorder import Progress, Recorder
+from gitmem.capture.recorder import Recorder
+from gitmem.capture.scrubbing import scrubbed
 from gitmem.errors import GitmemError
 from gitmem.events import Action, Event, Kind
 from gitmem.hosts.transcripts import Reader
 from gitmem.importers.base import Source, Tally
+from gitmem.state.sessions import Sessions
+from gitmem.state.transcripts import Bookmark, Bookmarks
 from gitmem.store import forgetting, hand_edits, writing
 from gitmem.store.memories import Memories
 from gitmem.text import one_line
@@ -30,7 +33,7 @@ def opening(source: Source) -> Event | None:
 
 
 def is_read(store: Memories, source: Source) -> bool:
-    return bool(store.database.get(_key(store, source), {}).get("stamp") == _stamp(source))
+    return _bookmark(store, source).stamp == _stamp(source)
 
 
 class Replay:
@@ -68,8 +71,8 @@ class Replay:
         return ([source for _, source in group] for group in sorted([*groups, *subagents.values()]))
 
     def _read(self, group: Sequence[Source]) -> None:
-        database, stamps, excluded = self._store.database, list(map(_stamp, group)), self._tally.excluded
-        readers = [Reader(s.host, s.path, database.get(_key(self._store, s), {}).get("offset", 0)) for s in group]
+        stamps, excluded = list(map(_stamp, group)), self._tally.excluded
+        readers = [Reader(source.host, source.path, _bookmark(self._store, source).offset) for source in group]
         from_start = not any(reader.offset for reader in readers)
         for event in heapq.merge(*map(self._events, group, readers), key=lambda event: event.time):
             if event.session not in self._open:
@@ -82,7 +85,7 @@ class Replay:
         # Of an excluded project not even the file's name is kept, and it is read again once it is let in.
         if excluded == self._tally.excluded:
             for source, reader, stamp in zip(group, readers, stamps, strict=True):
-                database.put(_key(self._store, source), {"offset": reader.offset, "stamp": stamp})
+                _bookmarks(self._store).put(_key(self._store, source), Bookmark(reader.offset, stamp))
 
     def _events(self, source: Source, reader: Reader) -> Iterator[Event]:
         done, modified = 0, source.path.stat().st_mtime
@@ -102,7 +105,7 @@ class Replay:
         self._open[event.session] = None
         if self._is_excluded(event.folder):
             self._tally.excluded += first_meeting
-        elif self._store.database.get(f"session:{event.session}", {}).get("turn"):  # Hooks were there.
+        elif (followed := Sessions(self._store.database).get(event.session)) and followed.turn.id:  # by hooks
             self._tally.known += first_meeting
         elif event.session in self._forgotten:
             self._tally.forgotten += first_meeting
@@ -128,9 +131,8 @@ class Replay:
 class _Session:
     def __init__(self, store: Memories, *, afresh: bool) -> None:
         self._store = store
-        self._recorder = Recorder(store, live=False)
-        if afresh:  # A copy of a transcript then gives the same turn ids, and so adds nothing.
-            self._recorder.progress = Progress()
+        # Read afresh, a copy of a transcript gives the same turn ids, and so adds nothing.
+        self._recorder = Recorder(store, live=False, afresh=afresh)
         self._prompts = self._turns = 0
         self._batch = ExitStack()
         self._batch.enter_context(store.one_look())
@@ -141,7 +143,7 @@ class _Session:
             # The rest would only go into an episode, and redacting it takes time.
             paths = tool.paths if tool.action is Action.EDIT else ()
             event = event._replace(tool=tool._replace(command="", output="", paths=paths))
-        self._recorder.take(intake.scrubbed(event))
+        self._recorder.take(scrubbed(self._store.home, event))
         if event.kind is Kind.PROMPT:
             self._prompts += 1
             self._turns += 0 if self._prompts % _TURNS_HELD else self._recorder.save()
@@ -160,8 +162,16 @@ class _Session:
         return {c.id for c in self._store.cards_with("session", self._store.caller.session) if c.type != "session"}
 
 
+def _bookmarks(store: Memories) -> Bookmarks:
+    return Bookmarks(store.database, store.personal.identity)
+
+
+def _bookmark(store: Memories, source: Source) -> Bookmark:
+    return _bookmarks(store).get(_key(store, source)) or Bookmark(0, [])
+
+
 def _key(store: Memories, source: Source) -> str:
-    return f"transcript:{store.caller.repo}:{source.path}"
+    return f"{store.caller.repo}:{source.path}"
 
 
 def _stamp(source: Source) -> list[int]:

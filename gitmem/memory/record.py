@@ -1,23 +1,56 @@
-"""The body of a session record: one section a turn, each opened by a marker that Markdown viewers hide."""
+"""A session record: its name, and its body of one section a turn, each opened by a marker that viewers hide."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from gitmem.events import Todo
+
 # At the start of a line; looking behind for that is many times faster than `^`.
 _MARKER = re.compile(r"<!-- turn (?<![^\n].{10})(\w+) (\S+)((?: \S+@\w+)*) -->\n+## ?(.*)$", re.MULTILINE)
-_FILES = "Files edited: "
+_REMARK, _RESULT, _TODOS, _FILES = "The user added: ", "Subagent: ", "To-do list:", "Files edited: "
+_LABEL = re.compile(r"^(The user added|Subagent|To-do list|Files edited):", re.MULTILINE)
+_CUT_OFF = "(Cut off before the turn ended.)"
+_NAME = re.compile(r"(\d{4}-\d\d-\d\d)-.+-([a-z2-9]{6})")
+_NAME_CHARS = 48
+_FILLER = frozenset("a an and can could i im is it lets me of ok okay our please so that the this we you".split())
 
 
 class Turn(NamedTuple):
     id: str
     time: str
     title: str
-    text: str  # the answer, then the files edited
+    text: str  # see `parts`
     start: int = 0  # where it stands in the record's content
     end: int = 0
     taught: tuple[str, ...] = ()  # `id@digest` of each memory that came from this turn or that it only repeats
+
+
+class Parts(NamedTuple):
+    """What a turn's text holds, in this order."""
+
+    remarks: Sequence[str] = ()  # what the user typed while the agent worked, one line each
+    answer: str = ""
+    results: Sequence[str] = ()  # of subagents
+    todos: Sequence[Todo] = ()
+    is_cut_off: bool = False
+    files: Sequence[str] = ()
+
+
+def new_id(title: str, time: str, suffix: str) -> str:
+    """As in `2026-03-01-fix-price-rounding-k3f9x2`."""
+    plain = unicodedata.normalize("NFKD", re.sub(r"\w+://\S+|['\u2019]", "", title)).encode("ascii", "ignore")
+    words = [word for word in re.findall(r"[a-z0-9]+", plain.decode().lower()) if word not in _FILLER]
+    slug = f"{'-'.join(words)}-"[: _NAME_CHARS + 1].rpartition("-")[0]
+    return f"{time[:10]}-{slug}-{suffix}" if slug else f"session-{time[:10]}-{suffix}"
+
+
+def wordless_id(id: str) -> str:
+    """A record's id without the words of its title, which a purge may have to remove."""
+    named = _NAME.fullmatch(id)
+    return f"session-{named[1]}-{named[2]}" if named else id
 
 
 @lru_cache(maxsize=16)  # A hit is asked for its turns several times over.
@@ -31,10 +64,6 @@ def turns(content: str) -> Sequence[Turn]:
     ]
 
 
-def turn_text(answer: str, files: list[str]) -> str:
-    return "\n\n".join(filter(None, (answer.strip(), _FILES + ", ".join(files) if files else "")))
-
-
 def with_turn(content: str, turn: Turn) -> str:
     """Add a turn, or replace the one with its id."""
     text = turn.text.replace("<!-- turn ", "<!--  turn ")
@@ -44,7 +73,56 @@ def with_turn(content: str, turn: Turn) -> str:
     return "\n\n".join(filter(None, (before.strip(), section, after.strip())))
 
 
+def emptied(turn: Turn, why: str) -> Turn:
+    """What stays of a turn that was `purged`, `forgotten` or `rewound`: its id, so that no import brings it back."""
+    return Turn(turn.id, turn.time, f"[{why}]", "", taught=(f"{why}@0",))
+
+
+def is_emptied(turn: Turn) -> bool:
+    return any(mark.endswith("@0") for mark in turn.taught)
+
+
+def turn_text(
+    answer: str,
+    files: Sequence[str],
+    *,
+    remarks: Sequence[str] = (),
+    results: Sequence[str] = (),
+    todos: Sequence[Todo] = (),
+    is_cut_off: bool = False,
+) -> str:
+    listed = [f"- [{'x' if todo.done else ' '}] {todo.text}" for todo in todos]
+    paragraphs = [
+        *(_REMARK + remark for remark in remarks),
+        _without_labels(answer),
+        *(_RESULT + _without_labels(result) for result in results),
+        "\n".join([_TODOS, *listed]) if listed else "",
+        _CUT_OFF if is_cut_off else "",
+        _FILES + ", ".join(files) if files else "",
+    ]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def parts(text: str) -> Parts:
+    """The reverse of `turn_text`, but for the ids of to-dos."""
+    text, files = answer_and_files(text)
+    is_cut_off = text.endswith(_CUT_OFF)
+    text, _, listed = f"\n\n{text.removesuffix(_CUT_OFF)}".partition(f"\n\n{_TODOS}\n")
+    todos = [Todo("", words, mark == "x") for mark, words in re.findall(r"^- \[([ x])\] (.*)", listed, re.MULTILINE)]
+    text, *results = text.split(f"\n\n{_RESULT}")
+    remarks = []
+    while text.startswith(f"\n\n{_REMARK}"):
+        remarks.append(text.removeprefix(f"\n\n{_REMARK}").partition("\n")[0])
+        text = text.removeprefix(f"\n\n{_REMARK}{remarks[-1]}")
+    return Parts(remarks, text.strip(), [result.strip() for result in results], todos, is_cut_off, files)
+
+
 def answer_and_files(text: str) -> tuple[str, list[str]]:
-    """The reverse of `turn_text`."""
+    """All that stands before the line of edited files, and those files."""
     answer, _, last = text.rpartition("\n")
     return (answer.strip(), last.removeprefix(_FILES).split(", ")) if last.startswith(_FILES) else (text, [])
+
+
+def _without_labels(text: str) -> str:
+    """An agent's line must not pass for one of ours, least of all for the user's words."""
+    return _LABEL.sub(r"\1 -", text.strip())

@@ -14,12 +14,16 @@ from gitmem.state.table import DAY, Purged, Table
 class CurrentTurn:
     id: str = ""
     written: str = ""  # the id under which it stands in the record, once it does
+    written_at: float = 0  # the time of the latest event that the record knows of
+    is_skipped: bool = False  # it is stored already, or was taken out of the record
     host_id: str = ""  # the host's own id for it
     prompt_key: str = ""
     title: str = ""
     started: float = 0
     open: bool = False
     used_tools: bool = False
+    began_with_todos: bool = False
+    changed_todos: bool = False
     said: str = ""  # the agent's latest words, until the turn's end makes them the answer
     is_answered: bool = False  # no tool call has followed those words
     answer: str = ""
@@ -40,6 +44,7 @@ class Progress:
     time: float = 0  # of the latest event
     ended: bool = False
     title: str = ""  # the host's own
+    written_title: str = ""  # the last such title that went into the record
     record: str = ""  # the id of its record, once there is one
     turn: CurrentTurn = field(default_factory=CurrentTurn)
     todos: list[Todo] = field(default_factory=list)
@@ -63,7 +68,8 @@ class Sessions(Table):
         for key, old in released.items():
             kind, _, session = key.partition(":")
             if kind in ("session", "imported"):
-                turn = CurrentTurn(old["turn"], is_answered=not old["open"], **{name: old[name] for name in shared})
+                turn = CurrentTurn(old["turn"], **{name: old[name] for name in shared})
+                turn.is_answered = not turn.open
                 rest = {name: old[name] for name in ("time", "edits", "asked", "offsets")}
                 self.put(Progress(session, kind == "session", turn=turn, **rest))
 
@@ -80,6 +86,11 @@ class Sessions(Table):
         """Of those that hooks followed, the last one heard from first."""
         return self._where("repo = ? AND live = 1 AND time >= ? ORDER BY time DESC LIMIT ?", repo, since, limit)
 
+    def with_unwritten_turn(self, before: float) -> list[Progress]:
+        """Those last heard from before then, in the middle of a turn that their record lacks."""
+        unwritten = "json_extract(progress, '$.turn.open') AND json_extract(progress, '$.turn.written_at') < time"
+        return self._where(f"live = 1 AND repo != '' AND time < ? AND {unwritten}", before)
+
     def starting_with(self, start: str) -> list[Progress]:
         return self._where("live = 1 AND substr(id, 1, ?) = ?", len(start), start)
 
@@ -94,11 +105,12 @@ class Sessions(Table):
             is_near = not progress.repo or progress.repo in purged.repos
             is_quoted = is_near and purged.is_quoted_in(json.dumps(asdict(progress), ensure_ascii=False))
             if is_quoted or progress.session in touched:
-                progress.title, progress.record, progress.todos, progress.edited_at = "", "", [], {}
+                progress.title = progress.written_title = progress.record = ""
+                progress.todos, progress.edited_at = [], {}
                 turn = progress.turn
                 is_source = progress.session in purged.sessions or (progress.session, turn.id) in purged.turns
                 if is_source or purged.is_quoted_in(json.dumps(asdict(turn), ensure_ascii=False)):
-                    progress.turn = CurrentTurn(turn.id, turn.written, started=turn.started)
+                    progress.turn = CurrentTurn(turn.id, is_skipped=True)
                 self.put(progress)
 
     def _where(self, condition: str, *values: object) -> list[Progress]:

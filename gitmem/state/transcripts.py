@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from gitmem.memory.model import PERSONAL
 from gitmem.state.table import Purged, Records
 
 
@@ -20,7 +21,7 @@ class Bookmarks(Records[Bookmark]):
         for key, value in released.items():
             # Version 1 missed the prompts of older Codex rollouts, so those are read again.
             if key.startswith("transcript:") and "rollout-" not in key:
-                self.put(key.removeprefix("transcript:"), Bookmark(**value))
+                Bookmarks(self.database, PERSONAL).put(key.removeprefix("transcript:"), Bookmark(**value))
 
     def erase(self, purged: Purged) -> None:
         """Bookmarks stay, or the next import would read the purged words again."""
