@@ -60,7 +60,7 @@ def _name_for_host(runtime: Runtime, store_dir: StoreDir, project: Project) -> s
         owners = noted.decode(errors="replace").split()
     elif not (owners := runtime.database.get(f"host:{project.name}")):
         runtime.database.put(f"host:{project.name}", owners := [project.host])
-    return project.name if project.host in owners else project.name_on_second_host
+    return project.name if project.host in owners else project.spellings[0].name_on_second_host
 
 
 def _moved_here(runtime: Runtime, project: Project) -> dict[str, str] | None:
