@@ -57,9 +57,6 @@ class Batch:
     def add_blob(self, data: bytes) -> str:
         return self.add_object(Blob.from_string(data))
 
-    def add(self, type: str, data: bytes) -> str:
-        return self.add_object(Tree.from_string(data)) if type == "tree" else self.add_blob(data)
-
     def add_commit(self, tree: str, parents: Sequence[str], text: str, identity: str, when: int | None = None) -> str:
         """Dated now in local time, or `when` in UTC."""
         commit = Commit()

@@ -24,6 +24,7 @@ class Project(NamedTuple):
     host: str = ""  # of the remote that gave the name
     chosen: bool = False  # the name comes from `git config gitmem.repo`
     spellings: tuple[Remote, ...] = ()  # that remote as it really is, and as it is written
+    user_home: Path = Path()  # whose SSH and git settings were used
 
     @property
     def main_folder(self) -> Path | None:
@@ -36,31 +37,35 @@ class _Config(NamedTuple):
     prefixes: dict[str, str]  # what each `insteadOf` stands for
 
 
-def locate(folder: Path | None, env: Mapping[str, str] = os.environ, depth: int = 0) -> Project:
+def locate(folder: Path | None, env: Mapping[str, str] = os.environ) -> Project:
     if folder is None:
         return Project(DEFAULT)
-    folder, user_home = Path(os.path.realpath(folder)), Path(os.path.realpath(expand("~", env)))
+    user_home = Path(os.path.realpath(expand("~", env)))
+    return _locate(Path(os.path.realpath(folder)), user_home, env)._replace(user_home=user_home)
+
+
+def _locate(folder: Path, user_home: Path, env: Mapping[str, str], depth: int = 0) -> Project:
     for root in (folder, *folder.parents):
         if git_dir := _git_dir(root):
             break
     # A dotfiles repository lies around every plain folder of the home, and owns only those that it tracks.
     if not git_dir or (user_home.is_relative_to(root) and not _tracks(root, folder)):
-        return Project(_local_name(folder), folder)
+        return Project(local_name(folder), folder)
     config = _read_config(git_dir / "config")
     if config.chosen:
         return Project(folder_name(config.chosen, "repo"), root, git_dir, chosen=True)
     if not config.url:
-        return Project(_local_name(_main_folder(git_dir)), root, git_dir)
-    if written := parse_remote(config.url):
-        # A full host name is only ever rewritten to a mirror or another protocol, which differ between machines.
-        url = config.url if "." in written.host else _without_prefix(config, user_home, env)
-        remote = parse_remote(url) or written
+        return Project(local_name(_main_folder(git_dir)), root, git_dir)
+    written = parse_remote(config.url)
+    # A full host name is only ever rewritten to a mirror or another protocol, which differ between machines.
+    url = config.url if written and "." in written.host else _without_prefix(config, user_home, env)
+    if remote := parse_remote(url) or written:
         if not url.startswith("http"):
             remote = remote._replace(host=real_host(remote.host, user_home))
-        return Project(remote.name, root, git_dir, remote.host, spellings=(remote, written))
+        return Project(remote.name, root, git_dir, remote.host, spellings=(remote, written or remote))
     origin = Path(os.path.realpath(_main_folder(git_dir) / config.url.removeprefix("file://")))
     if _git_dir(origin) and depth < _MAX_LOCAL_CLONES:
-        return locate(origin, env, depth + 1)._replace(root=root, git_dir=git_dir)
+        return _locate(origin, user_home, env, depth + 1)._replace(root=root, git_dir=git_dir)
     remote = Remote(str(origin.parent), tame(f"{origin.parent.name}--{origin.name.removesuffix('.git')}"))
     return Project(remote.name, root, git_dir, remote.host, spellings=(remote,))
 
@@ -98,7 +103,7 @@ def _main_folder(git_dir: Path) -> Path:
     return git_dir.parent if git_dir.name == ".git" else git_dir
 
 
-def _local_name(folder: Path) -> str:
+def local_name(folder: Path) -> str:
     readable = re.sub(r"\W+", "-", folder.name).strip("-_")[:40] or "project"
     return tame(f"{readable}-{suffix(str(folder))}")
 

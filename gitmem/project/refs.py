@@ -1,6 +1,7 @@
 """A project's branches and commits."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from gitmem.project.folders import Project, own_git_dir
@@ -42,10 +43,12 @@ def some_commit(project: Project) -> str:
     return commits.get("main") or commits.get("master") or next(iter(commits.values()), "")
 
 
-def has_commit(project: Project, commit: str) -> bool:
-    if not project.git_dir or not commit:
-        return False
-    return _ask_git(project, "cat-file", "-t", commit) == "commit"
+def commits_held(project: Project, commits: Iterable[str]) -> list[str]:
+    asked = "\n".join(filter(None, commits))
+    if not project.git_dir or not asked:
+        return []
+    answers = _ask_git(project, "cat-file", "--batch-check", stdin=asked).splitlines()
+    return [line.split()[0] for line in answers if " commit " in line]
 
 
 def _symbolic_ref(project: Project, git_dir: Path, name: str) -> str:
@@ -58,14 +61,16 @@ def _symbolic_ref(project: Project, git_dir: Path, name: str) -> str:
     return text.removeprefix("ref:").strip() if text.startswith("ref:") else ""
 
 
-def _ask_git(project: Project, *arguments: str) -> str:
+def _ask_git(project: Project, *arguments: str, stdin: str = "") -> str:
     """Only git itself reads every kind of repository. It is asked where plain files do not tell."""
     import subprocess  # Slow to import, and few projects need it.
 
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     env["GIT_NO_LAZY_FETCH"] = "1"  # A partial clone would ask its remote for a commit that it lacks.
     try:
-        done = subprocess.run(["git", *arguments], cwd=project.root, env=env, capture_output=True, timeout=5)
+        done = subprocess.run(
+            ["git", *arguments], cwd=project.root, env=env, input=stdin.encode(), capture_output=True, timeout=5
+        )
     except (OSError, subprocess.TimeoutExpired):
         return ""
     return os.fsdecode(done.stdout).strip()

@@ -1,126 +1,139 @@
-"""The folder that a project's memories live in, also after it gains a remote, changes it or moves."""
+"""Which repo a project's memories are in, and which others it reads. Nothing here moves a file."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
-from gitmem.memory.model import SECRET
-from gitmem.project import Project
+from gitmem.memory.model import GLOBAL
+from gitmem.memory.names import is_safe
+from gitmem.project import Project, exclusion, locate
+from gitmem.project.remotes import real_host
 from gitmem.settings import Settings
+from gitmem.state.database import Database
+from gitmem.state.projects import Checkouts, NameOwner, NameOwners
+from gitmem.store import checkouts
 from gitmem.store.runtime import Runtime
 from gitmem.store.store_dir import StoreDir
 
+_MAX_MOVES = 8  # followed from one name to the next
 
-class _Access(Protocol):
+
+class _Caller(Protocol):
+    @property
+    def env(self) -> Mapping[str, str]: ...
     @property
     def repo(self) -> str: ...
+
+
+class _Access(Protocol):
+    """What this module needs of `Access`, which imports it."""
+
+    database: Database
+
     @property
-    def excluded(self) -> bool: ...
+    def caller(self) -> _Caller: ...
+    @property
+    def project(self) -> Project: ...
+    @property
+    def personal(self) -> StoreDir: ...
+    @property
+    def repo(self) -> str: ...
     @property
     def settings(self) -> Settings: ...
 
 
-def related(access: _Access) -> list[str]:
-    """The other repos that the user has put in a group with the caller's."""
-    groups = [repos for _, repos in access.settings.groups if access.repo in repos]
-    if not groups or access.excluded:
-        return []
-    return sorted({repo for repos in groups for repo in repos} - {access.repo, *access.settings.excluded_projects})
-
-
 def resolve(runtime: Runtime, store_dir: StoreDir, project: Project) -> str:
-    if project.root is None:
+    if project.main_folder is None:
         return project.name
     database = runtime.database
-    name = _name_for_host(runtime, store_dir, project)
-    key = f"project:{project.main_folder}"
-    known = database.get(key) or _moved_here(runtime, project)
-    repo = known["repo"] if known and known["name"] == name else name
-    if known and known["name"] != name and _may_follow(project, known):
-        _follow(runtime, store_dir, known["name"], name)
-    commit = known["commit"] if known and known["name"] == name and known["commit"] else _some_commit(project)
-    seen = {"name": name, "repo": repo, "commit": commit, "chosen": project.chosen, "remote": project.host}
-    if seen != database.get(key):
-        database.put(key, seen)
+    name = _name_for_host(database, store_dir, project)
+    known = Checkouts(database).get(str(project.main_folder))
+    checkout = known
+    if not checkout or not checkouts.is_current(checkout, project, name):
+        checkout = checkouts.look_again(database, store_dir, project, name)
+        for spelled in _other_spellings(database, store_dir, project) - {checkout.repo}:
+            checkout = checkout._replace(earlier=checkout.earlier | {spelled: "move"})
+    if (repo := moved_to(store_dir, checkout.repo)) != checkout.repo:
+        # The user has moved it elsewhere. What only this machine holds of it goes along.
+        checkout = checkout._replace(repo=repo, earlier=checkout.earlier | {checkout.repo: "move"})
+    checkout = checkout._replace(earlier={old: fate for old, fate in checkout.earlier.items() if old != repo})
+    if checkout != known:
+        Checkouts(database).put(str(project.main_folder), checkout)
     return repo
 
 
+def related(access: _Access) -> list[str]:
+    """The other repos that a caller reads: those in a group with its own, and its own under an earlier name."""
+    settings, own = access.settings, access.repo
+    groups = [{moved_to(access.personal, repo) for repo in repos} for _, repos in settings.groups]
+    repos = {repo for group in groups if own in group for repo in group}
+    if not access.caller.repo and (checkout := Checkouts(access.database).get(str(access.project.main_folder))):
+        repos.update(old for old, fate in checkout.earlier.items() if fate != "leave")
+    if not repos or is_excluded(access, own):
+        return []
+    return sorted(repo for repo in repos - {own, GLOBAL} if is_safe(repo) and not is_excluded(access, repo))
+
+
+def is_excluded(access: _Access, repo: str) -> bool:
+    """By its name, or by any folder that is known to belong to it."""
+    patterns, env = access.settings.excluded_projects, access.caller.env
+    if not patterns:
+        return False
+    if any(f"--{repo}".endswith(f"--{exclusion.as_name(pattern)}") for pattern in patterns):
+        return True
+    if any(locate(path, env).name == repo for path in exclusion.paths_among(patterns, env)):
+        return True
+    folders = [Path(folder) for folder, checkout in Checkouts(access.database).all().items() if checkout.repo == repo]
+    return any(exclusion.is_excluded(folder, patterns, env) for folder in folders)
+
+
+def moved_to(store_dir: StoreDir, repo: str) -> str:
+    """`gitmem project move` leaves a note, for clones that still have the old remote."""
+    for _ in range(_MAX_MOVES):
+        noted = _words(store_dir, moved_key(repo))
+        if not noted or not is_safe(noted[0]) or noted[0] == GLOBAL:
+            break
+        repo = noted[0]
+    return repo
+
+
+def moved_key(repo: str) -> str:
+    return f"memories/{repo}/.moved"
+
+
 def origin_note(store_dir: StoreDir, project: Project, repo: str) -> dict[str, bytes]:
-    """The file that tells other machines which git host a name belongs to, if it is yet to be written."""
+    """The file that tells other machines which git host a name belongs to, unless it does so already."""
     key = f"memories/{repo}/.origin"
-    if repo != project.name or not project.host or "/" in project.host or store_dir.stamp(key):
+    if repo != project.name or not project.host or "/" in project.host:
         return {}
-    return {key: f"{project.host}\n".encode()}
+    noted = _words(store_dir, key)
+    return {} if project.host in noted else {key: "".join(f"{host}\n" for host in [*noted, project.host]).encode()}
 
 
-def _name_for_host(runtime: Runtime, store_dir: StoreDir, project: Project) -> str:
-    """The first git host to use a name keeps it."""
-    if not project.host:
+def owners(database: Database, store_dir: StoreDir, name: str) -> list[str]:
+    """The first git host to use a name keeps it. There are several if it has aliases."""
+    if noted := _words(store_dir, f"memories/{name}/.origin"):
+        return noted
+    return (NameOwners(database).get(name) or NameOwner([])).hosts
+
+
+def _name_for_host(database: Database, store_dir: StoreDir, project: Project) -> str:
+    if not project.spellings:
         return project.name
-    if noted := store_dir.read(f"memories/{project.name}/.origin"):
-        owners = noted.decode(errors="replace").split()
-    elif not (owners := runtime.database.get(f"host:{project.name}")):
-        runtime.database.put(f"host:{project.name}", owners := [project.host])
-    return project.name if project.host in owners else project.spellings[0].name_on_second_host
+    if not (hosts := owners(database, store_dir, project.name)):
+        NameOwners(database).put(project.name, NameOwner(hosts := [project.host]))
+    if any(remote.host in hosts for remote in project.spellings):
+        return project.name
+    is_alias = project.host in (real_host(host, project.user_home) for host in hosts)
+    return project.name if is_alias else project.spellings[0].name_on_second_host
 
 
-def _moved_here(runtime: Runtime, project: Project) -> dict[str, str] | None:
-    """A repository with no remote is named after its folder, which may have been renamed."""
-    for place, known in runtime.database.under("project:").items():
-        if known["commit"] and not known["remote"] and not Path(place).exists() and _has(project, known["commit"]):
-            runtime.database.put(f"project:{place}", None)
-            return dict(known)
-    return None
+def _other_spellings(database: Database, store_dir: StoreDir, project: Project) -> set[str]:
+    """Repos that this very remote was given while an alias for its host was not understood."""
+    names = {remote.name_on_second_host for remote in project.spellings}
+    names.update(remote.name for remote in project.spellings if remote.host in owners(database, store_dir, remote.name))
+    return {name for name in names if checkouts.has_memories(store_dir, name)}
 
 
-def _may_follow(project: Project, known: dict[str, str]) -> bool:
-    # A name set by hand may be shared by several projects, so it is never emptied into another.
-    # Nor is one whose memories have followed another clone already.
-    if known["chosen"] or known["repo"] != known["name"]:
-        return False
-    return _has(project, known["commit"]) if known["commit"] else not known["remote"]
-
-
-def _has(project: Project, commit: str) -> bool:
-    """A repository that holds a commit we saw there earlier has the same root commit."""
-    from dulwich.objects import ObjectID
-    from dulwich.repo import Repo
-
-    if not project.git_dir:
-        return False
-    with Repo(str(project.git_dir), bare=True) as repository:
-        return ObjectID(commit.encode()) in repository.object_store
-
-
-def _some_commit(project: Project) -> str:
-    from dulwich.refs import DiskRefsContainer
-
-    if not project.git_dir:
-        return ""
-    commits = DiskRefsContainer(project.git_dir).as_dict(b"refs/heads")  # type: ignore[arg-type]
-    return next((commits[name] for name in sorted(commits, key=lambda n: n not in (b"main", b"master"))), b"").decode()
-
-
-def _follow(runtime: Runtime, store_dir: StoreDir, old: str, new: str) -> None:
-    database = runtime.database
-    with runtime.lock.held():
-        # Clones that we know of go along. One made later, as of a template, starts afresh under the old name.
-        for place, known in database.under("project:").items():
-            if known["repo"] == old:
-                database.put(f"project:{place}", known | {"repo": new})
-        teams = database.get("teams", {})
-        database.put("teams", {t: {new if r == old else r: f for r, f in repos.items()} for t, repos in teams.items()})
-        database.run("UPDATE episodes SET repo = ? WHERE repo = ?", new, old)
-        _move_files(store_dir, old, new)
-        _move_files(runtime.store_dir(SECRET, runtime.home.secrets), old, new)
-    runtime.mark_stale()
-    if runtime.wake:
-        runtime.wake()
-
-
-def _move_files(store_dir: StoreDir, old: str, new: str) -> None:
-    """Plain renames: they are committed like a move made by hand, so held-back files stay held back."""
-    for key in dict(store_dir.scan(old)):
-        target = store_dir.root / key.replace(f"/{old}/", f"/{new}/", 1)
-        if not target.exists():
-            target.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            (store_dir.root / key).rename(target)
+def _words(store_dir: StoreDir, key: str) -> list[str]:
+    return (store_dir.read(key) or b"").decode("utf-8-sig", "replace").split()

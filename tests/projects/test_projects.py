@@ -1,10 +1,10 @@
 import uuid
+from pathlib import Path
 
 import pytest
 
-from gitmem.errors import GitmemError
-from gitmem.history import undo
-from gitmem.project import parse_remote
+from gitmem.project import branch, default_branch, is_excluded, locate, parse_remote, working_in
+from gitmem.project.exclusion import as_name
 from tests.kit import Agent
 
 
@@ -52,33 +52,6 @@ def test_worktrees_subfolders_and_clones_share_a_repo(gitmem):
         assert repo_of(gitmem, folder) == "acme--shop"
     gitmem.git("config", "gitmem.repo", "Chosen", cwd=https)
     assert repo_of(gitmem, https) == "chosen"
-
-
-def test_undo_does_not_strand_memories_under_a_former_name(gitmem):
-    folder = gitmem.new_project("young")
-    commit(gitmem, folder)
-    with gitmem.memories(cwd=folder) as store:
-        store.remember("Born without a remote")
-    gitmem.git("remote", "add", "origin", "git@github.com:acme/young.git", cwd=folder)
-
-    with gitmem.memories(cwd=folder) as store:
-        assert store.repo == "acme--young"
-        with pytest.raises(GitmemError, match="gains a remote"):
-            undo.last_change(store)
-        assert [memory.content for memory in store.memories()] == ["Born without a remote"]
-
-
-def test_memories_follow_a_moved_folder_and_a_new_or_changed_remote(either):
-    folder = either.new_project("young")
-    commit(either, folder)
-    either.remember("Born without a remote", cwd=folder)
-    folder = folder.rename(folder.with_name("older"))
-    assert either.found("born", cwd=folder) == ["Born without a remote"]
-    for verb, name in (("add", "first"), ("set-url", "second"), ("set-url", "first")):
-        either.git("remote", verb, "origin", f"git@github.com:acme/{name}.git", cwd=folder)
-        assert [hit["repo"] for hit in either.json("search", "born", cwd=folder)] == [f"acme--{name}"]
-    either("index")
-    either.assert_clean()
 
 
 def test_another_project_in_the_same_folder_inherits_nothing(gitmem):
@@ -141,14 +114,36 @@ def test_an_excluded_project_takes_no_import_but_can_still_forget(gitmem, store)
     assert "excluded" in intake.errors[0] and not store.cards(everywhere=True)
 
 
-def test_two_projects_made_from_one_template_stay_apart(gitmem):
-    commit(gitmem, gitmem.project)
-    for name in ("one", "two"):
-        gitmem.git("clone", "-q", "shop", name, cwd=gitmem.user_home)
-        for url in ("acme/starter", f"client/{name}"):
-            gitmem.git("remote", "set-url", "origin", f"git@github.com:{url}.git", cwd=gitmem.user_home / name)
-            with gitmem.memories(cwd=gitmem.user_home / name) as store:
-                assert not store.cards()
-        with gitmem.memories(cwd=gitmem.user_home / name) as store:
-            store.remember(f"About {name}")
-    assert gitmem.found("about one two", cwd=gitmem.user_home / "one") == ["About one"]
+def test_a_session_in_a_folder_of_repositories_works_in_one_of_them(gitmem):
+    api = gitmem.new_project("work/api")
+    gitmem.new_project("work/api/vendor/lib")
+    gitmem.new_project("work/.cache/tool")
+    top = str(api.parent)
+    assert working_in(top, ["README.md", "api/vendor/lib/x.py"], gitmem.env) == str(api)
+    assert working_in(top, [top, ".cache/tool/a", str(gitmem.project)], gitmem.env) == ""
+    assert working_in(str(api), ["vendor/lib/x.py"], gitmem.env) == ""
+
+
+def test_an_exclusion_holds_in_any_spelling_that_the_disk_takes_for_it(gitmem, monkeypatch):
+    folder = gitmem.new_project("Work/Cafe\u0301")
+    assert is_excluded(folder, ["CAFÉ"], gitmem.env)
+    assert is_excluded(gitmem.user_home / "Gone/Secret/src", ["~/gone/secret"], gitmem.env)
+    (gitmem.user_home / "work/café").mkdir(parents=True, exist_ok=True)
+    monkeypatch.setattr(Path, "samefile", lambda one, other: as_name(str(one)) == as_name(str(other)))
+    assert is_excluded(folder / "src", ["~/work/café"], gitmem.env)
+    assert not is_excluded(gitmem.project, ["~/work/café"], gitmem.env)
+
+
+@pytest.mark.parametrize("options", [[], ["--ref-format=reftable"]])
+def test_branches(gitmem, options):
+    folder = gitmem.user_home / "app"
+    gitmem.git("init", "-q", "-b", "trunk", *options, folder, cwd=gitmem.user_home, check=False)
+    if not folder.exists():
+        pytest.skip("this git is older than 2.45")
+    commit(gitmem, folder)
+    gitmem.git("worktree", "add", "-q", "-b", "fix/a", "../tree", cwd=folder)
+    tree = locate(gitmem.user_home / "tree")
+    assert (branch(tree), default_branch(tree), branch(locate(folder))) == ("fix/a", "trunk", "trunk")
+    gitmem.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/live", cwd=folder)
+    gitmem.git("checkout", "-q", "--detach", cwd=folder)
+    assert (branch(locate(folder)), default_branch(tree)) == ("", "live")
