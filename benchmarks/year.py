@@ -8,22 +8,22 @@ Events go to a real worker through the client's own code, without a process each
 import argparse
 import json
 import time
+from contextlib import closing
 from pathlib import Path
 
 from rig import GITMEM, Text, print_table, ratios, rig
 from speed import everyday
 
-from gitmem import entry
+from gitmem import client
 
 TURNS = 10  # a session
 
 
 def send(machine, session, event, **fields):
     command, payload = machine.hook(event, session, **fields)
-    call = entry.Call(command[1:], payload.encode())
-    call.env = machine.env
-    if not call.send(30) or not call.result(None):
-        raise SystemExit("The worker did not answer.")
+    with closing(client.Call(command[1:], payload.encode(), machine.env)) as call:
+        if not call.hand_over(30, 30) or not call.answer(60):
+            raise SystemExit("The worker did not answer.")
 
 
 def play(machine, text, number):

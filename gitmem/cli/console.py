@@ -2,6 +2,8 @@
 
 import json
 import os
+import sqlite3
+import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,16 +11,22 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 
 import click
 
-from gitmem import hosts
+from gitmem import files
 from gitmem.errors import GitmemError, Refused
 from gitmem.home import Home, expand
+from gitmem.text import clean
+from gitmem.worker import callers
 
 if TYPE_CHECKING:
     from gitmem.api import Store
     from gitmem.store.memories import Memories
-    from gitmem.store.runtime import Runtime
+    from gitmem.worker.scheduler import Scheduler
 
-_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID")
+_USE_MCP = "From inside a sandbox, use gitmem's MCP tools, such as memory_remember, which run outside it."
+
+
+class LeaveWorker(BaseException):
+    """Not an error, so nothing on the way up may catch it as one."""
 
 
 @dataclass
@@ -29,8 +37,10 @@ class Console:
     stdout: TextIO
     stderr: TextIO
     terminal: tuple[bool, bool, int]
-    runtime: "Runtime | None" = None
     request: str = ""
+    scheduler: "Scheduler | None" = None  # outside the worker, made when a command first needs the store
+    in_worker: bool = False
+    _has_caught_up: bool = False
 
     @property
     def home(self) -> Home:
@@ -38,7 +48,9 @@ class Console:
 
     @property
     def agent(self) -> str | None:
-        return hosts.agent_of(self.env)
+        """The host whose agent is calling, if any."""
+        agent = callers.agent(self.env)
+        return agent.host if agent else None
 
     @property
     def width(self) -> int:
@@ -48,35 +60,76 @@ class Console:
     def interactive(self) -> bool:
         return self.terminal[1] and self.stdin.isatty()
 
+    def run(self, command: click.Command, args: list[str]) -> int:
+        """The one place where an error becomes a sentence and an exit code."""
+        try:
+            return command.main(args, "gitmem", obj=self, standalone_mode=False) or 0
+        except click.ClickException as error:
+            error.show(self.stderr)
+            return error.exit_code
+        except click.Abort:
+            return 130
+        except (GitmemError, OSError, sqlite3.Error) as error:
+            self.remark(f"gitmem: {self.explain(error, offer_mcp=bool(self.agent))}")
+        except Exception as error:
+            self.home.log(traceback.format_exc())
+            self.remark(f"gitmem: unexpected {type(error).__name__}; please report it with {self.home.log_file}.")
+            return 3
+        return 1
+
     def store(self, repo: str | None = None, *, catch_up: bool = True) -> "Store":
-        from gitmem.api import Store
-
-        memories = self.memories(repo, catch_up=catch_up)
-        return Store.on(memories.runtime, memories.caller)
-
-    def memories(self, repo: str | None = None, *, catch_up: bool = True) -> "Memories":
         """Without a worker, this is also when spooled captures and hand edits are taken in."""
-        from gitmem.store.access import Caller
-        from gitmem.store.memories import Memories
-        from gitmem.store.runtime import Runtime
-        from gitmem.worker import chores
-
-        first = self.runtime is None
-        self.runtime = self.runtime or Runtime(self.home)
-        session = next(filter(None, map(self.env.get, _SESSION_VARIABLES)), "") if self.agent else ""
-        caller = Caller(self.env, self.cwd, repo or "", self.agent or "cli", session, bool(self.agent), 0, self.request)
-        store = Memories(self.runtime, caller)
+        scheduler = self._scheduler()
+        caller: dict[str, Any] = {"repo": repo or "", "source": "cli", "request": self.request}
+        if agent := callers.agent(self.env):
+            caller |= {"agent": True, "agent_marker": agent.marker, "source": agent.host}
+            caller["session"] = callers.session(agent.host, self.env)
+        store = scheduler.store(self.env, self.cwd, **caller)
         if store.settings.problem:
             self.remark(store.settings.problem)
-        if first and catch_up:
-            chores.catch_up(store)
-        elif catch_up:
-            chores.finish_merges(store)
+        if catch_up and self.in_worker:
+            scheduler.finish_merges()
+        elif catch_up and not self._has_caught_up:
+            self._has_caught_up = True
+            scheduler.catch_up()
         return store
 
+    def memories(self, repo: str | None = None, *, catch_up: bool = True) -> "Memories":
+        """Going: use `store`."""
+        return self.store(repo, catch_up=catch_up)._memories
+
+    def catch_up(self) -> None:
+        """Wait until the spool is recorded, hand edits are committed and renamed files are followed."""
+        self._scheduler().catch_up(patience=60)
+        self._scheduler().follow_renames()
+
+    def leave_worker(self) -> None:
+        """Start the command again in the caller's own process, if it is not there. Call it before any change."""
+        if self.in_worker:
+            raise LeaveWorker
+
+    def _scheduler(self) -> "Scheduler":
+        if not self.scheduler:
+            from gitmem.worker.scheduler import Scheduler  # Late: `--help` and `config` need none of its libraries.
+
+            self.scheduler = Scheduler(self.home)
+        self.scheduler.called_from(self.env, self.cwd)
+        return self.scheduler
+
     def require_user(self, action: str) -> None:
-        if self.agent:
-            raise Refused.for_agents(action)
+        if agent := callers.agent(self.env):
+            raise Refused.for_agents(action, agent.marker)
+
+    def explain(self, error: Exception, *, offer_mcp: bool) -> str:
+        """An expected failure's cause and cure."""
+        if isinstance(error, OSError):
+            cause, is_forbidden = files.explain(error), files.is_forbidden(error)
+        elif isinstance(error, sqlite3.Error):
+            is_forbidden = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN"))
+            cause = f"{self.home.local / 'state.db'}: {error}; run `gitmem doctor`."
+        else:
+            return clean(str(error))
+        return clean(f"{cause} {_USE_MCP}" if is_forbidden and offer_mcp else cause)
 
     def path(self, text: str) -> Path:
         return Path(os.path.normpath((self.cwd or Path("/")) / expand(text, self.env)))
@@ -111,7 +164,7 @@ def example(*lines: str) -> str:
 
 
 def complete_id(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    from gitmem.api import Store
+    from gitmem.api import Store  # Late, as above.
 
     with Store() as store:
         return [card.id for card in store.cards() if card.id.startswith(typed)][:200]

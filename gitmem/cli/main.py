@@ -1,13 +1,9 @@
-"""The list of commands, and the one place where an error becomes a sentence and an exit code."""
+"""The list of commands, and the two places where one may run."""
 
 import gc
 import io
 import os
-import sqlite3
 import sys
-import time
-import traceback
-from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -15,15 +11,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem import __version__, entry
-from gitmem.cli.console import Console, example
-from gitmem.errors import GitmemError
-from gitmem.home import Home
-from gitmem.text import clean
-from gitmem.worker import control
+from gitmem import __version__, client
+from gitmem.cli.console import Console, LeaveWorker, example
+from gitmem.worker.link import CallersStderr, CallersStdin, Link, Request
 
 if TYPE_CHECKING:
-    from gitmem.store.runtime import Runtime
+    from gitmem.worker.scheduler import Scheduler
 
 # Heading, module in this package, commands. A module is imported only when one of its commands runs.
 COMMANDS = (
@@ -38,7 +31,7 @@ COMMANDS = (
     ("Memories", "exporting", "export"),
     ("Memories", "web", "web"),
     ("History and sync", "history", "log diff undo purge"),
-    ("History and sync", "sync", "sync team share merge-driver"),
+    ("History and sync", "sync", "sync team share merge-driver check-push"),
     ("Agents", "install", "install uninstall"),
     ("Agents", "mcp", "mcp tool"),
     ("Agents", "setup", "hook"),
@@ -81,73 +74,35 @@ def gitmem() -> None:
     """Long-term memory for AI coding agents, kept as Markdown in git."""
 
 
-def main(args: list[str], call: entry.Call | None) -> None:
-    """`call` is the request that no worker answered, if the command is one that a worker may run."""
-    if call and (result := _through_new_worker(call)):
-        sys.exit(entry.show(result))
+def run_here(call: client.Call) -> int:
+    """Run a command that no worker took, in the caller's own process."""
     gc.set_threshold(20_000)  # Bulk work makes many objects and no cycles.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    given = sys.stdin.buffer if not call and sys.stdin else io.BytesIO(call.stdin if call else b"")
-    console = Console(os.environ, _folder(entry.working_folder()), given, sys.stdout, sys.stderr, entry.terminal())
-    console.request = call.id if call else ""
-    code = run(args, console)
-    with suppress(OSError, GitmemError):
+    # A worker that died may have had stdin read already.
+    stdin = sys.stdin.buffer if call.stdin is None and sys.stdin else io.BytesIO(call.stdin or b"")
+    folder = _folder(client.working_folder())
+    console = Console(os.environ, folder, stdin, sys.stdout, sys.stderr, client.terminal(), call.id)
+    code = console.run(gitmem, call.args)
+    with suppress(OSError):
         sys.stdout.flush()
-    if console.runtime:
-        from gitmem.worker import chores
-
-        chores.before_exit(console.runtime)
-    sys.exit(code)
+    if console.scheduler:
+        console.scheduler.finish()
+    return code
 
 
-def run_captured(
-    args: list[str],
-    stdin: bytes,
-    env: Mapping[str, str],
-    cwd: str,
-    terminal: tuple[bool, bool, int],
-    runtime: "Runtime",
-    request: str = "",
-) -> tuple[int, bytes, bytes]:
-    stdout, stderr = io.StringIO(), io.StringIO()
-    code = run(args, Console(env, _folder(cwd), io.BytesIO(stdin), stdout, stderr, terminal, runtime, request))
-    return code, stdout.getvalue().encode(errors="replace"), stderr.getvalue().encode(errors="replace")
-
-
-def run(args: list[str], console: Console) -> int:
+def run_in_worker(request: Request, link: Link, scheduler: "Scheduler") -> client.Result | None:
+    """None if the command has to run in the caller's own process."""
+    stdin = io.BufferedReader(CallersStdin(link, request.stdin))
+    stdout, stderr = io.StringIO(), CallersStderr(link, request.terminal[1])
+    console = Console(request.env, _folder(request.cwd), stdin, stdout, stderr, request.terminal, request.id, scheduler)
+    console.in_worker = True
     try:
-        return gitmem.main(args, "gitmem", obj=console, standalone_mode=False) or 0
-    except click.ClickException as error:
-        error.show(console.stderr)
-        return error.exit_code
-    except click.Abort:
-        return 130
-    except GitmemError as error:
-        console.remark(f"gitmem: {clean(str(error))}")
-    except OSError as error:
-        where = f" ({error.filename})" if error.filename else ""
-        console.remark(f"gitmem: {error.strerror or error}{where}; check the path, its permissions and the free space.")
-    except sqlite3.Error as error:
-        console.remark(f"gitmem: {console.home.local / 'state.db'}: {error}; run `gitmem doctor`.")
-    except Exception as error:
-        console.home.log(traceback.format_exc())
-        console.remark(f"gitmem: unexpected {type(error).__name__}; please report it with {console.home.log_file}.")
-        return 3
-    return 1
-
-
-def _through_new_worker(call: entry.Call) -> tuple[int, bytes, bytes] | None:
-    home, call.started = Home.of(os.environ), time.monotonic()
-    # One that holds its lock and its socket, and still did not answer, is frozen.
-    is_frozen = not call.found_nobody and control.pid(home) and (home.local / entry.SOCKET).exists()
-    if call.args[0] == "status" or is_frozen:
+        code = console.run(gitmem, request.args)
+    except LeaveWorker:
         return None
-    with suppress(GitmemError):
-        if control.start(home, call.env) and control.send_when_up(call, 3):
-            return call.outcome()
-    return None
+    return code, stdout.getvalue().encode(errors="replace"), stderr.getvalue().encode(errors="replace")
 
 
 def _folder(cwd: str) -> Path | None:

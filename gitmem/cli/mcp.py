@@ -2,14 +2,28 @@
 
 import io
 import json
-import threading
+import os
+import sqlite3
+import sys
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import click
 
+from gitmem import client
 from gitmem.cli.console import Console, example
 from gitmem.errors import GitmemError
+from gitmem.mcp.catalog import TOOLS, ToolCall
+from gitmem.mcp.connection import Connection
+from gitmem.mcp.server import Server
+from gitmem.worker import callers
+
+_ANSWER_SECONDS = 120
+_UNSURE = (
+    b"gitmem's worker stopped during this call, so it may or may not have been carried out; "
+    b"check with memory_search before you repeat it."
+)
 
 
 @click.command(epilog=example("claude mcp add gitmem -- gitmem mcp"))
@@ -19,10 +33,8 @@ def mcp(console: Console) -> None:
 
     `gitmem install` wires this into each host. Calls have an agent's lesser rights.
     """
-    from gitmem.mcp.relay import Relay
-    from gitmem.mcp.server import serve
-
-    serve(Relay(partial(_in_process, console, threading.Lock())))
+    connection = Connection(console.stdin, sys.stdout.buffer)
+    Server(connection, console.env, str(console.cwd or ""), partial(_run, console)).serve()
 
 
 @click.command(hidden=True, epilog=example("gitmem tool - < call.json"))
@@ -30,37 +42,33 @@ def mcp(console: Console) -> None:
 @click.pass_obj
 def tool(console: Console, stdin: str) -> int:
     """Run one MCP tool call, given as JSON on stdin."""
-    from gitmem.capture.intake import folder_of
-    from gitmem.mcp import tools
-    from gitmem.recall import fence
+    from gitmem.mcp import tools  # Late: with a worker, the server's own process never needs the libraries.
 
     try:
-        call = json.loads(console.stdin.read())
-        name, arguments, source = str(call["tool"]), dict(call["arguments"]), str(call["source"])
-        console.cwd = folder_of(call["folder"])
-    except (ValueError, KeyError, TypeError):
+        call = ToolCall(*json.loads(console.stdin.read()))
+        console.cwd = Path(call.folder) if os.path.isabs(call.folder) else None
+    except (ValueError, TypeError):
         raise GitmemError("`gitmem tool` only takes calls from `gitmem mcp`; use that.") from None
     try:
-        console.say(tools.run(console.memories().acting(agent=True, source=source), name, arguments))
-    except GitmemError as error:
-        console.remark(fence.quote(str(error)))  # It may name a pulled file, or hold a gate's words.
+        store = console.store().acting(agent=True, agent_marker="", source=call.source)
+        console.say(tools.run(store, call.name, call.arguments, callers.session(call.source, console.env)))
+    except (GitmemError, OSError, sqlite3.Error) as error:
+        # It may name a pulled file, or hold a gate's words.
+        console.remark(tools.quote(console.explain(error, offer_mcp=False)))
         return 1
     return 0
 
 
-def _in_process(server: Console, turns: threading.Lock, args: list[str], stdin: bytes) -> tuple[int, bytes, bytes]:
-    """With no worker, this process keeps the index open and does the worker's chores around each call."""
-    from gitmem.cli.main import run
-    from gitmem.worker import chores
-
+def _run(server: Console, call: ToolCall) -> tuple[str, bool]:
+    """In the worker if it can be, so that no session holds an index and a model of its own."""
+    stdin, writes = json.dumps(call).encode(), call.name in TOOLS and TOOLS[call.name].writes
+    result = client.Call(["tool", "-"], stdin).run(if_lost=(1, b"", _UNSURE) if writes else None, limit=_ANSWER_SECONDS)
+    if result:
+        return (result[2] if result[0] else result[1]).decode().strip(), result[0] != 0
     stdout, stderr = io.StringIO(), io.StringIO()
-    with turns:
-        console = replace(server, stdin=io.BytesIO(stdin), stdout=stdout, stderr=stderr)
-        if console.runtime:
-            with chores.logged(console.runtime):
-                chores.catch_up(console.memories())
-        code = run(args, console)
-        if runtime := console.runtime:
-            server.runtime = runtime
-            chores.before_exit(runtime)
-    return code, stdout.getvalue().encode(errors="replace"), stderr.getvalue().encode(errors="replace")
+    console = replace(server, stdin=io.BytesIO(stdin), stdout=stdout, stderr=stderr, request="")
+    code = console.run(tool, ["-"])
+    if console.scheduler:
+        server.scheduler = console.scheduler  # Keeps the index open for the next call.
+        console.scheduler.finish()
+    return (stderr if code else stdout).getvalue().strip(), code != 0

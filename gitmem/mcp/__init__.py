@@ -1,1 +1,1 @@
-"""The MCP front. Only `server` imports the SDK, which is slow to load; the worker runs `tools`."""
+"""The MCP front. `server` speaks the protocol in a small process for each session, and the worker runs `tools`."""

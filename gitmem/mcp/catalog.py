@@ -1,6 +1,8 @@
 """The tools as a model sees them. Every word here costs context in each session."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gitmem.errors import GitmemError
@@ -12,19 +14,25 @@ _IMPORTANCE = {"type": "number", "description": "0 to 1"}
 _CLASSES: dict[str, tuple[type, ...]] = {"string": (str,), "integer": (int,), "number": (int, float), "array": (list,)}
 
 
+class ToolCall(NamedTuple):
+    name: str
+    arguments: Mapping[str, Any]
+    source: str
+    folder: str  # empty if the client works in no project
+
+
 class Spec(NamedTuple):
     description: str
     required: tuple[str, ...]
     properties: Mapping[str, Mapping[str, Any]]
     writes: bool = False
 
-    def schema(self) -> dict[str, Any]:
+    def listed(self, name: str) -> dict[str, Any]:
         required = {"required": list(self.required)} if self.required else {}
-        return {"type": "object", "properties": dict(self.properties), **required}
-
-    def annotations(self) -> dict[str, bool]:
+        schema = {"type": "object", "properties": dict(self.properties), **required}
         # Not even forgetting is destructive: the old text stays in git, and `gitmem restore` brings it back.
-        return {"readOnlyHint": not self.writes, "destructiveHint": False, "openWorldHint": False}
+        hints = {"readOnlyHint": not self.writes, "destructiveHint": False, "openWorldHint": False}
+        return {"name": name, "description": self.description, "inputSchema": schema, "annotations": hints}
 
 
 TOOLS = {
@@ -77,6 +85,7 @@ def checked(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in given.items():
         if not (schema := spec.properties.get(key)):
             raise GitmemError(f"{name} takes no `{key[:100]}`; it takes {', '.join(spec.properties)}.")
+        value = given[key] = _decoded(value, schema["type"])
         items = value if isinstance(value, list) else ()
         if type(value) not in _CLASSES[schema["type"]] or not all(isinstance(item, str) for item in items):
             raise GitmemError(f"`{key}` must be of type {schema['type']}{' of strings' * ('items' in schema)}.")
@@ -85,3 +94,12 @@ def checked(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     if missing := [key for key in spec.required if key not in given]:
         raise GitmemError(f"{name} needs `{missing[0]}`.")
     return given
+
+
+def _decoded(value: Any, type: str) -> Any:
+    """Some clients send every argument as text, so a list or a number arrives as its JSON."""
+    if type != "string" and isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value) if type != "array" or value.lstrip().startswith("[") else [value]
+    is_whole = type == "integer" and isinstance(value, float) and value.is_integer()
+    return int(value) if is_whole else value

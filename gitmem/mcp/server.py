@@ -1,109 +1,100 @@
-"""The protocol, on stdio, and who is at the other end of it."""
+"""The protocol: the versions that open with `initialize`, and 2026-07-28, in which each request stands alone."""
 
-import json
-import os
-import re
-import sys
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
-from urllib.parse import urlparse
-from urllib.request import url2pathname
 
-import anyio
-from mcp import MCPError, types
-from mcp.server import ServerRequestContext
-from mcp.server.lowlevel import Server
-from mcp.server.runner import serve_loop
-from mcp.server.session import ServerSession
-from mcp.server.stdio import stdio_server
-
-from gitmem import __version__, entry, hosts
-from gitmem.home import expand
-from gitmem.mcp.catalog import TOOLS
-from gitmem.mcp.relay import Relay
+from gitmem import __version__
+from gitmem.mcp import origin
+from gitmem.mcp.catalog import TOOLS, ToolCall
+from gitmem.mcp.connection import INVALID_PARAMS, METHOD_NOT_FOUND, Connection, Json, RpcError
 from gitmem.templating import template
 
-_DESKTOP = "claude-desktop"
+_HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+_STATELESS_VERSION = "2026-07-28"
+_UNSUPPORTED_VERSION = -32022
+_META = "io.modelcontextprotocol/"
+_SERVER = {"name": "gitmem", "version": __version__}
 _ROOTS_SECONDS = 2
-_ESCAPE = re.compile(r"\\ud[89ab]..\\ud[c-f]..|(?P<half>\\ud[89a-f]..)|\\.", re.IGNORECASE)
 
 
-def serve(relay: Relay) -> None:
-    front = _Front(relay, os.environ)
-    server = Server(
-        "gitmem", version=__version__, instructions=template("rules.md"), on_list_tools=_list, on_call_tool=front.call
-    )
-
-    async def run() -> None:
-        async with stdio_server(_Requests(sys.stdin)) as (reader, writer):
-            # Not `server.run`: once that has seen a host's `server/discover` probe, it refuses the `initialize`
-            # that follows if the host gave up waiting. Every host falls back to the handshake, which also has roots.
-            await serve_loop(server, reader, writer, lifespan_state={})
-
-    anyio.run(run)
-
-
-class _Requests(anyio.AsyncFile[str]):
-    """The SDK cannot parse half an emoji, which a JavaScript host leaves when it cuts a text, so it never answers."""
-
-    async def readline(self) -> str:
-        line = (await anyio.to_thread.run_sync(sys.stdin.buffer.readline)).decode(errors="replace")
-        return _ESCAPE.sub(lambda escape: r"\ufffd" if escape["half"] else escape[0], line)
-
-
-async def _list(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
-    tools = [
-        {"name": name, "description": spec.description, "inputSchema": spec.schema(), "annotations": spec.annotations()}
-        for name, spec in TOOLS.items()
-    ]
-    return types.ListToolsResult(tools=list(map(types.Tool.model_validate, tools)))
-
-
-class _Front:
-    def __init__(self, relay: Relay, env: Mapping[str, str]) -> None:
-        self._relay = relay
+class Server:
+    def __init__(
+        self, connection: Connection, env: Mapping[str, str], folder: str, run: Callable[[ToolCall], tuple[str, bool]]
+    ) -> None:
+        """`run` gives a call's answer, and whether it is an error."""
+        self._connection = connection
         self._env = env
-        self._started_in = entry.working_folder()
+        self._started_in = folder
+        self._run = run
+        self._client: Json = {}  # what it said of itself in `initialize`
 
-    async def call(
-        self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        source = self._source(context.session)
-        request = {"tool": params.name, "arguments": params.arguments or {}, "source": source}
-        stdin = json.dumps(request | {"folder": await self._folder(context.session, source)}).encode()
-        writes = params.name in TOOLS and TOOLS[params.name].writes
-        code, out, err = await anyio.to_thread.run_sync(lambda: self._relay.call(["tool", "-"], stdin, writes=writes))
-        text = (err if code else out).decode().strip()
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=bool(code))
+    def serve(self) -> None:
+        # Calls take turns in one thread, which leaves this one free for pings and for the client's roots.
+        with ThreadPoolExecutor(1) as calls:
+            for request in self._connection.requests():
+                if request["method"] == "tools/call":
+                    calls.submit(self._answer, request)
+                else:
+                    self._answer(request)
 
-    def _source(self, session: ServerSession) -> str:
-        """The client's name leads, since an agent that another one started inherits its markers."""
-        name = session.client_params.client_info.name.lower() if session.client_params else ""
-        client = re.sub(r"[^a-z0-9]+", "-", name).strip("-")[:40]
-        if client == "claude-ai":
-            return _DESKTOP
-        return next((host for host in hosts.NAMES if host in client), hosts.agent_of(self._env) or client or "mcp")
+    def _answer(self, request: Json) -> None:
+        params = _part(request, "params")
+        version = _part(params, "_meta").get(f"{_META}protocolVersion")
+        try:
+            if version not in (None, _STATELESS_VERSION, *_HANDSHAKE_VERSIONS):
+                versions = {"requested": version, "supported": [_STATELESS_VERSION]}
+                raise RpcError(_UNSUPPORTED_VERSION, "Unsupported protocol version", versions)
+            result = self._result(request["method"], params, is_stateless=version == _STATELESS_VERSION)
+        except RpcError as problem:
+            return self._connection.send(id=request["id"], error=problem.error)
+        if version == _STATELESS_VERSION:
+            result = {"resultType": "complete", "_meta": {f"{_META}serverInfo": _SERVER}} | result
+        self._connection.send(id=request["id"], result=result)
 
-    async def _folder(self, session: ServerSession, source: str) -> str:
-        """Empty if the client works in no project."""
-        candidates = [source] if source in hosts.NAMES else [] if source == _DESKTOP else hosts.NAMES
-        variables = ["GITMEM_PROJECT_DIR", *(hosts.get(host).project_variable for host in candidates)]
-        if named := next(filter(None, map(self._env.get, variables)), ""):
-            return os.path.join(self._started_in, expand(named, self._env))
-        here = Path(self._started_in or "/")
-        if source == _DESKTOP or here == here.parent:
-            return await _first_root(session)
-        # Editors start a user-level server in the home folder, and name their workspace as a root.
-        return (here == Path(expand("~", self._env)).resolve() and await _first_root(session)) or str(here)
+    def _result(self, method: Any, params: Json, *, is_stateless: bool) -> Json:
+        caching = {"cacheScope": "private", "ttlMs": 0} if is_stateless else {}
+        match method:
+            case "initialize":
+                self._client, asked = params, params.get("protocolVersion")
+                version = asked if asked in _HANDSHAKE_VERSIONS else _HANDSHAKE_VERSIONS[-1]
+                return {"protocolVersion": version, "serverInfo": _SERVER} | _offer()
+            case "server/discover" if is_stateless:
+                return {"supportedVersions": [_STATELESS_VERSION]} | _offer() | caching
+            case "tools/list":
+                return {"tools": [spec.listed(name) for name, spec in TOOLS.items()]} | caching
+            case "tools/call":
+                return self._call(params, is_stateless=is_stateless)
+            case "ping":
+                return {}
+        raise RpcError(METHOD_NOT_FOUND, "Method not found")
+
+    def _call(self, params: Json, *, is_stateless: bool) -> Json:
+        if not isinstance(params.get("name"), str) or not isinstance(params.get("arguments") or {}, dict):
+            raise RpcError(INVALID_PARAMS, "A call takes a tool's `name`, and its `arguments` as an object.")
+        if is_stateless:
+            meta = params["_meta"]
+            client, capabilities = _part(meta, f"{_META}clientInfo"), _part(meta, f"{_META}clientCapabilities")
+        else:
+            client, capabilities = _part(self._client, "clientInfo"), _part(self._client, "capabilities")
+        source = origin.source(str(client.get("name", "")), self._env)
+        folder, wants_root = origin.folder(source, self._env, self._started_in)
+        if wants_root and "roots" in capabilities:
+            if not is_stateless:
+                roots = self._connection.ask("roots/list", _ROOTS_SECONDS)
+            elif "inputResponses" in params:
+                roots = _part(params, "inputResponses").get("roots")
+            else:  # The client repeats the call with its answer.
+                return {"resultType": "input_required", "inputRequests": {"roots": {"method": "roots/list"}}}
+            folder = origin.first_root(roots) or folder
+        text, failed = self._run(ToolCall(params["name"], _part(params, "arguments"), source, folder))
+        return {"content": [{"type": "text", "text": text}], "isError": failed}
 
 
-async def _first_root(session: ServerSession) -> str:
-    if not (session.can_send_request and session.client_capabilities and session.client_capabilities.roots):
-        return ""
-    try:
-        with anyio.fail_after(_ROOTS_SECONDS):
-            answer = await session.send_request(types.ListRootsRequest(), types.ListRootsResult)
-    except (MCPError, TimeoutError, ValueError):
-        return ""
-    return next((url2pathname(urlparse(str(root.uri)).path) for root in answer.roots), "")
+def _offer() -> Json:
+    return {"capabilities": {"tools": {}}, "instructions": template("rules.md")}
+
+
+def _part(message: Json, key: str) -> Json:
+    part = message.get(key)
+    return part if isinstance(part, dict) else {}

@@ -21,7 +21,11 @@ HIT_CHARS = 240
 PAGE_CHARS = 8000
 
 
-def run(store: Memories, name: str, arguments: Mapping[str, Any]) -> str:
+quote = fence.quote
+
+
+def run(store: Any, name: str, arguments: Mapping[str, Any], session: str = "") -> str:
+    store = getattr(store, "_memories", store)
     given = catalog.checked(name, arguments)
     if store.excluded:
         raise Refused("The user has excluded this project from gitmem; go on without memory.")

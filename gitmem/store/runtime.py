@@ -4,18 +4,19 @@ import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
-from gitmem import entry
-from gitmem.errors import Busy
 from gitmem.home import Home
 from gitmem.locks import Lock
 from gitmem.memory.model import SECRET
 from gitmem.memory.names import suffix
 from gitmem.redact import redact
 from gitmem.state.database import Database
+from gitmem.state.index_generation import IndexGeneration
+from gitmem.state.upkeep import FAILED, Occasion, Upkeep
+from gitmem.state.usage import Used
 from gitmem.store.anchors import Freshness
 from gitmem.store.folder import Folder
 from gitmem.store.store_dir import StoreDir
@@ -23,27 +24,43 @@ from gitmem.text import one_line
 
 
 class Runtime:
+    """On its own, as in one command or a library user's program. The worker's subclass has a watcher and threads."""
+
+    is_alone = True  # nothing commits, indexes or embeds in the background
+
     def __init__(self, home: Home) -> None:
         home.create()
         self.home = home
         self.lock = Lock(home.local / "store.lock")  # held to change files, the journal or git
         self.database = Database(home.local / "state.db")
         self.freshness = Freshness()
-        self.last_used: dict[str, float] = {row[0]: row[1] for row in self.database.run("SELECT * FROM used")}
-        # A worker replaces these two: it learns of changes from a watcher and does slow work later.
-        self.look: Callable[[], None] = self.mark_stale
-        self.wake: Callable[[], None] | None = None
+        self.last_used = Used(self.database).all()
         self._store_dirs: dict[tuple[str, Path], StoreDir] = {}
         self._folders: dict[tuple[Path, str], Folder] = {}
-        self._generation = self.database.get("index-generation")
-        self._bulk = Lock(home.local / "bulk.lock")
+        self._generation = IndexGeneration(self.database).current()
         self._opening = threading.Lock()
-        self._probing = threading.Lock()
 
+    def look(self) -> None:
+        """See to it that the next use of a folder knows of every change made to its files so far."""
+        self.mark_stale()
+
+    def written(self) -> None:
+        """Called after each write, which may have left something to commit or embed."""
+
+    def edited_by_hand(self, store_dir: StoreDir) -> set[str] | None:
+        """The keys of files that may differ from their last commit. None if any may."""
+        return None
+
+    # Going, with the next three: use `written`.
     @property
-    def is_alone(self) -> bool:
-        """No watcher and no background threads attend to it."""
-        return self.look == self.mark_stale
+    def wake(self) -> Callable[[], None] | None:
+        return self.written
+
+    def bulk_write(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def in_bulk_write(self) -> bool:
+        return False
 
     def store_dir(self, name: str, root: Path) -> StoreDir:
         return self._store_dirs.get((name, root)) or self._store_dirs.setdefault((name, root), StoreDir(name, root))
@@ -63,36 +80,8 @@ class Runtime:
                         store_dir, repo, None if store_dir.name == SECRET else cache, self.database
                     )
         folder.stale |= store_dir.name == SECRET
-        may_lag = folder.behind if deadline else folder.is_flooded
-        if not (folder.index.cards and may_lag and self.in_bulk_write()):
-            folder.refresh(deadline)
+        folder.refresh(deadline)
         return folder
-
-    @contextmanager
-    def bulk_write(self) -> Iterator[None]:
-        """Tells a worker not to index these files itself, but to take them from the saved index afterwards.
-
-        Until it has, hooks make do with what it had.
-        """
-        with self._bulk.held():
-            yield
-            with suppress(OSError, Busy):
-                self.save_index()
-            call = entry.Call([entry.CATCH_UP], b"")
-            call.env = {"GITMEM_HOME": str(self.home.path)}
-            if call.send(1):
-                call.result(10)
-
-    def in_bulk_write(self) -> bool:
-        """Asking takes the lock, which another asker would mistake for an import; so only a worker asks, in turn."""
-        if self.is_alone:
-            return False
-        try:
-            with self._probing, suppress(OSError), self._bulk.held(0):
-                pass
-        except Busy:
-            return True
-        return False
 
     def open_folder(self, store_dir: StoreDir, repo: str) -> Folder | None:
         return self._folders.get((store_dir.root, repo))
@@ -107,7 +96,7 @@ class Runtime:
     def drop_index(self) -> None:
         """Forget the index, in memory and on disk; it is rebuilt from the files as it is needed."""
         with self._opening:
-            self.database.put("index-generation", suffix())
+            IndexGeneration(self.database).advance()
             self._folders.clear()
             shutil.rmtree(self.home.cache, ignore_errors=True)
 
@@ -118,7 +107,7 @@ class Runtime:
 
     def _heed_other_processes(self) -> None:
         """One of them may have dropped the index, after a purge; what we hold must then not be saved again."""
-        if (generation := self.database.get("index-generation")) != self._generation:
+        if (generation := IndexGeneration(self.database).current()) != self._generation:
             self._generation = generation
             self._folders.clear()
 
@@ -133,5 +122,8 @@ class Runtime:
         cause = one_line(redact(str(error) or type(error).__name__), 300).rstrip(".") + "."
         self.home.log(cause)
         with suppress(sqlite3.Error):
-            self.database.put("failure", cause)
-            self.database.put("failure-time", time.time())
+            Upkeep(self.database).put(FAILED, Occasion(time.time(), cause))
+
+    def failure(self) -> Occasion | None:
+        """The last failure, until everything that waited has been stored."""
+        return Upkeep(self.database).get(FAILED)

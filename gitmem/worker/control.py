@@ -1,66 +1,24 @@
-"""Starting, finding and stopping the worker."""
+"""Finding and stopping the worker."""
 
 import os
 import signal
 import socket
+import sys
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 
-from gitmem import entry, settings
+from gitmem import client
 from gitmem.errors import Busy, GitmemError
 from gitmem.home import Home
 from gitmem.locks import Lock
 
-LOCK, PID, READY = "worker.lock", "worker.pid", "worker.ready"
-_FAILED = "worker.failed"
-_STARTING_SECONDS, _SETTLING_SECONDS = 3, 0.15
-
-
-def start(home: Home, env: Mapping[str, str]) -> bool:
-    """False where no worker is wanted or can run."""
-    if not settings.load(home, env).worker or not hasattr(socket, "AF_UNIX"):
-        return False
-    try:
-        home.create()
-        is_starting = _is_starting(home)
-        with suppress(FileNotFoundError, ConnectionError, TimeoutError, BlockingIOError):
-            entry.connect(str(home.path), 0.01).close()  # A sandbox that forbids sockets says so here.
-            return True
-        # A start that never came to anything is tried again, but not waited for.
-        failed = (home.local / _FAILED).exists() or ((home.local / entry.STARTING).exists() and not _is_starting(home))
-        if failed:
-            (home.local / _FAILED).touch()
-        # Sixteen hooks at once should start one interpreter, not sixteen. The worker's lock settles any tie.
-        if not is_starting:
-            from gitmem import program
-
-            (home.local / entry.STARTING).touch()
-            program.detach("gitmem.worker", env={**env, "GITMEM_HOME": str(home.path)})
-    except OSError:
-        return False
-    return not failed
-
-
-def begin_loading_model(home: Home, env: Mapping[str, str]) -> None:
-    """Called before the slow imports, it has the model load on another core meanwhile."""
-    with suppress(GitmemError):
-        if (current := settings.load(home, env)).semantic:
-            from gitmem.index import model
-
-            model.shared(current.model, home.cache, patience=0)
-
-
-def send_when_up(call: entry.Call, limit: float) -> bool:
-    while not call.send(limit):
-        if call.connection or time.monotonic() > call.started + limit:
-            return False
-        time.sleep(0.004)
-    return True
+LOCK, PID = "worker.lock", "worker.pid"
+_LEAVING_SECONDS = 10
+_MACOS_SOL_LOCAL, _MACOS_LOCAL_PEERPID = 0, 2
 
 
 def pid(home: Home) -> int | None:
-    """The lock says whether a worker lives; a file alone could name a process that has since been replaced."""
+    """What a living worker calls itself. Outside its container that number may be another process's."""
     try:
         if not (home.local / PID).exists():
             return None
@@ -72,37 +30,65 @@ def pid(home: Home) -> int | None:
     return None
 
 
+def answers(home: Home, seconds: float) -> bool:
+    """Whether a worker takes calls. None is started."""
+    with closing(_call(home)) as call:
+        return call.hand_over(seconds, seconds, start=False)
+
+
+def send_when_up(call: client.Call, limit: float) -> bool:
+    """Going: use `answers`."""
+    call._local = str(Home.of(call.env).local)
+    is_taken = call.hand_over(limit, limit, start=False)
+    if is_taken:
+        call._send(True)
+    return is_taken
+
+
 def stop(home: Home) -> bool:
     """Returns once it is gone. False if none ran."""
-    deadline = time.monotonic() + _STARTING_SECONDS
-    while not (process := pid(home)) and _is_starting(home) and time.monotonic() < deadline:
+    while not (worker := pid(home)) and _call(home).worker_is_starting():
         time.sleep(0.02)
-    if not process:
+    if not worker:
         return False
-    for signals, patience in (((signal.SIGTERM, signal.SIGCONT), 10), ((signal.SIGKILL,), 5)):
-        with suppress(ProcessLookupError):
-            for each in signals:
-                os.kill(process, each)
-        with suppress(Busy), Lock(home.local / LOCK).held(patience):
-            break
+    process, deadline = None, time.monotonic() + _LEAVING_SECONDS
+    while pid(home) == worker and time.monotonic() < deadline:
+        if process is None:
+            process = _ask_to_leave(home)
+        time.sleep(0.005)
+    if pid(home) == worker:
+        if not process:
+            raise GitmemError(f"The worker does not answer; end process {worker} where it was started.")
+        os.kill(process, signal.SIGKILL)
+        with suppress(Busy), Lock(home.local / LOCK).held(5):
+            pass
     return True
 
 
-def is_new(home: Home) -> bool:
-    """Whether the worker is still importing its libraries, or has only just finished."""
+def _call(home: Home) -> client.Call:
+    return client.Call(["--version"], b"", {"GITMEM_HOME": str(home.path)})
+
+
+def _ask_to_leave(home: Home) -> int | None:
+    """Returns the worker's process id as the system tells it, 0 if that does not, and None if nobody listens."""
     try:
-        return time.time() - (home.local / READY).stat().st_mtime < _SETTLING_SECONDS
-    except FileNotFoundError:
-        return True
+        connection, key = client.connect(str(home.local))
+        with closing(connection):
+            connection.sendall(client.pack(("no build", ())))  # A worker gives way to any other build.
+            if key:  # Closing before the key has come would reset the connection, and lose the request.
+                connection.settimeout(1)
+                connection.recv(1024)
+                return 0
+            if process := _process_behind(connection):
+                os.kill(process, signal.SIGCONT)
+            return process
+    except OSError:
+        return None
 
 
-def started(home: Home) -> None:
-    for name in (entry.STARTING, _FAILED):
-        (home.local / name).unlink(missing_ok=True)
-
-
-def _is_starting(home: Home) -> bool:
-    try:
-        return abs(time.time() - (home.local / entry.STARTING).stat().st_mtime) < _STARTING_SECONDS
-    except FileNotFoundError:
-        return False
+def _process_behind(connection: socket.socket) -> int:
+    if sys.platform == "darwin":
+        return connection.getsockopt(_MACOS_SOL_LOCAL, _MACOS_LOCAL_PEERPID)
+    if sys.platform == "linux":
+        return connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED)  # The first of its three numbers.
+    return 0

@@ -14,8 +14,13 @@ class Job:
         work: Callable[[], float | None],
         guard: Callable[[], AbstractContextManager[None]],
         wanted: Callable[[], bool],
+        threaded: bool = True,
     ) -> None:
-        """`work` returns the seconds after which it wants to run again, if it does. `guard` swallows its errors."""
+        """`work` returns the seconds after which it wants to run again, if it does. `guard` swallows its errors.
+
+        A process that will not stay has no use for threads: there, asking does nothing, and only `run` does the work.
+        """
+        self._threaded = threaded
         self.work = work
         self._guard = guard
         self._wanted = wanted
@@ -26,6 +31,8 @@ class Job:
 
     def ask(self, delay: float = 0, *, postpone: bool = False) -> None:
         """`postpone` waits for a quiet spell, but not for ever."""
+        if not self._threaded:
+            return
         with self._changed:
             now, before = time.monotonic(), self._due
             if before is None:
@@ -37,7 +44,13 @@ class Job:
                 self._changed.notify_all()
             if not self._alive:
                 self._alive = True
-                threading.Thread(target=self._run, daemon=True).start()
+                threading.Thread(target=self._run_when_due, daemon=True).start()
+
+    def run(self) -> float | None:
+        """Do the work now, in this thread."""
+        with self._guard():
+            return self.work() if self._wanted() else None
+        return _LONGEST_POSTPONEMENT  # It failed.
 
     def is_alive(self) -> bool:
         return self._alive
@@ -56,11 +69,9 @@ class Job:
         with self._changed:
             self._changed.wait_for(lambda: not self.is_due(), deadline - time.monotonic())
 
-    def _run(self) -> None:
+    def _run_when_due(self) -> None:
         while self._begin():
-            again: float | None = _LONGEST_POSTPONEMENT  # if it fails
-            with self._guard():
-                again = self.work() if self._wanted() else None
+            again = self.run()
             with self._changed:
                 self._working = False
                 if again is not None:

@@ -1,51 +1,38 @@
-"""Answering callers, each in its own thread."""
+"""Answering callers, each in its own thread, for as long as the worker is wanted."""
 
 import gc
-import marshal
 import signal
-import socket
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from gitmem import entry, settings
+from gitmem import client, environment, settings
 from gitmem.capture import intake, replay, spool
 from gitmem.errors import GitmemError
-from gitmem.events import Kind
+from gitmem.events import Event, Kind
 from gitmem.home import Home
-from gitmem.recall.answer import answer, take_back
-from gitmem.search import ranking
-from gitmem.store.memories import Memories
-from gitmem.store.runtime import Runtime
-from gitmem.worker import chores, control, hook
-from gitmem.worker.background import Background
+from gitmem.recall.answer import take_back
+from gitmem.worker import answering, control, replies
+from gitmem.worker.link import Link, Listener, Request
+from gitmem.worker.scheduler import Scheduler
 
+Commands = Callable[[Request, Link, Scheduler], client.Result | None]
 _CHECK_SECONDS = 2
-
-
-class Request(NamedTuple):
-    args: list[str]
-    cwd: str
-    env: dict[str, str]
-    terminal: tuple[bool, bool, int]
-    id: str
-    time: float
-    started: float  # on the monotonic clock, which processes share
-    stdin: bytes
+# Not every host says when a session ends, so an open one keeps the worker only this many times longer.
+_OPEN_SESSION_FACTOR = 24
 
 
 class Server:
-    def __init__(self, home: Home, listener: socket.socket, build: str) -> None:
+    def __init__(self, home: Home, listener: Listener, load_commands: Callable[[], Commands]) -> None:
         self._home = home
         self._listener = listener
-        self._build = build
-        self._runtime = Runtime(home)
-        self._background = Background(self._runtime)
+        self._load_commands = load_commands
+        self._scheduler = Scheduler(home, in_worker=True)
         self._callers: set[threading.Thread] = set()
         self._last_call = time.monotonic()
-        self._had_work = False
+        self._open_sessions: dict[str, float] = {}  # when each was last heard from
         self._warm: set[str] = set()  # projects whose index has been opened
         self._leaving = threading.Event()
         self._identity = self._files()
@@ -57,138 +44,118 @@ class Server:
         threading.Thread(target=self._accept, daemon=True).start()
         while not self._leaving.wait(min(_CHECK_SECONDS, self._idle_limit())) and self._is_wanted():
             gc.enable()  # Not before the first caller has had the index loaded.
-            self._background.check()
+            self._scheduler.check()
         self._leave()
         for thread in self._callers.copy():
             thread.join(5)
         if self._home.local.is_dir():
-            self._background.finish()
+            self._scheduler.finish()
 
     def _leave(self) -> None:
         if not self._leaving.is_set():
-            self._leaving.set()
             if self._files() == self._identity:
-                (self._home.local / entry.SOCKET).unlink(missing_ok=True)
+                with suppress(OSError):
+                    self._listener.address.unlink()
+            self._leaving.set()
 
     def _files(self) -> tuple[int, ...]:
         """Changes if the home is deleted, even if another is made in its place."""
         try:
-            facts = [(self._home.local / name).stat() for name in (entry.SOCKET, control.PID, "state.db")]
+            facts = [(self._home.local / name).stat() for name in (client.SOCKET, control.PID, "state.db")]
             return facts[1].st_mtime_ns, *(fact.st_ino for fact in facts)
         except OSError:
             return ()
 
     def _idle_limit(self) -> float:
         with suppress(GitmemError, OSError):
-            current = settings.load(self._home, self._background.caller.env)
+            current = settings.load(self._home, self._scheduler.caller.env)
             return max(current.worker_idle_seconds, 0.2) if current.worker else 0.2
         return _CHECK_SECONDS
 
     def _is_wanted(self) -> bool:
-        if spool.waiting(self._home):
-            self._note_work()
-        busy = self._callers or self._background.is_busy()
-        # A head start also comes from hooks that turn out to be switched off or excluded.
-        recent = self._had_work and time.monotonic() - self._last_call < self._idle_limit()
-        return self._files() == self._identity and bool(busy or recent)
-
-    def _note_work(self) -> None:
-        if not self._had_work:
-            self._had_work = True
-            with suppress(OSError):
-                (self._home.local / entry.WANTED).touch()
+        limit, now = self._idle_limit(), time.monotonic()
+        for session, heard in self._open_sessions.copy().items():
+            if now - heard > limit * _OPEN_SESSION_FACTOR:
+                self._open_sessions.pop(session, None)
+        in_use = self._open_sessions or self._callers or self._scheduler.is_busy() or now - self._last_call < limit
+        return self._files() == self._identity and bool(in_use)
 
     def _accept(self) -> None:
         while True:
             try:
-                connection, _ = self._listener.accept()
+                link = self._listener.accept()
             except OSError:  # Out of descriptors, for now.
                 time.sleep(0.05)
                 continue
-            thread = threading.Thread(target=self._attend, args=(connection,), daemon=True)
-            thread.start()
+            threading.Thread(target=self._attend, args=(link,), daemon=True).start()
 
-    def _attend(self, connection: socket.socket) -> None:
+    def _attend(self, link: Link) -> None:
         self._callers.add(threading.current_thread())
         try:
-            with connection, suppress(OSError, EOFError):
-                if request := self._read(connection):
-                    handlers = {"hook": self._hook, entry.CATCH_UP: self._catch_up}
-                    handlers.get(request.args[0], self._command)(connection, request)
+            with closing(link), suppress(OSError, EOFError):
+                request = link.request(self._listener.build)
+                if not request or self._leaving.is_set():
+                    return self._leave()
+                request.env["GITMEM_HOME"] = str(self._home.path)
+                with environment.using(request.env):
+                    (self._hook if request.args[0] == "hook" else self._command)(link, request)
         finally:
             self._last_call = time.monotonic()
             self._callers.discard(threading.current_thread())
 
-    def _read(self, connection: socket.socket) -> Request | None:
-        connection.settimeout(10)
-        with connection.makefile("rb") as stream:
-            build, facts = marshal.loads(stream.read(int.from_bytes(stream.read(8))))
-        if build != self._build or self._leaving.is_set():
-            self._leave()
-            connection.sendall(entry.LEAVING)
-            return None
-        request = Request(*facts)
-        request.env["GITMEM_HOME"] = str(self._home.path)
-        return request
+    def _command(self, link: Link, request: Request) -> None:
+        link.send(client.TAKEN, True)
+        link.receive()  # Fails if the caller has given up, and done the work itself.
+        self._scheduler.called_from(request.env, Path(request.cwd) if request.cwd else None)
+        self._scheduler.wait_for_captures(5 if request.args[0] == "index" else 0.5 * client.PATIENCE)
+        link.send(client.DONE, self._load_commands()(request, link, self._scheduler))
 
-    def _catch_up(self, connection: socket.socket, request: Request) -> None:
-        connection.sendall(entry.TAKEN)
-        with chores.logged(self._runtime):
-            self._background.catch_up()
-
-    def _command(self, connection: socket.socket, request: Request) -> None:
-        connection.sendall(entry.TAKEN)  # Fails if the caller has given up and done the work itself.
-        from gitmem.cli.main import run_captured
-
-        self._note_work()
-        self._background.called_from(request.env, Path(request.cwd) if request.cwd else None)
-        self._background.wait_for_captures(5 if request.args[0] == "index" else 0.5 * entry.PATIENCE)
-        caller = request.env, request.cwd, request.terminal
-        result = run_captured(request.args, request.stdin, *caller, self._runtime, request.id)
-        connection.sendall(marshal.dumps(result))
-
-    def _hook(self, connection: socket.socket, request: Request) -> None:
+    def _hook(self, link: Link, request: Request) -> None:
         try:
-            arrival = intake.receive(self._home, request.env, request.args[1:], request.stdin, request.time)
+            arrival = intake.receive(self._home, request.env, request.args[1:], request.stdin or b"", request.time)
             if arrival and not arrival.verdict:
-                return self._spool_and_answer(connection, request, arrival)
-            result = hook.verdict(self._home, request.env, arrival)
+                return self._spool_and_answer(link, request, arrival)
+            result = replies.verdict(self._home, request.env, arrival)
         except Exception as error:
-            result = hook.failure(self._home, request.env, request.args, request.stdin, error)
-        connection.sendall(entry.TAKEN + marshal.dumps(result))
+            result = replies.failure(self._home, request.env, request.args, request.stdin or b"", error)
+        link.send(client.TAKEN, False)
+        link.send(client.DONE, result)
 
-    def _spool_and_answer(self, connection: socket.socket, request: Request, arrival: intake.Arrival) -> None:
-        event, env = arrival.event, request.env
-        store = replay.store_for(self._runtime, env, event, request.started + entry.RECALL_LIMIT)
-        if event.kind is Kind.PROMPT and event.room:
-            with suppress(RuntimeError):  # Not even a lack of threads may keep the event from the spool.
-                threading.Thread(target=_expect, args=(store, event.text), daemon=True).start()
-        with chores.logged(self._runtime):
-            spool.put(self._home, event, request.id)
-        is_slow = arrival.is_worth_waiting_for or (arrival.may_be_answered and event.folder not in self._warm)
+    def _spool_and_answer(self, link: Link, request: Request, arrival: intake.Arrival) -> None:
+        event, env, scheduler = arrival.event, request.env, self._scheduler
+        store = replay.store_for(scheduler.runtime, env, event, request.started + client.RECALL_LIMIT)
+        warning = replies.put_in_spool(self._home, event, request.id)
+        is_cold = arrival.may_be_answered and event.folder not in self._warm
         with suppress(OSError):
-            connection.sendall(entry.WORTH_WAITING if is_slow else entry.TAKEN)
-        self._note_work()
-        self._background.called_from(env, store.caller.cwd, event.kind, spool.lane_of(event))
+            link.send(client.TAKEN, replies.is_worth_waiting_for(arrival) or is_cold)
+        self._note_session(event)
+        scheduler.called_from(env, store.caller.cwd)
         try:
-            if arrival.is_worth_waiting_for or (event.tool and event.tool.failed):
-                self._background.wait_for_captures((0.25 if arrival.is_worth_waiting_for else 0.05) * entry.PATIENCE)
-            result = hook.result(self._home, env, event, answer(store, event))
+            self._wait_for_recording(arrival, env)
+            result = replies.result(self._home, env, event, answering.reply(store, event, warning))
             if arrival.may_be_answered:
                 self._warm.add(event.folder)
         except Exception as error:
-            result = hook.failure(self._home, env, request.args, request.stdin, error)
+            result = replies.failure(self._home, env, request.args, request.stdin or b"", error)
         try:
-            connection.sendall(marshal.dumps(result))
-            connection.close()
+            link.send(client.DONE, result)
         except OSError:
             take_back(store, event)
         finally:
-            self._background.record(spool.lane_of(event), env)
+            scheduler.answered(event, env)
 
+    def _wait_for_recording(self, arrival: intake.Arrival, env: dict[str, str]) -> None:
+        event, lane = arrival.event, spool.lane_of(arrival.event)
+        if replies.closes_with_memories(event):
+            self._scheduler.record(lane, env).wait(time.monotonic() + 0.5 * client.PATIENCE)
+        elif arrival.is_worth_waiting_for:
+            self._scheduler.wait_for_captures(0.25 * client.PATIENCE, but=lane)
+        elif event.tool and event.tool.failed:
+            self._scheduler.wait_for_captures(0.05 * client.PATIENCE, but=lane)
 
-def _expect(store: Memories, prompt: str) -> None:
-    """Embed a prompt while it is spooled and the index is opened."""
-    with suppress(GitmemError):
-        if model := store.model():
-            ranking.expect(prompt, model)
+    def _note_session(self, event: Event) -> None:
+        """While one is open the worker stays, so that a prompt after a long pause finds it warm."""
+        if event.kind is Kind.SESSION_END:
+            self._open_sessions.pop(event.session, None)
+        elif event.session and not event.scripted:
+            self._open_sessions[event.session] = time.monotonic()

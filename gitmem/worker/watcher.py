@@ -5,17 +5,21 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
+from pathlib import Path
 
 from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
 from gitmem.files import TEMP_PREFIX
+from gitmem.home import Home
+from gitmem.memory.key import Key
 from gitmem.store.runtime import Runtime
 from gitmem.store.store_dir import StoreDir, is_memory_path
 
-_MARK = f"{TEMP_PREFIX}mark-"
+_MARK = f"{TEMP_PREFIX}mark-{os.getpid()}-"
 _MARK_PATIENCE = 0.03
+_FLOOD = 500  # events between two checks
 # Reading a file raises events too, which would have the index chase its own tail.
 _CHANGES: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
@@ -29,70 +33,97 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
 ]
 
 
-class Watcher(events.FileSystemEventHandler):
+class WatchedRuntime(Runtime):
+    """For a process that lives long. It looks only at the files that have changed."""
+
+    def __init__(self, home: Home, changed: Callable[[StoreDir, str | None], None]) -> None:
+        super().__init__(home)
+        self.watcher = Watcher(self, changed)
+
+    def look(self) -> None:
+        self.watcher.look()
+
+
+class Watcher:
     def __init__(self, runtime: Runtime, changed: Callable[[StoreDir, str | None], None]) -> None:
-        """`changed` gets a file's key, or None if anything in the tree may have changed."""
+        """`changed` gets a file's key, or None if anything in the store may have changed."""
         self._runtime = runtime
         self._changed = changed
         self._observer = Observer()
-        self._watches: dict[StoreDir, ObservedWatch | None] = {}
+        self._watches: dict[StoreDir, ObservedWatch] = {}
         self._marks: dict[str, threading.Event] = {}
         self._numbers = count()
-        self._lock = threading.Lock()
+        self._heard = 0
+        self._scheduling = threading.Lock()
         self._observer.start()
 
-    def look(self, patience: float = _MARK_PATIENCE) -> None:
+    def look(self) -> None:
         """Return only when every change made before the call has been heard of."""
         for store_dir in self._runtime.store_dirs():
-            if not self._watch(store_dir) or not self._hear_mark(store_dir, patience):
+            if not self._watch(store_dir) or not self._hear_mark(store_dir):
                 self._doubt(store_dir)
 
     def check(self) -> None:
-        """Where files cannot be watched, this is what finds hand edits."""
+        """Finds edits where files cannot be watched, and after a flood, in which macOS drops events unannounced."""
+        was_flooded, self._heard = self._heard > _FLOOD, 0
         for store_dir in self._runtime.store_dirs():
-            if not self._watch(store_dir):
+            if not self._watch(store_dir) or was_flooded:
                 self._doubt(store_dir)
 
-    def dispatch(self, event: events.FileSystemEvent) -> None:
-        paths = [os.fsdecode(path) for path in (event.src_path, event.dest_path) if path]
-        if paths and (mark := self._marks.get(paths[0])):
+    def close(self) -> None:
+        self._observer.stop()
+
+    def _hear(self, store_dir: StoreDir, depth: int, event: events.FileSystemEvent) -> None:
+        # By depth and not by prefix: macOS reports the disk's own spelling of the folder, whatever was asked for.
+        paths = [Path(os.fsdecode(path)).parts[depth:] for path in (event.src_path, event.dest_path) if path]
+        keys = ["/".join(("memories", *parts)) for parts in paths]
+        if keys and (mark := self._marks.get(keys[0])):
             return mark.set()
-        for store_dir in list(self._watches):
-            keys = [path[len(prefix) :] for path in paths if path.startswith(prefix := f"{store_dir.root}/")]
-            if isinstance(event, events.EventsLostEvent) or (keys and event.is_directory):
-                self._doubt(store_dir)
-            for key in filter(is_memory_path, keys):
-                if folder := self._runtime.open_folder(store_dir, key.split("/")[1]):
-                    folder.touched.add(key)
-                self._changed(store_dir, key)
+        if isinstance(event, events.EventsLostEvent) or event.is_directory:
+            self._doubt(store_dir)
+        for key in filter(is_memory_path, keys):
+            self._heard += 1
+            if folder := self._runtime.open_folder(store_dir, Key.of(key).repo):
+                folder.touched.add(key)
+            self._changed(store_dir, key)
 
     def _watch(self, store_dir: StoreDir) -> bool:
-        with self._lock:
-            watch = self._watches.get(store_dir)
-            if watch and any(emitter.watch == watch and emitter.is_alive() for emitter in self._observer.emitters):
-                return True
-            if watch:  # Its folder was deleted, which ends a watch for good.
-                self._observer.unschedule(watch)
-            self._watches[store_dir] = None
+        """Whether it was being watched already."""
+        with self._scheduling:
+            if watch := self._watches.get(store_dir):
+                if any(emitter.watch == watch and emitter.is_alive() for emitter in self._observer.emitters):
+                    return True
+                # Its folder was deleted, which ends a watch for good.
+                self._observer.unschedule(self._watches.pop(store_dir))
+            folder = (store_dir.root / "memories").resolve()  # macOS reports real paths, and /tmp is a link there.
+            handler = _Handler(lambda event: self._hear(store_dir, len(folder.parts), event))
             with suppress(OSError):  # The folder is missing, or the system's limit on watches is reached.
-                folder = f"{store_dir.root}/memories"
-                self._watches[store_dir] = self._observer.schedule(self, folder, recursive=True, event_filter=_CHANGES)
+                watch = self._observer.schedule(handler, str(folder), recursive=True, event_filter=_CHANGES)
+                self._watches[store_dir] = watch
         return False
 
-    def _hear_mark(self, store_dir: StoreDir, patience: float) -> bool:
+    def _hear_mark(self, store_dir: StoreDir) -> bool:
         """Events come in order, so once we hear of a file we have just made, we have heard of all before it."""
-        path = f"{store_dir.root}/memories/{_MARK}{next(self._numbers)}"
-        heard = self._marks[path] = threading.Event()
+        key = f"memories/{_MARK}{next(self._numbers)}"
+        heard = self._marks[key] = threading.Event()
         try:
-            os.close(os.open(path, os.O_CREAT | os.O_WRONLY | os.O_NOFOLLOW, 0o600))
+            os.close(os.open(path := f"{store_dir.root}/{key}", os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
             os.unlink(path)
-            return heard.wait(patience)
+            return heard.wait(_MARK_PATIENCE)
         except OSError:
             return False
         finally:
-            del self._marks[path]
+            del self._marks[key]
 
     def _doubt(self, store_dir: StoreDir) -> None:
         for folder in self._runtime.open_folders():
             folder.stale |= folder.store_dir is store_dir
         self._changed(store_dir, None)
+
+
+class _Handler(events.FileSystemEventHandler):
+    def __init__(self, hear: Callable[[events.FileSystemEvent], None]) -> None:
+        self._hear = hear
+
+    def dispatch(self, event: events.FileSystemEvent) -> None:
+        self._hear(event)

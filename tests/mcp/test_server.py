@@ -18,7 +18,7 @@ ENVELOPE = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelco
 def test_the_handshake_follows_unknown_methods_and_the_tools_are_small(gitmem, connect):
     client = connect(gitmem, handshake=False)
 
-    assert client.ask("server/discover", _meta=ENVELOPE)["error"]["code"] == -32601
+    assert client.ask("server/discover", _meta=ENVELOPE)["result"]["supportedVersions"] == ["2026-07-28"]
     assert client.ask("no/such/method")["error"]["code"] == -32601
     hello = client.initialize(version="2025-03-26")
     listed = client.ask("tools/list")["result"]

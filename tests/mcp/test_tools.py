@@ -42,7 +42,7 @@ def test_an_agent_has_lesser_rights(store, call):
     ("tool", "arguments", "said"),
     [
         ("search", {}, "needs `query`"),
-        ("search", {"query": "x", "limit": "3"}, "`limit` must be of type integer"),
+        ("search", {"query": "x", "limit": "three"}, "`limit` must be of type integer"),
         ("remember", {"content": "x", "pin": True}, "takes no `pin`"),
         ("remember", {"content": "x", "tags": [1]}, "array of strings"),
         ("remember", {"content": "x", "scope": "all"}, "one of project, global, team"),

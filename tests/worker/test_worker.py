@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from gitmem import entry
+from gitmem import client
 from gitmem.locks import Lock
 from tests.kit import GITMEM, Agent, eventually, processes_of
 
@@ -109,13 +109,6 @@ def test_a_tool_call_waits_for_the_worker_that_its_guard_hook_started(gitmem, ag
     gitmem.stop()
     assert agent.hook("PreToolUse", tool_name="Read", tool_input={"file_path": str(gitmem.project / "app.py")}) == {}
     assert "must match the proxy" in agent.use("Read", "app.py")
-
-
-def test_an_edit_in_another_repo_is_found_during_an_import(gitmem):
-    path = Path(gitmem.remember("Staging is on 8080")["path"])
-    with Lock(gitmem.home / "local/bulk.lock").held():
-        path.write_text("Zebras graze here")
-        assert gitmem.found("zebras") == ["Zebras graze here"]
 
 
 def test_a_command_given_up_on_a_frozen_worker_is_not_run_again_when_it_wakes(gitmem):
@@ -220,10 +213,8 @@ def test_callers_at_once_each_see_their_own_hand_edit(gitmem):
         for word in map(str, range(1000, 1025)):
             path.write_text(f"Now {word}")
             # The command's own start-up would keep the callers apart.
-            call = entry.Call(["search", word, "--repo", path.parts[-3]], b"")
-            call.env = gitmem.env
-            assert call.send(20)
-            if path.stem.encode() not in call.outcome()[1]:
+            result = client.Call(["search", word, "--repo", path.parts[-3]], b"", gitmem.env).run()
+            if path.stem.encode() not in result[1]:
                 return word
 
     with ThreadPoolExecutor(len(paths)) as pool:

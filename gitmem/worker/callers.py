@@ -1,0 +1,33 @@
+"""Who is calling, as far as the environment tells. Fronts need this before they open a store."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from gitmem import hosts
+
+HOSTS = hosts.NAMES
+_SESSION_VARIABLES = {
+    "claude-code": "CLAUDE_CODE_SESSION_ID",
+    "codex": "CODEX_THREAD_ID",
+    "gemini": "GEMINI_SESSION_ID",
+    "kiro": "KIRO_SESSION_ID",
+}
+
+
+class Agent(NamedTuple):
+    host: str
+    marker: str  # the variable that gave it away
+
+
+def agent(env: Mapping[str, str]) -> Agent | None:
+    host = hosts.agent_of(env)
+    return Agent(host, hosts.agent_marker(env)) if host else None
+
+
+def session(host: str, env: Mapping[str, str]) -> str:
+    """An agent that another one started inherits that one's variables, so only the host's own counts."""
+    return env.get(_SESSION_VARIABLES.get(host, ""), "")
+
+
+def project_variable(host: str) -> str:
+    return hosts.get(host).project_variable
