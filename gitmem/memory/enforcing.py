@@ -13,6 +13,7 @@ from gitmem.project import Project
 class Refusals(NamedTuple):
     commands: list[str]
     paths: list[str]
+    recommended: set[str]  # programs that its text names without forbidding them
 
     def __str__(self) -> str:
         """Empty if it would refuse nothing."""
@@ -29,7 +30,8 @@ def refusals(memory: Memory) -> Refusals:
     if not commands and not paths:
         paths = [name for name in forbidden if not name.startswith(mentions.COMMAND)]
         commands = [name.removeprefix(mentions.COMMAND) for name in forbidden if name not in paths]
-    return Refusals(commands, paths if commands or paths else files)
+    others = (name[1:].split()[0] for name in named if name.startswith(mentions.COMMAND) and name not in forbidden)
+    return Refusals(commands, paths if commands or paths else files, set(others))
 
 
 def list_of_repo(home: Home, repo: str) -> Path:

@@ -1,93 +1,144 @@
-"""What an agent is told in reply to an event."""
+"""The reply to one event: what the agent is told, and the line that the user sees."""
 
-import os
+from collections.abc import Sequence
 from contextlib import suppress
 
-from gitmem.capture import intake, trouble
+from gitmem import hosts
 from gitmem.errors import Refused
-from gitmem.events import Action, Event, Kind, Reply, Tool
-from gitmem.recall import choose, fence, injections, manifest
-from gitmem.recall.choose import Given
-from gitmem.recall.fence import Block, Entry
-from gitmem.store.anchors import relative
+from gitmem.events import Action, Event, Kind, Reply
+from gitmem.recall import action, handover, past, prompt, start
+from gitmem.recall.notes import Teller
+from gitmem.recall.quoting import Group, Note, Page, Section, quote, render
+from gitmem.state.injections import Injection, Injections, Occasion
+from gitmem.state.notices import Notices
+from gitmem.state.prompts import Prompts
+from gitmem.state.told import Start, Starts
+from gitmem.state.usage import Used
+from gitmem.store import enforced
 from gitmem.store.memories import Memories
+from gitmem.sync import trust
 
 _STARTS = (Kind.SESSION_START, Kind.SUBAGENT_START)
+_MOST_NOTICES = 3
 
 
-def answer(store: Memories, event: Event) -> Reply:
-    owed = _manifest_owed(store, event)
-    if not event.room or (event.tool and not (owed or event.tool.failed or event.tool.paths)):
-        return Reply()
-    notice = " ".join(trouble.urgent(store)) if event.kind is Kind.SESSION_START else ""
-    blocks: list[Block] = []
-    with suppress(Refused), store.one_look():
-        given, room = injections.given(store, event), event.room - len(notice.encode()) - 100
-        if owed:
-            blocks.append(manifest.build(store, room * 2 // 3, given, compacted=owed == "compact"))
-            given |= {(entry.id, entry.digest) for entry in blocks[0].entries}
-            room -= len(blocks[0].text.encode())
-        entries = _recall(store, event, given, compacted=owed == "compact")[: store.settings.recall_limit]
-        blocks.append(fence.block(entries, store.settings.recall_max_chars, room))
-    if blocks := [block for block in blocks if block.entries]:
-        injections.note(store, event, blocks)
-    warning = fence.fenced(f"Tell the user that gitmem needs attention: {fence.quote(notice)}") if notice else ""
-    return Reply(
-        "\n".join(filter(None, (*(block.text for block in blocks), warning))), notice=notice and f"gitmem: {notice}"
-    )
+def answer(memories: Memories, event: Event, warnings: Sequence[str] = ()) -> Reply:
+    """`warnings` say what has been failing out of sight. The user must hear of them, if need be from the agent."""
+    owed = _start_owed(memories, event)
+    relayed = f"Tell the user that gitmem needs attention: {quote(' '.join(warnings))}" if warnings else ""
+    texts, notices = [render([], relayed)], list(warnings)
+    with suppress(Refused), memories.one_look():
+        if event.room and (owed or event.kind is Kind.PROMPT or _may_call_for_something(event)):
+            told, summary = _tell(memories, event, owed, event.room - len(texts[0].encode()) - 100)
+            texts.insert(0, told)
+            notices += [summary, *trust.notices(memories)] if summary else []
+    if event.shows_notice and not event.scripted and not event.agent and not event.tool:
+        notices += _waiting_notices(memories)
+    notice = " ".join(notices)
+    return Reply("\n".join(filter(None, texts)), notice=notice and f"gitmem: {notice}")
 
 
-def take_back(store: Memories, event: Event) -> None:
-    """The host stopped waiting. What it missed may come again, and a manifest does with the next event."""
-    injections.take_back(store, event)
-    if (state := store.database.get(_key(event), {})).get("given at") == event.time:
-        store.database.put(_key(event), state | {"owed": state["given"]})
+def take_back(memories: Memories, event: Event) -> None:
+    """The host stopped waiting. What it missed may come again, and a session's start does with the next event."""
+    Injections(memories.database).take_back(event.session, event.time)
+    starts = Starts(memories.database)
+    if (state := starts.get(_key(event))) and state.given_at == event.time:
+        starts.put(_key(event), state._replace(owed=state.given))
+
+
+def log(memories: Memories, event: Event, told: Sequence[tuple[Occasion, Note]], chars: int) -> None:
+    where = (event.time, event.session, event.agent, memories.repo, event.kind)
+    rows = [Injection(*where, n.id, n.why, chars, occasion, n.digest, n.line[2:], n.evidence) for occasion, n in told]
+    used = {note.id: event.time for occasion, note in told if occasion is not Occasion.START}
+    memories.runtime.last_used.update(used)
+    with memories.database.transaction():
+        Injections(memories.database).add(rows)
+        Used(memories.database).note(used)
+
+
+def _may_call_for_something(event: Event) -> bool:
+    return bool(event.tool and (event.tool.failed or event.tool.paths or event.tool.action is Action.SHELL))
+
+
+def _tell(memories: Memories, event: Event, owed: str, room: int) -> tuple[str, str]:
+    """The context, and for a session's start the line that tells the user what was loaded."""
+    teller = Teller(memories, Injections(memories.database).in_context(event.session, event.agent))
+    if not event.tool:
+        enforced.note_project(memories)
+    opening = _opening(teller, event, owed, room) if owed else start.Start("", [], "", [])
+    teller.given |= {(note.id, note.digest) for note in opening.notes}
+    clash = _clash(teller, event)
+    page = Page(memories.settings.recall_max_chars, room - len(opening.text.encode()), request=clash)
+    for group in _called_for(teller, event, compacted=owed == "compact"):
+        page.add(group, may_cut=not page.notes)
+    text = "\n".join(filter(None, (opening.text, render(page.notes, clash))))
+    told = [(Occasion.START, note) for note in opening.notes]
+    told += [(Occasion.TOOL if event.tool else Occasion.PROMPT, note) for note in page.notes]
+    if told:
+        log(memories, event, told, len(text))
+    is_fresh = not event.agent and not event.scripted and event.reason not in ("compact", "resume")
+    return text, opening.summary if is_fresh else ""
+
+
+def _opening(teller: Teller, event: Event, owed: str, room: int) -> start.Start:
+    memories = teller.memories
+    work = past.story(teller) if owed == "compact" and not event.agent else []
+    if owed == "start" and not event.agent and event.reason != "resume" and (last := handover.for_start(memories)):
+        work = [teller.of_record(last.record, Section.HANDOVER, last.text, "where work stood on this branch")]
+    # A subagent's lines do not count, and a script may want its answer in an exact format.
+    ask = memories.settings.learning and not event.agent and not event.scripted and owed != "resume"
+    return start.build(teller, room, ask=ask, work=work)
+
+
+def _called_for(teller: Teller, event: Event, *, compacted: bool) -> list[Group]:
+    if event.tool:
+        return action.groups(teller, event, event.tool)
+    if event.kind is not Kind.PROMPT and not compacted:
+        return []
+    earlier = [old.text for old in Prompts(teller.memories.database).of(event.session) if old.time != event.time]
+    if event.kind is Kind.PROMPT:
+        return prompt.groups(teller, event.text, opens_task=not any(map(prompt.names_a_task, earlier)))
+    return prompt.groups(teller, "\n".join(earlier[-2:]), opens_task=False) if earlier else []
+
+
+def _clash(teller: Teller, event: Event) -> str:
+    tool = event.tool
+    paths = action.paths_of(teller, event, tool) if tool and tool.action in (Action.READ, Action.EDIT) else []
+    return quote(handover.clash(teller.memories, event, paths)) if paths else ""
+
+
+def _waiting_notices(memories: Memories) -> list[str]:
+    notices = Notices(memories.database)
+    waiting = dict(list(notices.waiting(memories.repo).items())[:_MOST_NOTICES])
+    for topic in waiting:
+        notices.mark_shown(topic)
+    return [notice.text for notice in waiting.values()]
 
 
 def _key(event: Event) -> str:
-    return f"manifest:{event.session}:{event.agent}"
+    return f"{event.session}:{event.agent}"
 
 
-def _manifest_owed(store: Memories, event: Event) -> str:
-    """`start` or `compact` if the manifest is due. Where the due event can carry no context, a later one does."""
-    before = store.database.get(_key(event), {})
-    owed, compacting = before.get("owed", ""), before.get("compacting", False)
+def _start_owed(memories: Memories, event: Event) -> str:
+    """`start`, `resume` or `compact` if one is due. Where its event can carry no context, a later one does."""
+    starts = Starts(memories.database)
+    known = starts.get(_key(event))
+    before = known or Start()
+    owed, compacting = before.owed, before.compacting
     if event.kind is Kind.BEFORE_COMPACT or (event.kind is Kind.AFTER_COMPACT and not compacting):
         owed = "compact"
     elif event.kind in _STARTS:
-        owed = "compact" if event.reason == "compact" else "start"
-    elif not before and event.session and not intake.has_prompt_event(event.host):
+        is_resumed = event.reason == "resume" and before.given
+        owed = "compact" if event.reason == "compact" else "resume" if is_resumed else "start"
+    elif not known and event.session and not hosts.has_prompt_event(event.host):
         owed = "start"  # A host with no prompt event may skip its start event too.
-    if owed and owed != before.get("owed") and (owed == "compact" or event.reason == "clear"):
-        injections.context_lost(store, event)
+    if owed != before.owed and (owed == "compact" or event.reason == "clear"):
+        Injections(memories.database).lose_context(event.session, event.agent)
     if event.kind in (Kind.BEFORE_COMPACT, Kind.AFTER_COMPACT) or event.reason == "compact":
         compacting = event.kind is not Kind.AFTER_COMPACT
-    after = {"owed": "" if event.room else owed, "compacting": compacting}
+    after = before._replace(owed="" if event.room else owed, compacting=compacting)
     if owed and event.room:
-        after |= {"given": owed, "given at": event.time}
-    if (owed or before) and after != {name: before.get(name) for name in after}:
-        store.database.put(_key(event), after | {"time": event.time})
-    return str(owed)
-
-
-def _recall(store: Memories, event: Event, given: Given, *, compacted: bool) -> list[Entry]:
-    if event.kind is Kind.PROMPT:
-        return choose.for_prompt(store, event.text, given, event.session)
-    if compacted:
-        sql = "SELECT text FROM prompts WHERE session = ? ORDER BY time DESC LIMIT 2"
-        lately = "\n".join(text for (text,) in store.database.run(sql, event.session))
-        return choose.for_prompt(store, lately, given, event.session) if lately else []
-    return _for_tool(store, event, event.tool, given) if event.tool else []
-
-
-def _for_tool(store: Memories, event: Event, tool: Tool, given: Given) -> list[Entry]:
-    if tool.failed:
-        from gitmem.learn.errors import signature  # Late: its patterns take a while to compile.
-
-        lessons = store.cards_with("signature", mark) if (mark := signature(tool)) else []
-        return choose.for_cards(store, lessons, tool.command, "the same error happened before", given)
-    if tool.action not in (Action.READ, Action.EDIT) or not (root := store.project.root):
-        return []
-    files = [relative(os.path.join(event.cwd, path), root) for path in tool.paths]
-    cards = {card.key: card for file in files for card in store.cards_with("file", file)}
-    return choose.for_cards(store, list(cards.values()), " ".join(files), f"concerns {', '.join(files)}", given)
+        after = after._replace(given=owed, given_at=event.time)
+    if after != before:
+        starts.put(_key(event), after._replace(time=event.time))
+    return owed

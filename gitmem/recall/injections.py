@@ -36,7 +36,7 @@ def note(access: Access, event: Event, blocks: Sequence[Block]) -> None:
     access.runtime.last_used.update(used)
     with access.database.transaction():
         rows = [(*where, entry.id, entry.digest, entry.why, size, bool(event.session)) for entry in entries]
-        access.database.run_many("INSERT INTO injections VALUES (?,?,?,?,?,?,?,?,?,?,'prompt','')", rows)
+        access.database.run_many("INSERT INTO injections VALUES (?,?,?,?,?,?,?,?,?,?,'prompt','',0)", rows)
         access.database.run_many("INSERT OR REPLACE INTO used VALUES (?, ?)", used.items())
 
 

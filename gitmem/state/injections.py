@@ -27,6 +27,7 @@ class Injection(NamedTuple):
     occasion: str
     digest: str
     text: str  # as it was sent; empty if version 1 sent it
+    evidence: float  # that a prompt gave for it
 
 
 class Cost(NamedTuple):
@@ -50,6 +51,7 @@ class Injections(Table):
         self.database.run("CREATE INDEX IF NOT EXISTS injections_session ON injections (session, agent)")
         self.database.run("ALTER TABLE injections ADD COLUMN occasion TEXT NOT NULL DEFAULT ''")
         self.database.run("ALTER TABLE injections ADD COLUMN text TEXT NOT NULL DEFAULT ''")
+        self.database.run("ALTER TABLE injections ADD COLUMN evidence REAL NOT NULL DEFAULT 0")
         self.database.run(
             """UPDATE injections SET occasion = CASE WHEN why LIKE 'session start%' THEN 'start'
             WHEN session = '' THEN 'asked' WHEN event = 'tool' THEN 'tool' ELSE 'prompt' END"""
@@ -88,6 +90,12 @@ class Injections(Table):
         where, value = ("session = ?", session) if session else ("? IN ('', repo)", repo)
         sql = f"SELECT {_COLUMNS} FROM injections WHERE {where} ORDER BY rowid DESC LIMIT ?"
         return [Injection(*row) for row in self.database.run(sql, value, limit)]
+
+    def last_evidence(self, id: str) -> float:
+        rows = self.database.run(
+            "SELECT evidence FROM injections WHERE id = ? AND evidence ORDER BY time DESC LIMIT 1", id
+        )
+        return float(rows[0][0]) if rows else 0
 
     def times_given(self) -> dict[str, tuple[int, float]]:
         """By id: how often, and when last."""

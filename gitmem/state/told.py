@@ -7,7 +7,7 @@ from gitmem.state.table import Records
 
 
 class Start(NamedTuple):
-    owed: str = ""  # `start` or `compact`, until an event comes that can carry it
+    owed: str = ""  # `start`, `resume` or `compact`, until an event comes that can carry it
     compacting: bool = False
     given: str = ""  # likewise, in case the host turns out to have stopped waiting
     given_at: float = 0

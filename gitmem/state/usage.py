@@ -22,7 +22,8 @@ class Used(Table):
 
 
 class Marks(NamedTuple):
-    times: int
+    times: int = 0
+    least_evidence: float = 1  # that a prompt must now give for it
 
 
 class Noise(Records[Marks]):

@@ -1,0 +1,150 @@
+"""What an agent is told as it acts: on the file that it touches, the command that it runs, the error that it meets."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from gitmem.events import Action, Event, Tool
+from gitmem.hosts import shell
+from gitmem.index.tokens import tokens
+from gitmem.learn import errors
+from gitmem.memory import mentions
+from gitmem.memory.model import Card
+from gitmem.recall.notes import Teller
+from gitmem.recall.quoting import Group
+from gitmem.search.query import Query
+from gitmem.search.vocabulary import FILLER
+from gitmem.state.injections import Injections
+from gitmem.store import searching
+from gitmem.store.anchors import relative
+
+GUESS_CHARS = 2400  # for a whole session, of what no key of a memory asked for
+MAX_GUESSED_CHARS = 700  # of one memory
+_MOST_PATHS = 20
+_SEARCHED = 3
+# Too usual for the name alone to say what is being done.
+_EVERYDAY = frozenset("git cd ls cat echo grep rg find sed head tail test time true which file type set".split())
+_ANY_PATH = frozenset(tokens("src lib pkg internal main index init app apps packages"))
+
+
+class _Reason(NamedTuple):
+    card: Card
+    why: str
+    is_certain: bool  # The memory's own keys name it, and not just its text.
+
+
+class _Triggers(NamedTuple):
+    paths: dict[str, list[_Reason]]  # by a file's or folder's path, or a bare file name
+    globs: list[tuple[str, _Reason]]
+    commands: dict[str, list[tuple[str, _Reason]]]  # by program
+
+
+def groups(teller: Teller, event: Event, tool: Tool) -> list[Group]:
+    reasons = [*_for_error(teller, tool), *_for_command(teller, tool)]
+    paths = paths_of(teller, event, tool) if tool.action in (Action.READ, Action.EDIT) else []
+    reasons += [reason for path in paths for reason in _for_path(teller, path)]
+    reasons = [reason for reason in reasons if not teller.has_told(reason.card)]
+    reasons.sort(key=lambda reason: (not reason.is_certain, not teller.section(reason.card).is_rules, reason.card.size))
+    if not reasons and tool.action is not Action.EDIT:
+        return []
+    left = GUESS_CHARS - Injections(teller.memories.database).chars_after_tools(event.session, event.agent)
+    if tool.action is Action.EDIT and left > 0:
+        reasons += _about_place(teller, paths)
+    chosen: dict[str, Group] = {}
+    for card, why, is_certain in reasons:
+        is_affordable = card.size <= min(left, MAX_GUESSED_CHARS) and card.id not in teller.noise
+        if (
+            (is_certain or is_affordable)
+            and card.id not in chosen
+            and len(chosen) < teller.memories.settings.recall_limit
+        ):
+            for memory in teller.load([card]):
+                chosen[card.id] = teller.group(memory, why)
+                left -= card.size
+    passed = teller.through_gates(
+        tool.command or " ".join(paths), [note for group in chosen.values() for note in group]
+    )
+    return [[note for note in group if note in passed] for group in chosen.values()]
+
+
+def paths_of(teller: Teller, event: Event, tool: Tool) -> list[str]:
+    """Those inside the project, from its top."""
+    root = teller.memories.project.root
+    found = (relative(os.path.join(event.cwd, path), root) for path in tool.paths[:_MOST_PATHS]) if root else ()
+    return list(filter(None, found))
+
+
+def _for_error(teller: Teller, tool: Tool) -> Iterator[_Reason]:
+    for card in teller.memories.cards_with("signature", errors.signature(tool)) if tool.failed else ():
+        yield _Reason(card, "the same error happened before", True)
+
+
+def _for_command(teller: Teller, tool: Tool) -> Iterator[_Reason]:
+    tables = [table for table in _tables(teller) if table.commands or table.paths]
+    for command in shell.commands(tool.command) if tables and tool.action is Action.SHELL else ():
+        for words in {tuple(command.words), tuple(command.launched().words)}:
+            for table in tables:
+                yield from (why for pattern, why in table.commands.get(words[0], ()) if mentions.runs(pattern, words))
+        if "/" in command.path:  # A script of the project's.
+            yield from _for_path(teller, command.path.removeprefix("./"))
+
+
+def _for_path(teller: Teller, path: str) -> Iterator[_Reason]:
+    places = [path, PurePosixPath(path).name, *map(str, PurePosixPath(path).parents)]
+    for table in _tables(teller):
+        found = [reason for place in places for reason in table.paths.get(place, ())]
+        found += [reason for pattern, reason in table.globs if mentions.covers(pattern, path)]
+        yield from (reason._replace(why=f"it concerns {path}") for reason in found)
+
+
+def _about_place(teller: Teller, paths: Sequence[str]) -> list[_Reason]:
+    """Knowledge in the words of a path, as a rule on migrations is for `db/migrations/0042.sql`."""
+    words = [word for path in paths for word in path.replace("/", " ").replace(".", " ").split()]
+    words = [word for word in words if set(tokens(word)) - _ANY_PATH - FILLER]
+
+    def skip(card: Card) -> bool:
+        return card.type in ("session", "belief", "lesson")
+
+    query = Query(" ".join(words), _SEARCHED, skip=skip, by_meaning=False)
+    cards = [hit.memory.card() for hit in searching.in_folders(teller.memories, teller.folders, query)] if words else []
+    return [
+        _Reason(card, f"it is about the same things as {paths[0]}", False)
+        for card in cards
+        if not teller.has_told(card)
+    ]
+
+
+def _tables(teller: Teller) -> list[_Triggers]:
+    return [folder.derived("triggers", _triggers) for folder in teller.folders]
+
+
+def _triggers(cards: list[Card]) -> _Triggers:
+    found = _Triggers(defaultdict(list), [], defaultdict(list))
+    for card in cards:
+        if "unfixed" in card.marks or not (card.files or card.mentions or "commands" in card.marks):
+            continue
+        # A learned rule lists whatever its turn happened to edit.
+        is_own = "turn" not in card.marks or card.type != "preference"
+        paths = dict.fromkeys((name for name in card.mentions if not name.startswith(mentions.COMMAND)), False)
+        for name, is_certain in (paths | {name: is_own or mentions.is_pattern(name) for name in card.files}).items():
+            if mentions.is_pattern(name.rstrip("/")):
+                found.globs.append((name, _Reason(card, "", is_certain)))
+            else:
+                found.paths[name.strip("/")].append(_Reason(card, "", is_certain))
+        listed = mentions.listed(card.marks.get("commands"))
+        for pattern in listed or _named_commands(card):
+            reason = _Reason(card, f"it concerns `{pattern}`", bool(listed))
+            found.commands[pattern.split()[0].rpartition("/")[2]].append((pattern, reason))
+    return found
+
+
+def _named_commands(card: Card) -> set[str]:
+    """Without their arguments, since a note on `go test -race` bears on any `go test`. A lesson waits for its error."""
+    named = (name[1:].split() for name in card.mentions if name.startswith(mentions.COMMAND) and card.type != "lesson")
+    short = {
+        " ".join(words[:2] if words[1:] and words[1].replace("-", "").isalpha() and words[1][0] != "-" else words[:1])
+        for words in named
+    }
+    return short - _EVERYDAY

@@ -1,0 +1,175 @@
+"""From a memory to what an agent is told of it, if it may be told at all."""
+
+import re
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from gitmem.home import expand
+from gitmem.memory import mentions
+from gitmem.memory.cautions import BY_AGENT, cautions
+from gitmem.memory.model import PERSONAL, Card, Memory, digest_of
+from gitmem.recall import handover
+from gitmem.recall.quoting import Group, Note, Section
+from gitmem.recall.records import usable
+from gitmem.search.query import Query
+from gitmem.state.usage import Noise
+from gitmem.store import searching
+from gitmem.store.folder import Folder
+from gitmem.store.memories import Memories
+from gitmem.store.searching import Hit
+from gitmem.sync import trust
+from gitmem.text import one_line
+
+Given = Collection[tuple[str, str]]  # the id and digest of what an agent's context holds already
+_SUFFIX = re.compile(r".+-([a-z2-9]{6})")
+_MOST_RIVALS = 3
+_SHORTEST_QUOTE = 20  # A shorter text may stand in a rules file by chance.
+
+
+class Teller:
+    """Serves one answer to one agent."""
+
+    def __init__(self, memories: Memories, given: Given = ()) -> None:
+        self.memories = memories
+        self.given = set(given)
+        self._sources: dict[str, Memory] = {}
+
+    @cached_property
+    def folders(self) -> list[Folder]:
+        return self.memories.folders()
+
+    @cached_property
+    def noise(self) -> dict[str, float]:
+        """The evidence that a prompt must give for each memory that the user called noise."""
+        return {id: marks.least_evidence for id, marks in Noise(self.memories.database).all().items()}
+
+    def section(self, card: Card) -> Section:
+        """Only the user's own words pass for the user's, and a team's count only once accepted."""
+        if card.type == "session":
+            return Section.HISTORY
+        if card.store != PERSONAL:
+            is_rule = card.type in ("preference", "decision") and trust.accepted(self.memories, card)
+            return Section.TEAM_RULES if is_rule else Section.KNOWLEDGE
+        if card.pinned or "enforce" in card.marks:
+            return Section.USER_RULES
+        if card.type == "preference":
+            return Section.AGENT_RULES if "by" in card.marks else Section.USER_RULES
+        return Section.KNOWLEDGE
+
+    def may_tell(self, card: Card) -> bool:
+        if searching.is_hidden(card) or 0 < card.expires < time.time() or self._host_loads_origin(card):
+            return False
+        return card.store == PERSONAL or not trust.muted(self.memories, card)
+
+    def has_told(self, card: Card) -> bool:
+        return (card.id, digest_of(f"{card.title} {card.digest}")) in self.given
+
+    def load(self, cards: Iterable[Card]) -> Iterator[Memory]:
+        loaded = usable(self.memories, filter(self.may_tell, cards))
+        return (memory for memory in loaded if not self.host_loads_text(memory))
+
+    def through_gates(self, topic: str, notes: Sequence[Note]) -> list[Note]:
+        """For notes that no search found. `topic` is the query that the gates see."""
+        hits = [Hit(self._sources[note.id], 1, "") for note in notes]
+        if hits:
+            hits = searching.gated(self.memories, Query(topic, len(hits)), lambda query: searching.within(query, hits))
+        passed = {hit.memory.id for hit in hits}
+        return [note for note in notes if note.id in passed]
+
+    def group(self, memory: Memory, why: str, text: str = "", *, dated: bool = False) -> Group:
+        """A memory and those that it seems to conflict with, the newer first. `text` is the part to show."""
+        newer = [card for folder in self.folders for card in folder.derived("conflicts", _by_older).get(memory.id, ())]
+        older = [card for id in _conflicts(memory.card()) for card in self.memories.cards_with("id", id)]
+        rivals = [*self.load(newer[:_MOST_RIVALS]), *self.load(older[:_MOST_RIVALS])]
+        if not rivals:
+            return self.untold([self.note(memory, why, text, dated=dated)])
+        newer_ids = {card.id for card in newer}
+        sides = [*(m for m in rivals if m.id in newer_ids), memory, *(m for m in rivals if m.id not in newer_ids)]
+        notes = []
+        for side in sides:
+            note = self.note(side, why, text if side is memory else "", dated=True)
+            against = self.short_id(sides[1] if side is sides[0] else sides[0])
+            warning = (
+                f"newer; may conflict with {against}" if side is sides[0] else f"older; may conflict with {against}"
+            )
+            notes.append(note._replace(label=f"{note.label}, {warning}"))
+        return self.untold(notes)
+
+    def untold(self, notes: Iterable[Note]) -> list[Note]:
+        return [note for note in notes if (note.id, note.digest) not in self.given]
+
+    def of_record(self, record: Memory, section: Section, text: str, why: str, date: str = "") -> Note:
+        self._sources[record.id] = record
+        label = ", ".join(filter(None, [date, *self._branch(record)]))
+        is_saved = any(folder.cards_with("id", record.id) for folder in self.folders)
+        return Note(record.id, self.short_id(record) if is_saved else "", section, label, text, why, digest_of(text))
+
+    def note(self, memory: Memory, why: str, text: str = "", *, dated: bool = False) -> Note:
+        card, text = memory.card(), text or memory.content
+        section, self._sources[memory.id] = self.section(card), memory
+        if memory.type != "session" and memory.title.rstrip("…") not in one_line(text, 300):
+            text = f"{memory.title}\n{text}"
+        label = [] if section.is_rules or not dated else ["finding" if memory.type == "insight" else memory.type]
+        label += [f"{memory.created:%Y-%m-%d}"] if dated else []
+        label += self._cautions(memory, card, section)
+        digest = digest_of(f"{card.title} {card.digest}")
+        return Note(memory.id, self.short_id(memory), section, ", ".join(label), text, why, digest)
+
+    def short_id(self, memory: Memory) -> str:
+        suffix = _SUFFIX.fullmatch(memory.id)
+        namesakes = {card.id for folder in self.folders for card in folder.cards_with("suffix", memory.id[-6:])}
+        return suffix[1] if suffix and namesakes == {memory.id} else memory.id
+
+    def host_loads_text(self, memory: Memory) -> bool:
+        """Whether it stands in a rules file that the host gives its agent anyway, as after `export --rules`."""
+        text = " ".join(memory.content.split())
+        return len(text) >= _SHORTEST_QUOTE and text in self._host_text
+
+    def _cautions(self, memory: Memory, card: Card, section: Section) -> list[str]:
+        # A learned rule lists the files of its turn, and does not go out of date with them.
+        is_tied = not (section.is_rules and "turn" in card.marks)
+        freshness = self.memories.freshness(memory) if is_tied else None
+        found = cautions(memory, freshness, trust.author(self.memories, card))
+        if section is Section.AGENT_RULES:  # Its heading says who wrote it.
+            found = [caution for caution in found if caution != BY_AGENT]
+        if card.store != PERSONAL and not trust.accepted(self.memories, card):
+            found.append("someone else's note, which the user has not accepted")
+        if scope := [name for name in memory.files if mentions.is_pattern(name)]:
+            found.append(f"for {one_line(', '.join(scope), 120)}")
+        return found + self._branch(memory)
+
+    def _branch(self, memory: Memory) -> list[str]:
+        branch = memory.extra.get("branch") and handover.unmerged(self.memories, memory)
+        return [f"from the unmerged branch {one_line(branch, 60)}"] if branch else []
+
+    @cached_property
+    def _host_files(self) -> set[Path]:
+        return self.memories.host_files if self.memories.caller.is_hook else set()
+
+    @cached_property
+    def _host_text(self) -> str:
+        return " ".join(word for path in self._host_files if path.is_file() for word in _words_of(path))
+
+    def _host_loads_origin(self, card: Card) -> bool:
+        if "origin" not in card.marks or not self._host_files:
+            return False
+        origin = expand(str(card.marks["origin"]), self.memories.caller.env)
+        return ((self.memories.project.root or Path("/")) / origin).resolve() in self._host_files
+
+
+def _words_of(path: Path) -> list[str]:
+    return path.read_text("utf-8", "replace").split()
+
+
+def _conflicts(card: Card) -> list[str]:
+    return mentions.listed(card.marks.get("conflicts"))
+
+
+def _by_older(cards: list[Card]) -> dict[str, list[Card]]:
+    newer: dict[str, list[Card]] = {}
+    for card in sorted((card for card in cards if "conflicts" in card.marks), key=lambda card: -card.created):
+        for id in _conflicts(card):
+            newer.setdefault(id, []).append(card)
+    return newer

@@ -1,0 +1,94 @@
+"""What a prompt gets: knowledge that bears on it, and seldom history."""
+
+import re
+
+from gitmem.index.tokens import tokens
+from gitmem.memory.model import Card
+from gitmem.recall import handover, past
+from gitmem.recall.notes import Teller
+from gitmem.recall.quoting import Group, Section
+from gitmem.search.excerpt import excerpt, marks
+from gitmem.search.query import Query
+from gitmem.search.vocabulary import FILLER
+from gitmem.store import searching
+from gitmem.store.searching import Hit
+
+MAX_NOTE_CHARS = 900
+MAX_SESSIONS = 2
+RARE_HOLDERS = 3
+
+_LOOKS_BACK = re.compile(
+    r"(?i)\b(?:last (?:time|week|session|night)|yesterday|the other day|(?:previous|earlier|another|other) "
+    r"(?:session|conversation|chat)|(?:days?|weeks?|while) ago|(?:did|had|have) we\b|remember (?:when|how|why|what)"
+    r"|we (?:already |previously |once )?(?:did|had|fixed|discussed|decided|tried|hit|saw|solved)\b|(?:is|it's) back\b)"
+)
+_IDENTIFIER = re.compile(
+    r"\b(?=\w{8,60}\b)\w*?(?:[a-z][A-Z]|[A-Za-z]_[A-Za-z])\w*|\b[A-Z]{1,4}\d{3,5}\b|\bE[A-Z]{5,}\b"
+)
+_MOST_IDENTIFIERS = 8
+
+
+def groups(teller: Teller, prompt: str, *, opens_task: bool) -> list[Group]:
+    memories = teller.memories
+    if handover.asks_to_continue(prompt):
+        work = handover.in_full(memories) if opens_task else None
+        notes = [teller.of_record(work.record, Section.HANDOVER, work.text, "you asked to go on")] if work else []
+        return [teller.through_gates(prompt, teller.untold(notes))]
+    looks_back = bool(_LOOKS_BACK.search(prompt[:1000]))
+    rare = [] if opens_task or looks_back else _rare_identifiers(teller, prompt)
+    sessions: set[str] = set()
+
+    def skip(card: Card) -> bool:
+        if card.type != "session":
+            return "unfixed" in card.marks or not teller.may_tell(card)
+        if not (opens_task or looks_back or rare) or (card.session and card.session == memories.caller.session):
+            return True
+        # Asked best first, so the weaker records leave their places to knowledge.
+        sessions.update([card.id] if len(sessions) < MAX_SESSIONS else [])
+        return card.id not in sessions
+
+    found: dict[str, Group] = {}
+
+    def find(query: Query) -> list[Hit]:
+        # What was told still takes up its place, or a repeated prompt would dig up ever weaker matches.
+        for hit in searching.in_folders(memories, teller.folders, query):
+            if hit.evidence >= teller.noise.get(hit.memory.id, 1):
+                found[hit.memory.id] = [note._replace(evidence=hit.evidence) for note in _group(teller, hit, rare)]
+                hits.extend([hit] if found[hit.memory.id] else [])
+        return hits
+
+    hits: list[Hit] = []
+    query = Query(prompt, limit=memories.settings.recall_limit, strict=True, skip=skip)
+    return [found[hit.memory.id] for hit in searching.gated(memories, query, find)] if query.limit else []
+
+
+def names_a_task(prompt: str) -> bool:
+    """A greeting or an "ok" does not, so the prompt after it may still be the first of a task."""
+    return not FILLER.issuperset(tokens(prompt[:300]))
+
+
+def _group(teller: Teller, hit: Hit, rare: list[str]) -> Group:
+    memory = hit.memory
+    if memory.type == "session":
+        named = [name for name in rare if name in hit.passage]
+        is_told = any(id == memory.id for id, _ in teller.given)
+        note = None if is_told or (rare and not named) else past.outcome(teller, hit, _why(hit))
+        return [note] if note else []
+    if teller.host_loads_text(memory):
+        return []
+    part = excerpt(hit.passage, hit.terms, MAX_NOTE_CHARS) if len(memory.content) > MAX_NOTE_CHARS else ""
+    return teller.group(memory, _why(hit), part, dated=True)
+
+
+def _rare_identifiers(teller: Teller, prompt: str) -> list[str]:
+    """Names of errors and of code that only a few past turns hold."""
+    names = list(dict.fromkeys(_IDENTIFIER.findall(prompt[:2000])))[:_MOST_IDENTIFIERS]
+    return [name for name in names if 0 < searching.holders(teller.folders, name) <= RARE_HOLDERS]
+
+
+def _why(hit: Hit) -> str:
+    text = f"{hit.memory.title} {hit.passage[:600]}"
+    words = list(dict.fromkeys(text[start:end].lower() for start, end in marks(text, hit.terms)))
+    return (
+        f"it shares words with the prompt: {', '.join(words[:6])}" if words else "it is close in meaning to the prompt"
+    )

@@ -1,0 +1,114 @@
+"""What an agent is told before it has been asked anything: every standing rule, then what else there is room for."""
+
+import heapq
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from gitmem.memory import mentions
+from gitmem.memory.model import Card
+from gitmem.recall.notes import Teller
+from gitmem.recall.quoting import Note, Page, Section, render
+from gitmem.templating import template
+from gitmem.text import count
+
+MAX_FACT_CHARS = 600  # A longer one waits for a prompt or a file that calls for it.
+_FOOTER_CHARS = 130
+_MOST_FACTS = 150
+
+
+class Start(NamedTuple):
+    text: str
+    notes: list[Note]
+    summary: str  # for the user
+    rules_left_out: list[Card]
+
+
+class _Candidates(NamedTuple):
+    rules: list[Card]  # or, in a team's folder, what may have been accepted as one
+    facts: list[Card]
+    total: int
+
+
+def build(teller: Teller, room: int, *, ask: bool, work: Sequence[Note] = ()) -> Start:
+    """Rules may take all of the host's `room`; the rest stops at the `startMaxChars` setting."""
+    candidates = [folder.derived("start", _candidates) for folder in teller.folders]
+    rules = [card for each in candidates for card in each.rules if teller.section(card).is_rules]
+    rules.sort(key=lambda card: _precedence(teller.section(card), card))
+    pinned = [card for card in teller.folders[0].cards_with("role", "pinned") if card.type == "session"]
+    facts = [card for each in candidates for card in each.facts if card.id not in teller.noise]
+    facts = [card for card in sorted(facts, key=_worth) if not teller.section(card).is_rules]
+
+    page = Page(room, room - _FOOTER_CHARS, request=request() if ask else "")
+    page.add(teller.untold(work), may_cut=True)
+    left_out = _fill(page, teller, rules, "a standing rule")
+    for memory in teller.load(card for card in [*left_out[:1], *pinned] if card.pinned):
+        if page.add(teller.group(memory, "pinned"), may_cut=True):
+            left_out = [card for card in left_out if card.id != memory.id]
+    page.chars = teller.memories.settings.start_max_chars - _FOOTER_CHARS
+    facts_left_out = _fill(page, teller, facts, "there was room for it at the start")
+
+    others = len(facts_left_out) + sum(each.total for each in candidates) - len(rules) - len(facts)
+    notes = teller.through_gates("", page.notes)
+    footer = _footer(len(left_out), others) if notes or not teller.given else ""
+    return Start(render(notes, request() if ask else "", footer), notes, _summary(notes, len(left_out)), left_out)
+
+
+@cache
+def request() -> str:
+    """Asks the agent to close its answer with what it learned."""
+    return template("closing.md").strip()
+
+
+def is_scoped(card: Card) -> bool:
+    """Whether it is for certain commands or places, and so comes when the agent gets to them."""
+    return "commands" in card.marks or any(map(mentions.is_pattern, card.files))
+
+
+def _fill(page: Page, teller: Teller, cards: Iterable[Card], why: str) -> list[Card]:
+    """Returns those that did not fit."""
+    left_out = []
+    for card in cards:
+        if teller.has_told(card) or not teller.may_tell(card):
+            continue
+        if card.size > page.chars_left or not all(page.add(teller.group(m, why)) for m in teller.load([card])):
+            left_out.append(card)
+    return left_out
+
+
+def _candidates(cards: list[Card]) -> _Candidates:
+    known = [card for card in cards if card.pinned or (card.type != "belief" and "unfixed" not in card.marks)]
+    rules = [
+        card for card in known if card.pinned or card.type in ("preference", "decision") or "enforce" in card.marks
+    ]
+    facts = heapq.nsmallest(_MOST_FACTS, (card for card in known if card.size <= MAX_FACT_CHARS), key=_worth)
+    return _Candidates(rules, facts, len(known))
+
+
+def _precedence(section: Section, card: Card) -> tuple[float, ...]:
+    """It decides only when not all fit. What the user had to say again stays; what a command or file brings up goes."""
+    repeats = len(mentions.listed(card.marks.get("repeated")))
+    by_whom = list(Section).index(section)
+    return by_whom, not card.pinned, is_scoped(card), -repeats, -card.importance, bool(card.mentions), -card.created
+
+
+def _worth(card: Card) -> tuple[float, ...]:
+    """The newest findings, then the shortest facts, so that the room holds as many as it can."""
+    is_finding = card.type == "insight"
+    return -card.importance, not is_finding, -card.created if is_finding else card.size, -card.created
+
+
+def _footer(rules: int, others: int) -> str:
+    parts = [count(rules, "more rule")] if rules else []
+    parts += [count(others, "other note")] if others > 0 else []
+    return f"({' and '.join(parts)} did not fit. Search: memory_search, or `gitmem search`.)" if parts else ""
+
+
+def _summary(notes: Sequence[Note], rules_left_out: int) -> str:
+    rules = sum(note.section.is_rules for note in notes)
+    facts = sum(note.section is Section.KNOWLEDGE for note in notes)
+    parts = [count(rules, "rule")] if rules else []
+    parts += [count(facts, "note")] if facts else []
+    parts += ["where work stood"] if any(note.section is Section.HANDOVER for note in notes) else []
+    loaded = f"Loaded {', '.join(parts)}." if parts else "Nothing is remembered here yet."
+    return f"{loaded} {count(rules_left_out, 'rule')} did not fit; see `gitmem review`." if rules_left_out else loaded
