@@ -3,10 +3,13 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+from gitmem import hosts, project
+from gitmem.api.editing import Files
 from gitmem.api.exports import Exports
 from gitmem.api.health import Health
 from gitmem.api.history import History
@@ -21,14 +24,23 @@ from gitmem.api.sessions import Sessions
 from gitmem.api.sync import Sync
 from gitmem.api.teams import Teams
 from gitmem.home import Home
-from gitmem.memory.model import Card, Memory
+from gitmem.learn import conflicts
+from gitmem.memory.model import SECRET, Card, Memory
 from gitmem.settings import Settings
-from gitmem.store import exchange
+from gitmem.store import drafts, exchange, journal
 from gitmem.store.access import Caller
 from gitmem.store.folder import Field, Problem
 from gitmem.store.memories import Memories
 from gitmem.store.runtime import Runtime
 from gitmem.store.searching import Hit
+
+
+class Waiting(NamedTuple):
+    """Writes that are saved, but not committed yet."""
+
+    writes: int
+    since: float
+    cause: str  # empty if nothing stands in their way
 
 
 class Store:
@@ -48,11 +60,15 @@ class Store:
         env: Mapping[str, str] | None = None,
     ) -> None:
         env = {**(os.environ if env is None else env), **({"GITMEM_HOME": os.fspath(home)} if home else {})}
-        self._open(Memories(Runtime(Home.of(env)), Caller(env, Path(os.path.abspath(cwd or ".")), repo)))
+        caller = Caller(env, Path(os.path.abspath(cwd or ".")), repo)
+        if agent := hosts.agent_of(env):  # A script that an agent runs has the agent's rights.
+            caller = caller._replace(source=agent, agent=True, agent_marker=hosts.agent_marker(env))
+        self._open(Memories(Runtime(Home.of(env)), caller))
 
     def _open(self, memories: Memories) -> None:
         self._memories = memories
         self.home, self.caller = memories.home, memories.caller
+        self.files = Files(memories)
         self.history = History(memories)
         self.sync = Sync(memories)
         self.teams = Teams(memories)
@@ -86,6 +102,19 @@ class Store:
     def settings(self) -> Settings:
         return self._memories.settings
 
+    @property
+    def excluded(self) -> bool:
+        """Whether the user has told gitmem to keep nothing of this project."""
+        return self._memories.excluded
+
+    @property
+    def project_root(self) -> Path | None:
+        return self._memories.project.root
+
+    def require_user(self, action: str) -> None:
+        """Raises `Refused` for an agent."""
+        self._memories.require_user(action)
+
     def one_look(self) -> AbstractContextManager[None]:
         """Read the settings and look for changed files once, for all the calls inside."""
         return self._memories.one_look()
@@ -103,6 +132,8 @@ class Store:
         tags: Sequence[str] = (),
         importance: float | None = None,
         files: Sequence[str] = (),
+        commands: Sequence[str] = (),
+        enforce: bool = False,
         pin: bool = False,
         expires: datetime | str | None = None,
         secret: bool = False,
@@ -110,28 +141,47 @@ class Store:
         team: bool | str = False,
         supersedes: Sequence[str] = (),
     ) -> Memory:
-        """Returns once it is searchable and committed. Saying the same thing again returns the first memory."""
-        return self._memories.remember(
+        """Returns once it is searchable and committed. Saying the same thing again returns the first memory.
+
+        The result has `was_redacted` if a secret was taken out, and `extra["conflicts"]` if it may contradict others.
+        """
+        memories = self._memories.acting(branch=self._side_branch()) if self.caller.agent else self._memories
+        memory = memories.remember(
             content,
             type=type,
             title=title,
             tags=tags,
             importance=importance,
             files=files,
+            commands=commands,
+            enforce=enforce,
             pin=pin,
             expires=expires,
             secret=secret,
             everywhere=everywhere,
             team=team,
             supersedes=supersedes,
+            find_conflicts=lambda text: conflicts.likely(memories, text),
         )
+        return _noting_redaction(memory, [content, title, tags, files, commands])
 
-    def update(self, memory: str | Memory, content: str | None = None, *, type: str = "", **fields: Any) -> Memory:
-        """Change the text, the type or front matter keys. Given a `Memory`, raises `Conflict` if it is out of date."""
-        return self._memories.update(memory, content, type=type, **fields)
+    def update(self, memory: str | Memory, content: str | None = None, **fields: Any) -> Memory:
+        """Change the text, `type`, `repo` or front matter keys. An empty value removes its key.
+
+        Given a `Memory`, raises `Conflict` if it is out of date.
+        """
+        return _noting_redaction(self._memories.update(memory, content, **fields), [content, *fields.values()])
+
+    def update_many(self, memories: Sequence[str | Memory], **fields: Any) -> list[Memory]:
+        """The same change to all, as one commit. `add` and `remove` map `tags`, `files` or `commands` to items."""
+        return self._memories.update_many(memories, **fields)
 
     def forget(self, memory: str | Memory, reason: str = "") -> Memory:
         return self._memories.forget(memory, reason)
+
+    def forget_many(self, memories: Sequence[str | Memory], reason: str = "") -> list[Memory]:
+        """All as one commit, or none."""
+        return self._memories.forget_many(memories, reason)
 
     def restore(self, ref: str) -> Memory:
         return self._memories.restore(ref)
@@ -189,6 +239,10 @@ class Store:
         """Newest first, with the filters of `cards`."""
         return self._memories.memories(limit=limit, **filters)
 
+    def load_many(self, cards: Iterable[Card]) -> Iterator[Memory]:
+        """Those that are still there, and that the caller may see."""
+        return self._memories.load_many(cards)
+
     def forgotten(self, *, everywhere: bool = False, secret: bool = False) -> list[Memory]:
         return self._memories.forgotten(everywhere=everywhere, secret=secret)
 
@@ -199,9 +253,15 @@ class Store:
         """`fresh`, `changed` or `gone`, for a memory tied to files of this project."""
         return self._memories.freshness(memory)
 
-    def problems(self) -> list[Problem]:
-        """Files that are unreadable, hold a secret or were refused by a gate, in every repo."""
-        return self._memories.problems()
+    def problems(self, *, everywhere: bool = True) -> list[Problem]:
+        """Files that are unreadable, hold a secret or were refused by a gate."""
+        return self._memories.problems(everywhere=everywhere)
+
+    def waiting(self) -> Waiting:
+        store_dirs = self._memories.versioned_dirs()
+        writes, since = journal.waiting(self._memories.runtime)
+        causes = (store_dir.commit_failure or store_dir.git.busy() for store_dir in store_dirs if writes)
+        return Waiting(writes, since, next(filter(None, causes), ""))
 
     def import_lines(self, lines: Iterable[bytes | str]) -> exchange.Intake:
         return self._memories.import_lines(lines)
@@ -222,3 +282,11 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _side_branch(self) -> str:
+        branch = project.branch(self._memories.project)
+        return "" if branch == project.default_branch(self._memories.project) else branch
+
+
+def _noting_redaction(memory: Memory, given: list[Any]) -> Memory:
+    return replace(memory, was_redacted=True) if memory.store != SECRET and drafts.holds_secret(given) else memory

@@ -2,28 +2,26 @@
 
 import time
 from collections.abc import Collection
+from typing import Any
 
+from gitmem.api import Hit, Store
 from gitmem.cli.console import Console
 from gitmem.memory.cautions import cautions
+from gitmem.memory.enforcing import refusals
 from gitmem.memory.model import PERSONAL, SECRET, Card, Memory
 from gitmem.search.excerpt import marks
-from gitmem.store import journal
-from gitmem.store.memories import Memories
-from gitmem.store.searching import Hit
 from gitmem.text import age, count, one_line
 
 
-def headline(console: Console, card: Card | Memory, here: str, terms: Collection[str] = (), notes: str = "") -> str:
-    created = card.created if isinstance(card, Card) else card.created.timestamp()
-    expires = card.expires if isinstance(card, Card) else card.expires.timestamp() if card.expires else 0
-    facts = [
-        card.type,
-        age(created),
-        "pinned" * (card.pinned and card.store == PERSONAL),
-        "expired" * (0 < expires <= time.time()),
-        card.repo * (card.repo != here),
-        notes,
-    ]
+def headline(console: Console, item: Card | Memory, here: str, terms: Collection[str] = (), notes: str = "") -> str:
+    card = item if isinstance(item, Card) else item.card()
+    states = {
+        "pinned": card.pinned and card.store == PERSONAL,
+        "enforced": "enforce" in card.marks,
+        "expired": 0 < card.expires <= time.time(),
+        card.repo: card.repo != here,
+    }
+    facts = [card.type, age(card.created), *(state for state, holds in states.items() if holds), notes]
     id, about = one_line(card.id, 200), one_line(" · ".join(filter(None, facts)), 200)
     title = one_line(card.title, max(console.width - len(id) - len(about) - 4, 40))
     return f"{console.style(id, fg='cyan')}  {console.style(about, dim=True)}  {marked(console, title, terms)}"
@@ -52,24 +50,48 @@ def marked(console: Console, text: str, terms: Collection[str]) -> str:
     return text
 
 
-def report_saved(console: Console, store: Memories, memory: Memory, verb: str, as_json: bool) -> None:
-    if as_json:
-        console.json(memory.as_json() | ({"content": ""} if memory.store == SECRET else {}))
+def as_json(memory: Memory) -> dict[str, Any]:
+    """After a write, a secret's text is not printed back."""
+    hidden = {"content": ""} if memory.store == SECRET else {}
+    return memory.as_json() | hidden | {"redacted": memory.was_redacted}
+
+
+def report_saved(console: Console, store: Any, memory: Memory, verb: str, in_json: bool) -> None:
+    if in_json:
+        console.json(as_json(memory))
     else:
         console.say(memory.id)
         console.remark(f"{verb} {memory.path}")
+    if memory.was_redacted:
+        console.remark("A secret in it was redacted; to keep one, use --secret.")
     if proposal := memory.extra.get("proposed"):
         console.remark(f"It is kept for this project; the user can make it {proposal} in `gitmem review`.")
+    report_enforcing(console, memory)
     report_waiting(console, store)
 
 
-def report_waiting(console: Console, store: Memories) -> None:
-    if journal.waiting(store.runtime)[0] and (reason := store.personal.git.busy()):
-        console.remark(f"It is saved, and the commit waits: {reason.rstrip('.')}.")
+def report_enforcing(console: Console, memory: Memory) -> None:
+    if memory.enforced:
+        console.remark(f"It refuses: {refusals(memory) or 'nothing'}. To stop: gitmem set {memory.id} --no-enforce")
 
 
-def mention_problems(console: Console, store: Memories) -> None:
-    folders = [folder for folder in store.runtime.open_folders() if folder.repo in (store.repo, "_global")]
-    if problems := [problem for folder in folders for problem in folder.problems().values()]:
+def report_conflicts(console: Console, store: Store, memory: Memory) -> None:
+    cards = (card for id in memory.extra.get("conflicts", ()) for card in store.cards_with("id", str(id))[:1])
+    for other in store.load_many(cards):
+        console.remark(f"It may conflict with {other.id}: {other.title}")
+        console.remark(f"Both are kept. If that one is out of date: gitmem forget {other.id}")
+
+
+def report_waiting(console: Console, store: Any) -> None:
+    if cause := _front(store).waiting().cause:
+        console.remark(f"It is saved, and the commit waits: {cause.rstrip('.')}.")
+
+
+def mention_problems(console: Console, store: Any) -> None:
+    if problems := _front(store).problems(everywhere=False):
         more = f" ({count(len(problems) - 1, 'more file')} in `gitmem status`)" if problems[1:] else ""
         console.remark(one_line(f"Left out: {problems[0]}{more}", 1000))
+
+
+def _front(store: Any) -> Store:
+    return store if isinstance(store, Store) else Store.on(store.runtime, store.caller)

@@ -1,12 +1,16 @@
-"""The options that narrow a search, a list or an export."""
+"""Options and arguments that several commands share."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import click
 
+from gitmem.cli.console import Console, complete_id
+from gitmem.errors import GitmemError
 from gitmem.memory import markdown
+from gitmem.memory.model import TYPES
 
 _DAYS = {"h": 1 / 24, "d": 1, "w": 7, "mo": 30, "y": 365}
 
@@ -26,6 +30,7 @@ def _types(context: click.Context, parameter: click.Parameter, values: tuple[str
 
 
 def filter_options(command: Any) -> Any:
+    """Those that narrow a search, a list or an export."""
     for option in (
         click.option("--session", default="", metavar="ID", help="Only from this agent session."),
         click.option("--all", "everywhere", is_flag=True, help="In every repo."),
@@ -37,3 +42,46 @@ def filter_options(command: Any) -> Any:
     ):
         command = option(command)
     return command
+
+
+def type_option(purpose: str) -> Any:
+    return click.option(
+        "--type",
+        metavar="TYPE",
+        help=f"{purpose}: {', '.join(TYPES[:-1])}, or any name.",
+        shell_complete=lambda context, parameter, typed: [name for name in TYPES if name.startswith(typed)],
+    )
+
+
+def split_tags(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[str]:
+    return [tag for value in values for piece in value.split(",") if (tag := piece.strip().lstrip("# "))]
+
+
+def files_of(console: Console, paths: Sequence[str]) -> list[str]:
+    """From the caller's folder. A folder ends in a slash, by which it is known on machines that lack it."""
+    return [
+        f"{console.path(path)}/" if path.endswith("/") or console.path(path).is_dir() else str(console.path(path))
+        for path in paths
+    ]
+
+
+ids_argument = click.argument("refs", metavar="ID...", nargs=-1, shell_complete=complete_id)
+
+
+def ids_of(console: Console, refs: Sequence[str]) -> list[str]:
+    """`-` stands for the lines of stdin, as `list --ids` prints them."""
+    if not refs:
+        raise click.UsageError("Missing argument 'ID'.")
+    ids = [ref for ref in refs if ref != "-"]
+    if "-" in refs:
+        ids += filter(None, (line.strip() for line in text_of_stdin(console).splitlines()))
+    if not ids:
+        raise GitmemError("The input held no ids, so nothing was changed.")
+    return ids
+
+
+def text_of_stdin(console: Console) -> str:
+    try:
+        return console.stdin.read().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise GitmemError("The input is not UTF-8 text; convert it and try again.") from None

@@ -8,31 +8,45 @@ from gitmem.cli import display
 from gitmem.cli.console import Console, example, id_argument, json_option, optional_id_argument, repo_option
 from gitmem.cli.filters import filter_options
 from gitmem.memory.cautions import cautions
-from gitmem.memory.model import PERSONAL
-from gitmem.store import lookup
+from gitmem.memory.model import PERSONAL, Card
 from gitmem.text import clean
 
+_SHOWN = """id type repo tags importance pinned enforce created expires source session author files commands
+    notes path""".split()
 
-@click.command("list", epilog=example("gitmem list --type decision"))
+
+@click.command("list", epilog=example("gitmem list --type decision", "gitmem list --tag v1 --ids | gitmem forget -"))
 @click.option("--limit", type=click.IntRange(1), help="At most this many.")
 @filter_options
+@click.option("--sessions", is_flag=True, help="Session records too.")
+@click.option("--ids", is_flag=True, help="Print only ids, for another command to read.")
 @repo_option
 @json_option
 @click.pass_obj
-def list_(console: Console, /, limit: int | None, repo: str | None, as_json: bool, **filters: Any) -> None:
+def list_(
+    console: Console, /, limit: int | None, sessions: bool, ids: bool, repo: str | None, as_json: bool, **filters: Any
+) -> None:
     """List memories, newest first."""
-    store = console.memories(repo)
-    if as_json:
-        console.json([memory.as_json() for memory in store.memories(limit=limit, **filters)])
-    elif cards := list(store.memories(limit=limit, **filters)) if console.agent else store.cards(**filters)[:limit]:
-        for card in cards:
-            team = f"team {card.store}" if card.store != PERSONAL else ""
-            disputed = card.marks.get("disputed") if isinstance(card, tuple) else card.extra.get("disputed")
-            notes = " · ".join(filter(None, (team, disputed and "disputed")))
-            console.say(display.headline(console, card, store.repo, notes=notes))
-    else:
-        console.remark(f'No memories here ({store.repo}); add one with `gitmem remember "…"`, or try --all.')
-    display.mention_problems(console, store)
+    store = console.store(repo)
+    with store.one_look():
+        everything = store.cards(**filters)
+        wants_records = sessions or filters["types"] or filters["session"]
+        cards = [card for card in everything if wants_records or card.type != "session"][:limit]
+        if as_json:
+            console.json([memory.as_json() for memory in store.load_many(cards)])
+        else:
+            if console.agent:  # What an agent is shown passes the recall gates.
+                cards = [memory.card() for memory in store.load_many(cards)]
+            for card in cards:
+                console.say(card.id if ids else display.headline(console, card, store.repo, notes=_notes(card)))
+        if not everything and not as_json:
+            console.remark(f'No memories here ({store.repo}); add one with `gitmem remember "…"`, or try --all.')
+        display.mention_problems(console, store)
+
+
+def _notes(card: Card) -> str:
+    notes = {f"team {card.store}": card.store != PERSONAL, "disputed": "disputed" in card.marks}
+    return " · ".join(note for note, holds in notes.items() if holds)
 
 
 @click.command(epilog=example("gitmem show k3f9x2"))
@@ -42,7 +56,7 @@ def list_(console: Console, /, limit: int | None, repo: str | None, as_json: boo
 @click.pass_obj
 def show(console: Console, ref: str, repo: str | None, as_json: bool) -> None:
     """Print one memory, and those related to it."""
-    store = console.memories(repo)
+    store = console.store(repo)
     with store.one_look():
         memory = store.get(ref)
         freshness, related = store.freshness(memory), store.related(memory)
@@ -50,7 +64,7 @@ def show(console: Console, ref: str, repo: str | None, as_json: bool) -> None:
         return console.json(memory.as_json() | {"freshness": freshness, "related": [hit.memory.id for hit in related]})
     fields = memory.as_json() | {"notes": cautions(memory, freshness)}
     console.say(console.style(memory.title, bold=True))
-    for name in "id type repo tags importance pinned created expires source session author files notes path".split():
+    for name in _SHOWN:
         if value := fields[name]:
             shown = ", ".join(value) if isinstance(value, list) else str(value)
             console.say(f"{console.style(f'{name:10}', dim=True)}  {clean(shown)}")
@@ -66,6 +80,4 @@ def show(console: Console, ref: str, repo: str | None, as_json: bool) -> None:
 @click.pass_obj
 def path(console: Console, ref: str | None, repo: str | None) -> None:
     """Print a memory's file, or the personal store's folder."""
-    store = console.memories(repo)
-    store_dir, key = lookup.locate(store, ref) if ref else (store.personal, "")
-    console.say(str(store_dir.root / key))
+    console.say(str(console.store(repo).files.path(ref or "")))

@@ -2,14 +2,16 @@
 
 import json
 import re
+import tomllib
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
+import frontmatter
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
-from gitmem.errors import Unreadable
+from gitmem.errors import GitmemError, Unreadable
 from gitmem.text import timestamp
 
 MAX_HEADER_CHARS = 64 * 1024
@@ -19,6 +21,7 @@ MAX_NESTING = 16
 _LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _OPENING = re.compile(r"\s*^-{3,}[ \t]*\n", re.MULTILINE)
 _CLOSING = re.compile(r"^(?:-{3,}|\.{3})[ \t]*(?:\n|\Z)", re.MULTILINE)
+_TOML = re.compile(rf"\+\+\+[ \t]*\n(.{{0,{MAX_HEADER_CHARS}}}?)^\+\+\+[ \t]*(?:\n|\Z)", re.MULTILINE | re.DOTALL)
 _TITLE_LINE = re.compile(r"^title[ \t]*:[ \t]+([^\s\"'>|].*)$(?!\n[ \t]+\S)", re.MULTILINE | re.IGNORECASE)
 _REMARK = re.compile(r"(?<![ \t])[ \t]++#[^\n\"']*+\n\Z")
 _PLAIN = re.compile(r"[^\W\d][\w ./@+()'-]*(?<! )|(?=.*[g-z/-].*[a-z/-])\w[\w./-]*")
@@ -32,42 +35,70 @@ class Parts(NamedTuple):
     body: str
 
 
-def split(text: str) -> Parts:
-    """The text between the `---` lines, and the untouched text after them."""
-    opening = _OPENING.match(text)
-    if not opening:
-        return Parts("", text)
-    closing = _CLOSING.search(text, opening.end())
-    if not closing:
-        raise Unreadable("the front matter is never closed; add a `---` line after it")
-    if closing.start() - opening.end() > MAX_HEADER_CHARS:
-        raise Unreadable(f"the front matter is longer than {MAX_HEADER_CHARS:,} characters; move text to the body")
-    return Parts(text[opening.end() : closing.start()], text[closing.end() :])
+class Handler(YAMLHandler):
+    """python-frontmatter's YAML handler, made to keep every value as it was written and to name what is wrong."""
+
+    def detect(self, text: str) -> bool:
+        return bool(_OPENING.match(text) or _TOML.match(text))
+
+    def split(self, text: str) -> Parts:
+        """The text between the `---` lines, and the untouched text after them."""
+        opening = _OPENING.match(text)
+        if not opening:
+            return _split_toml(text)
+        closing = _CLOSING.search(text, opening.end())
+        if not closing:
+            raise Unreadable("the front matter is never closed; add a `---` line after it")
+        if closing.start() - opening.end() > MAX_HEADER_CHARS:
+            raise Unreadable(f"the front matter is longer than {MAX_HEADER_CHARS:,} characters; move text to the body")
+        return Parts(text[opening.end() : closing.start()], text[closing.end() :])
+
+    def load(self, fm: str, **kwargs: object) -> dict[str, Any]:
+        """The header's keys, in lower case."""
+        header = _TITLE_LINE.sub(lambda line: f"title: {_quoted(line[1].rstrip())}", fm)
+        try:
+            _check_shape(header)
+            fields = super().load(header, Loader=_LOADER) or {}
+        except yaml.YAMLError as error:
+            mark = getattr(error, "problem_mark", None)
+            problem = getattr(error, "problem", None) or "it holds a control character"
+            line = mark.line + 2 if mark else 1
+            raise Unreadable(f"the front matter is not valid YAML ({problem}); correct that line", line) from None
+        if not isinstance(fields, dict):
+            raise Unreadable("the front matter must be `key: value` lines; correct it or remove the `---` lines", 2)
+        return {str(key).lower(): value for key, value in fields.items()}
+
+    def export(self, metadata: Mapping[str, Any], **kwargs: object) -> str:
+        """One line a key. Empty values are left out."""
+        return "".join(f"{_flow(key)}: {_value(value)}\n" for key, value in metadata.items() if not _is_empty(value))
+
+    def format(self, post: frontmatter.Post, **kwargs: object) -> str:
+        header = self.export(post.metadata)
+        if len(header) > MAX_HEADER_CHARS:  # It could not be read back.
+            raise GitmemError(f"A memory's front matter holds at most {MAX_HEADER_CHARS:,} characters; give less.")
+        return join(header, post.content + "\n")
+
+
+_HANDLER = Handler()
+split, load, dump = _HANDLER.split, _HANDLER.load, _HANDLER.export
+
+
+def read(text: str) -> tuple[dict[str, Any], str]:
+    """The keys and the body."""
+    if not _HANDLER.detect(text):
+        return {}, text
+    fields, _ = frontmatter.parse(text, handler=_HANDLER)
+    return fields, split(text).body  # The library's own body has lost the indentation of its first line.
+
+
+def write(fields: Mapping[str, Any], body: str) -> str:
+    post = frontmatter.Post(body, _HANDLER)
+    post.metadata.update(fields)
+    return frontmatter.dumps(post)
 
 
 def join(header: str, body: str) -> str:
-    return f"---\n{header}---\n{body}" if header or _OPENING.match(body) else body
-
-
-def load(header: str) -> dict[str, Any]:
-    """The header's keys, in lower case."""
-    header = _TITLE_LINE.sub(lambda line: f"title: {_quoted(line[1].rstrip())}", header)
-    try:
-        _check_shape(header)
-        fields = YAMLHandler().load(header, Loader=_LOADER) or {}
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or "it holds a control character"
-        line = mark.line + 2 if mark else 1
-        raise Unreadable(f"the front matter is not valid YAML ({problem}); correct that line", line) from None
-    if not isinstance(fields, dict):
-        raise Unreadable("the front matter must be `key: value` lines; correct it or remove the `---` lines", 2)
-    return {str(key).lower(): value for key, value in fields.items()}
-
-
-def dump(fields: Mapping[str, Any]) -> str:
-    """One line a key. Empty values are left out."""
-    return "".join(f"{_flow(key)}: {_value(value)}\n" for key, value in fields.items() if not _is_empty(value))
+    return f"---\n{header}---\n{body}" if header or _HANDLER.detect(body) else body
 
 
 def change(header: str, fields: Mapping[str, Any]) -> str:
@@ -81,6 +112,15 @@ def change(header: str, fields: Mapping[str, Any]) -> str:
     if load(header) != expected:
         raise Unreadable("the front matter is laid out in a way gitmem cannot edit; put one key on each line", 2)
     return header
+
+
+def _split_toml(text: str) -> Parts:
+    """Hugo and Zola write TOML between `+++` lines. It is read as the same keys in YAML."""
+    found = _TOML.match(text)
+    try:
+        return Parts(dump(tomllib.loads(found[1])), text[found.end() :]) if found else Parts("", text)
+    except (ValueError, RecursionError):
+        return Parts("", text)
 
 
 def _splice(header: str, key: str, line: str) -> str:
@@ -129,7 +169,7 @@ def _flow(value: Any) -> str:
         case Mapping():
             return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
         case _:
-            return json.dumps(value)
+            return json.dumps(value, default=str)
 
 
 def _quoted(text: str) -> str:

@@ -1,6 +1,7 @@
 """A memory file's bytes to a `Memory`, and back."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -16,6 +17,10 @@ from gitmem.text import clean, one_line
 MAX_FILE_BYTES = 4 * 1024 * 1024
 
 _FENCE = re.compile(r"^ {0,3}(```|~~~)")
+_TITLE_LINES = 8
+_TITLE_MARK = re.compile(r"^(?:#{1,6}|title::)\s+")  # a heading, or Logseq's property
+_NOTION_ID = re.compile(r" [0-9a-f]{32}$")
+_SEPARATOR = re.compile(r"[,;](?![^{}]{0,200}\})")  # but not the comma in `*.{ts,tsx}`
 _TRUE, _FALSE = ("true", "yes", "on", "y", "1"), ("false", "no", "off", "n", "0")
 _LEVELS = {"low": 0.25, "medium": 0.5, "high": 0.8}
 _NULL = ("", "~", "null", "Null", "NULL")
@@ -25,12 +30,13 @@ def parse(data: bytes, key: str, *, root: Path = Path(), store: str = PERSONAL, 
     """Read the file at `key`, `memories/<repo>/<type>/<id>.md`. `modified` dates a file that has no `created`."""
     text = decode(data)
     _refuse_conflict_markers(text)
-    head, body = header.split(text)
-    fields = {name: value for name, value in header.load(head).items() if value not in _NULL or name == "title"}
+    fields, body = _read(text)
     if store != PERSONAL:  # Only the user may have gitmem refuse a tool call, and never a team.
         fields.pop("enforce", None)
     repo, type, id = Key.of(key)
     content = tidy(body)
+    if not fields.get("title") and "source" not in fields:  # gitmem's own files have a source.
+        fields["title"] = _name_of_note(id, content)
     try:
         return Memory(
             id=id,
@@ -64,11 +70,7 @@ def render(memory: Memory) -> bytes:
     }
     extra = {key: value for key, value in memory.extra.items() if key not in fields}
     extra |= {flag: True for flag in ("disputed", "enforce") if flag in extra}
-    head = header.dump(fields | extra)
-    data = header.join(head, memory.content + "\n").encode()
-    # What is written must read back.
-    if len(head) > header.MAX_HEADER_CHARS:
-        raise GitmemError(f"A memory's front matter holds at most {header.MAX_HEADER_CHARS:,} characters; give less.")
+    data = header.write(fields | extra, memory.content).encode()
     if len(data) > MAX_FILE_BYTES:
         raise GitmemError(f"A memory's file holds at most {MAX_FILE_BYTES >> 20} MB; split this one.")
     return data
@@ -78,6 +80,15 @@ def amend(data: bytes, fields: Mapping[str, Any], content: str | None = None) ->
     """The same file with some keys set (or removed, if empty) and perhaps a new body."""
     head, body = header.split(decode(data))
     return header.join(header.change(head, fields), body if content is None else tidy(content) + "\n").encode()
+
+
+def take_front_matter(text: str) -> tuple[dict[str, Any], str]:
+    """The keys at the top of a text that someone gave, and the rest. Lines that only look like them stay text."""
+    with suppress(Unreadable):
+        fields, body = _read(text.removeprefix("\ufeff"))
+        if fields and body.strip():
+            return fields, body
+    return {}, text
 
 
 def decode(data: bytes) -> str:
@@ -99,8 +110,23 @@ def tidy(content: str) -> str:
 
 
 def title_of(content: str) -> str:
-    first = content.lstrip().partition("\n")[0]
-    return one_line(re.sub(r"^#{1,6}\s+", "", first), 80)
+    """The first line that says something."""
+    lines = content.lstrip().split("\n", _TITLE_LINES)[:_TITLE_LINES]
+    first = next((line for line in lines if line.strip(" \t-+*_=")), lines[0])
+    return one_line(_TITLE_MARK.sub("", first), 80)
+
+
+def _name_of_note(name: str, content: str) -> str:
+    """Note apps know a note by its file's name, such as `Cache rules.md`, unless it opens with a title."""
+    is_chosen = " " in name or (name[:1].isupper() and name[1:2].islower())
+    if not is_chosen or _TITLE_MARK.match(content):
+        return ""
+    return _NOTION_ID.sub("", unicodedata.normalize("NFC", name))
+
+
+def _read(text: str) -> tuple[dict[str, Any], str]:
+    fields, body = header.read(text)
+    return {name: value for name, value in fields.items() if value not in _NULL or name == "title"}, body
 
 
 def fence_markers(content: str) -> str:
@@ -167,7 +193,9 @@ def _text(fields: dict[str, Any], key: str) -> str:
 
 def _list(fields: dict[str, Any], key: str) -> tuple[str, ...]:
     value = fields.pop(key, None) or []
-    items = value if isinstance(value, list | tuple) else re.split("[,;]", value) if isinstance(value, str) else [value]
+    if isinstance(value, str):
+        value = _SEPARATOR.split(value)
+    items = value if isinstance(value, list | tuple) else [value]
     if any(isinstance(item, list | dict) for item in items):
         raise BadValue(key, "a list of words, such as [a, b]")
     return tuple(filter(None, (one_line(str(item), 500) for item in items)))

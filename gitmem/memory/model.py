@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitmem.memory import mentions
+from gitmem.memory.key import Key
 from gitmem.text import timestamp
 
 TYPES = ("fact", "decision", "preference", "lesson", "procedure", "observation", "insight", "belief", "session")
@@ -47,7 +48,7 @@ class Card(NamedTuple):
     @property
     def key(self) -> str:
         """The file's path inside its git repository."""
-        return key_of(self.repo, self.type, self.id)
+        return Key(self.repo, self.type, self.id).path
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,11 +72,12 @@ class Memory:
     supersedes: tuple[str, ...] = ()
     extra: Mapping[str, Any] = field(default_factory=dict)  # every other key; scalars are strings
     revision: str = ""  # git's id for the file's bytes
+    was_redacted: bool = field(default=False, compare=False)  # only on what `remember` or `update` returns
 
     @property
     def key(self) -> str:
         """The file's path inside its git repository."""
-        return key_of(self.repo, self.type, self.id)
+        return Key(self.repo, self.type, self.id).path
 
     @property
     def commands(self) -> tuple[str, ...]:

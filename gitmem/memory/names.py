@@ -31,6 +31,11 @@ def is_safe(name: str) -> bool:
     return bool(_SAFE.fullmatch(name)) and not _RESERVED.match(name)
 
 
+def folded(name: str) -> str:
+    """Equal for names that macOS takes for the same."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def folder_name(name: str, what: str) -> str:
     """A repo or type as the user gave it, in the one spelling that its folder has."""
     folder = re.sub(r"\s+", "-", unicodedata.normalize("NFC", name).strip().lower()).replace("/", "--")

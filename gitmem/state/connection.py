@@ -8,35 +8,28 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from gitmem.errors import Busy
 
-def _connect(path: Path) -> sqlite3.Connection:
-    """In a home that may only be read, as from an agent's sandbox, a copy in memory keeps searches working."""
-    options: dict[str, Any] = {"timeout": 10, "isolation_level": None, "check_same_thread": False}
-    try:
-        path.with_suffix(".lock").open("ab").close()
-    except OSError as error:
-        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
-            raise
-        access = "mode=ro" if Path(f"{path}-shm").exists() else "immutable=1"
-        copy: sqlite3.Connection = sqlite3.connect(":memory:", **options)
-        with closing(sqlite3.connect(f"{path.as_uri()}?{access}", uri=True)) as original:
-            original.backup(copy)
-        return copy
-    connection: sqlite3.Connection = sqlite3.connect(path, **options)
-    return connection
+
+def is_damage(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class Connection:
     """Safe to share between threads; other processes may have the file open too."""
 
     def __init__(self, path: Path) -> None:
+        self.path = path
         self._lock = threading.RLock()
-        self._connection = _connect(path)
-        self._connection.row_factory = sqlite3.Row
-        self._connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;")
+        self._connect()
 
     def run(self, sql: str, *values: Any) -> list[sqlite3.Row]:
         with self._lock:
+            try:
+                return self._connection.execute(sql, values).fetchall()
+            except sqlite3.DatabaseError as error:
+                if self._connection.in_transaction or not self._recovered_from(error):
+                    raise
             return self._connection.execute(sql, values).fetchall()
 
     def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
@@ -49,9 +42,14 @@ class Connection:
             if self._connection.in_transaction:
                 yield
                 return
-            with self._connection:
-                self._connection.execute("BEGIN IMMEDIATE")
-                yield
+            try:
+                with self._connection:
+                    self._connection.execute("BEGIN IMMEDIATE")
+                    yield
+            except sqlite3.DatabaseError as error:
+                if self._recovered_from(error):
+                    raise Busy(f"{self.path} was damaged and has just been rebuilt; try again.") from None
+                raise
 
     def erase_deleted(self) -> None:
         """Deleted rows are zeroed in the main file, but linger in the write-ahead log until this runs."""
@@ -60,3 +58,28 @@ class Connection:
     def close(self) -> None:
         with self._lock:
             self._connection.close()
+
+    def _recovered_from(self, error: sqlite3.DatabaseError) -> bool:
+        return False
+
+    def _connect(self) -> None:
+        """In a home that may only be read, as from an agent's sandbox, a copy in memory keeps searches working."""
+        self.is_copy = not _may_write(self.path.with_suffix(".lock"))
+        self._connection = sqlite3.connect(
+            ":memory:" if self.is_copy else self.path, timeout=10, isolation_level=None, check_same_thread=False
+        )
+        self._connection.row_factory = sqlite3.Row
+        if self.is_copy and self.path.exists():
+            access = "mode=ro" if Path(f"{self.path}-shm").exists() else "immutable=1"
+            with closing(sqlite3.connect(f"{self.path.as_uri()}?{access}", uri=True)) as original:
+                original.backup(self._connection)
+
+
+def _may_write(path: Path) -> bool:
+    try:
+        path.open("ab").close()
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+            raise
+        return False
+    return True

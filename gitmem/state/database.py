@@ -2,12 +2,16 @@
 
 import json
 import pkgutil
+import sqlite3
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from gitmem.errors import GitmemError
 from gitmem.locks import Lock
-from gitmem.state.connection import Connection
+from gitmem.state import recovery
+from gitmem.state.connection import Connection, is_damage
 from gitmem.state.table import Purged, Table
 
 VERSION = 2
@@ -25,11 +29,17 @@ CREATE TABLE IF NOT EXISTS forgotten (id TEXT PRIMARY KEY, time REAL) WITHOUT RO
 class Database(Connection):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        if self._version() < VERSION:
-            # Switching to WAL fails at once, without waiting, if two processes try together.
-            with Lock(path.with_suffix(".lock")).held():
-                self.run("PRAGMA journal_mode = WAL")
-                self._upgrade()
+        self._file_lock = Lock(path.with_suffix(".lock"))  # held to upgrade the file or to replace it
+        self._inode = self._inode_now()
+        self._is_recovering = False
+        self._prepare()
+
+    def reopen_if_replaced(self) -> None:
+        """Another process may have recovered the file since this one opened it."""
+        if self._inode_now() not in (self._inode, None):
+            with self._lock:
+                self._reopen()
+                self._prepare()
 
     def tables(self) -> list[Table]:
         """Found and not listed, so that none can be left out of a purge."""
@@ -47,6 +57,8 @@ class Database(Connection):
             for table in self.tables():
                 table.erase(purged)
         self.erase_deleted()
+        for file in recovery.kept_files(self.path):  # Nothing can be taken out of a damaged file.
+            file.unlink()
 
     def rename_store(self, old: str, new: str) -> None:
         """Version 1 knew a store by its name. Its rows take the store's identity when that is first opened."""
@@ -59,9 +71,20 @@ class Database(Connection):
     def _version(self) -> int:
         return int(self.run("PRAGMA user_version")[0][0])
 
+    def _prepare(self) -> None:
+        for pragma in ("synchronous = NORMAL", "fullfsync = ON", "secure_delete = ON"):
+            self.run(f"PRAGMA {pragma}")
+        if self._version() > VERSION:
+            raise GitmemError(f"{self.path} was written by a newer gitmem; upgrade gitmem to use this home.")
+        if self._version() < VERSION:
+            # Switching to WAL fails at once, without waiting, if two processes try together.
+            with nullcontext() if self.is_copy else self._file_lock.held():
+                self.run("PRAGMA journal_mode = WAL")
+                self._upgrade()
+
     def _upgrade(self) -> None:
         with self.transaction():
-            if self._version() == VERSION:
+            if (version := self._version()) == VERSION:
                 return
             for statement in _SCHEMA.split(";"):
                 self.run(statement)
@@ -71,6 +94,40 @@ class Database(Connection):
                 table.carry_over(released)
             self.run("DROP TABLE released_forgotten")
             self.run(f"PRAGMA user_version = {VERSION}")
+            if version == 0 and not self._is_recovering:
+                recovery.tell_of_lost_teams(self)
+
+    def _recovered_from(self, error: sqlite3.DatabaseError) -> bool:
+        """Move a damaged file aside, and go on with a new one that holds whatever could still be read."""
+        if not is_damage(error) or self.is_copy or self._is_recovering:
+            return False
+        self._is_recovering = True
+        try:
+            with self._file_lock.held():
+                is_ours = self._inode_now() == self._inode  # Otherwise another process was first.
+                self.close()
+                kept = recovery.move_aside(self.path) if is_ours else None
+                self._reopen()
+                if kept:
+                    self.run("PRAGMA journal_mode = WAL")
+                    recovery.salvage(kept, self)
+                self._prepare()
+                if kept:
+                    recovery.tell(self, kept)
+        finally:
+            self._is_recovering = False
+        return True
+
+    def _reopen(self) -> None:
+        self.close()
+        self._connect()
+        self._inode = self._inode_now()
+
+    def _inode_now(self) -> int | None:
+        try:
+            return self.path.stat().st_ino
+        except FileNotFoundError:
+            return None
 
     def get(self, key: str, default: Any = None) -> Any:
         rows = self.run("SELECT value FROM state WHERE key = ?", key)

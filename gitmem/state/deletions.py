@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from gitmem.state.table import Records
+from gitmem.memory.key import Key
+from gitmem.state.table import Purged, Records
 
 
 class Deletion(NamedTuple):
@@ -27,3 +28,9 @@ class Deletions(Records[Deletion]):
             self.put("waiting", Deletion(paths))
         elif self.waiting():
             self.delete("waiting")
+
+    def erase(self, purged: Purged) -> None:
+        deletions = Deletions(self.database, purged.store)
+        waiting = deletions.waiting()
+        if (rest := [path for path in waiting if Key.of(path).id not in purged.ids]) != waiting:
+            deletions.set_waiting(rest)

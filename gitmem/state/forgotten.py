@@ -29,10 +29,10 @@ class Forgotten(Table):
     def remove(self, ids: Iterable[str]) -> None:
         self.database.run_many("DELETE FROM forgotten WHERE store = ? AND id = ?", [(self.store, id) for id in ids])
 
-    def stays_gone(self, id: str) -> bool | None:
-        """None if this machine knows nothing of it."""
+    def time_of(self, id: str) -> float | None:
+        """0 if it may return, and None if this machine knows nothing of it."""
         rows = self.database.run("SELECT time FROM forgotten WHERE store = ? AND id = ?", self.store, id)
-        return rows[0]["time"] != _MAY_RETURN if rows else None
+        return float(rows[0]["time"]) if rows else None
 
     def starting_with(self, prefix: str) -> dict[str, float]:
         """When each of the ids that stay gone was forgotten."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from gitmem.memory.model import PERSONAL
-from gitmem.state.table import Records
+from gitmem.state.table import Purged, Records
 
 
 class Head(NamedTuple):
@@ -21,6 +21,9 @@ class Heads(Records[Head]):
         for name in (PERSONAL, *released.get("teams", {})) if released else ():
             head = Head(released.get(f"head:{name}", ""), released.get(f"moved:{name}", ""))
             Heads(self.database, name).put(name, head)
+
+    def erase(self, purged: Purged) -> None:
+        """It holds nothing of any memory."""
 
     def knows_any(self, name: str) -> bool:
         """Whether this home has ever committed to a store of that name."""

@@ -80,7 +80,7 @@ class Journal(Table):
         """A write that only quotes the text stays until it is committed, since it belongs to another memory."""
         for row in self.database.run("SELECT * FROM journal"):
             key, text = Key.of(row["key"]), f"{row['message']}\n{(row['data'] or b'').decode(errors='replace')}"
-            is_purged = row["store"] == purged.store and key.id in purged.ids and key.repo in purged.repos
+            is_purged = row["store"] == purged.store and key.id in purged.ids
             holds_turn = any(f"<!-- turn {turn} " in text for _, turn in purged.turns)
             if is_purged or holds_turn or (row["committed"] and purged.is_quoted_in(text)):
                 self.database.run("DELETE FROM journal WHERE seq = ?", row["seq"])

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from gitmem.state.table import Records
+from gitmem.memory.key import Key
+from gitmem.state.table import Purged, Records
 
 
 class Refusal(NamedTuple):
@@ -22,3 +23,9 @@ class Refusals(Records[Refusal]):
             if name.startswith("refused:"):
                 _, store, key = name.split(":", 2)
                 Refusals(self.database, store).put(key, Refusal(**refusal))
+
+    def erase(self, purged: Purged) -> None:
+        refusals = Refusals(self.database, purged.store)
+        for path, refusal in refusals.all().items():
+            if purged.covers([Key.of(path).id, refusal.reason]):
+                refusals.delete(path)

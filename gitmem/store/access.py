@@ -1,6 +1,7 @@
 """One caller's view of a home: who asks, from which project, and what that lets them see."""
 
 import re
+import socket
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,10 +14,11 @@ from gitmem.errors import GitmemError, Refused
 from gitmem.home import expand
 from gitmem.index.model import Model, shared
 from gitmem.memory.model import GLOBAL, PERSONAL, SECRET
-from gitmem.memory.names import folder_name
+from gitmem.memory.names import folded, folder_name
 from gitmem.project import Project, is_excluded, locate
 from gitmem.state.heads import Heads
 from gitmem.state.machine import Machine
+from gitmem.state.teams import Memberships
 from gitmem.store import identity
 from gitmem.store.folder import Folder
 from gitmem.store.runtime import Runtime
@@ -38,6 +40,7 @@ class Caller(NamedTuple):
     deadline: float = 0  # on the monotonic clock; a host is waiting
     request: str = ""  # the same when one command is run again after a crash, so that it saves under the same id
     agent_marker: str = ""  # the environment variable that made it an agent
+    branch: str = ""  # of the project, if it is not the default one
 
     @property
     def is_hook(self) -> bool:
@@ -54,6 +57,7 @@ class Access:
         self.caller = caller
         self.home = runtime.home
         self.database = runtime.database
+        self.database.reopen_if_replaced()
         self.in_batch = False
 
     @property
@@ -70,7 +74,7 @@ class Access:
         if not self.caller.repo:
             return self._project_repo()
         named = folder_name(self.caller.repo, "repo")
-        repo = next((repo for repo in self.personal.repos() if repo.lower() == named), named)
+        repo = next((repo for repo in self.personal.repos() if folded(repo) == folded(named)), named)
         if self.caller.agent_marker and repo != self._project_repo():
             self.require_user("use another project's memories")
         return repo
@@ -90,8 +94,8 @@ class Access:
 
     @cached_property
     def machine(self) -> str:
-        """A random name for this home, by which `undo` knows its own commits."""
-        return Machine(self.database).mark()
+        """The host's name, for people, and this home's random mark, by which `undo` knows its own commits."""
+        return f"{socket.gethostname().partition('.')[0]} ({Machine(self.database).mark()})"
 
     @cached_property
     def host_files(self) -> set[Path]:
@@ -115,7 +119,7 @@ class Access:
 
     def teams(self) -> dict[str, dict[str, str]]:
         """For each joined team, its folder for each of my repos that it is attached to."""
-        return dict(self.database.get("teams", {}))
+        return Memberships(self.database).joined()
 
     def team_places(self) -> list[tuple[StoreDir, str]]:
         return [(self.store_dir(team), repos[self.repo]) for team, repos in self.teams().items() if self.repo in repos]

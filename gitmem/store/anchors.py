@@ -9,9 +9,11 @@ import re
 import stat
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
+from gitmem.memory.mentions import covers, is_pattern
 from gitmem.memory.model import Memory
 
 MAX_FILES = 12
@@ -43,17 +45,35 @@ def anchor(content: str, files: Sequence[str], root: Path) -> tuple[tuple[str, .
         lambda path: " " if _trimmed(path[0]) in named else path[0], _LINE_NUMBER.sub(_extension, content)
     )
     words = tuple(dict.fromkeys(_words(prose)))[:MAX_CANDIDATES]
-    seen = [name for name in names[:MAX_FILES] if os.path.exists(root / name)]
+    seen = [name for name in names[:MAX_FILES] if exists(name, root)]
     return names, {name: _held(read_text(root / name) or "", words)[:MAX_WORDS] for name in seen}
 
 
 def relative(path: str, root: Path) -> str:
-    """The path from `root` with forward slashes, or "" if it leads outside, by a symbolic link or otherwise."""
+    """The path from `root` with forward slashes, or "" if it leads outside, by a symbolic link or otherwise.
+
+    A folder keeps the slash at its end.
+    """
     try:
         inside = Path(os.path.realpath(root / path.replace("\\", "/"))).relative_to(os.path.realpath(root))
     except (ValueError, OSError):
         return ""
-    return inside.as_posix() if inside.parts and inside.parts[0] != ".git" else ""
+    if not inside.parts or inside.parts[0] == ".git":
+        return ""
+    return f"{inside.as_posix()}/" if path.endswith(("/", "\\")) else inside.as_posix()
+
+
+def exists(name: str, root: Path) -> bool:
+    """Whether a file or folder is there, or something that a glob takes in.
+
+    A glob that reaches into subfolders counts as there while the folder that it starts from is,
+    since a hook has no time to walk a project.
+    """
+    parts = name.rstrip("/").split("/")
+    folder = "/".join(takewhile(lambda part: not is_pattern(part), parts))
+    if not is_pattern(name.rstrip("/")) or not folder or "/".join(parts[:-1]) != folder:
+        return os.path.exists(root / folder)
+    return os.path.isdir(root / folder) and any(covers(name, f"{folder}/{each}") for each in os.listdir(root / folder))
 
 
 def anchors_of(memory: Memory) -> dict[str, tuple[str, ...]]:
@@ -92,6 +112,8 @@ class Freshness:
         return {name: self._lost(root, name, words) for name, words in anchors.items() if _stays_inside(name)}
 
     def _lost(self, root: Path, name: str, words: tuple[str, ...]) -> tuple[str, ...] | None:
+        if is_pattern(name):
+            return () if exists(name, root) else None
         try:
             status = os.stat(os.path.join(root, name))
         except (OSError, ValueError):

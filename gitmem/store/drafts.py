@@ -1,5 +1,6 @@
 """Turning what a caller asks for into the bytes of a file: cleaned, redacted and within the caller's rights."""
 
+import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,11 +10,12 @@ from gitmem.errors import Conflict, GitmemError, Unreadable
 from gitmem.memory import markdown
 from gitmem.memory.echo import without_echo
 from gitmem.memory.header import MAX_NESTING
-from gitmem.memory.model import GLOBAL, PERSONAL, SECRET, Memory, blob_id, key_of, moment
+from gitmem.memory.key import Key
+from gitmem.memory.model import GLOBAL, PERSONAL, SECRET, Memory, blob_id, moment
 from gitmem.memory.names import folder_name, new_id
 from gitmem.redact import find, redact
 from gitmem.store.access import Access
-from gitmem.store.anchors import anchor
+from gitmem.store.anchors import anchor, relative
 from gitmem.store.store_dir import StoreDir
 from gitmem.text import clean
 
@@ -39,20 +41,23 @@ def new(
     id: str = "",
     seed: str = "",
     tie: bool = True,
+    keys: Mapping[str, Any] | None = None,
     **fields: Any,
 ) -> Draft:
-    """`fields` are front matter keys. `seed` makes the id repeatable; `tie` links the text to the project's code.
+    """`fields` are front matter keys, and so are `keys`, which may have any name and come from anyone.
 
-    `enforce` is left out, so that no import or agent can carry it in. The user's own call adds it with `enforced`.
+    `seed` makes the id repeatable; `tie` links the text to the project's code.
+    `enforce` is left out, so that no import or agent can carry it in. The user's own call adds it afterwards.
     """
     secret, caller = store == SECRET, access.caller
     content = _content(without_echo(content) if caller.agent else content, secret)
-    fields = {"created": moment(time.time()), "source": caller.source, "session": caller.session} | {
-        key: value if secret else scrub(value)
-        for key, value in fields.items()
-        if value is not None and key.lower() != "enforce"
-    }
     repo, type = repo or access.repo, folder_name(type, "type")
+    given = {key.lower(): value for key, value in [*(keys or {}).items(), *fields.items()] if value is not None}
+    given.pop("enforce", None)
+    fields = {"created": moment(time.time()), "source": caller.source, "session": caller.session}
+    if caller.branch and (store, repo) == (PERSONAL, access.repo):
+        given.setdefault("branch", caller.branch)
+    fields |= given if secret else scrub(given)
     if caller.agent:
         fields |= _as_agent(access, store, repo, type, fields)
         store, repo = PERSONAL, access.repo
@@ -60,16 +65,17 @@ def new(
         fields |= _ties(access, content, repo, _typed(fields, content)["files"] if fields.get("files") else ())
     # A secret's first words would otherwise show in its file name and in every listing.
     typed = _typed(fields if fields.get("title") or not secret else fields | {"title": "Secret"}, content)
-    id = id or new_id("secret" if secret else typed["title"], seed)
+    store_dir = access.store_dir(store)
+    repo, type, id = store_dir.spelled(Key(repo, type, id or new_id("secret" if secret else typed["title"], seed)))
     memory = Memory(id=id, repo=repo, type=type, store=store, content=content, **typed)
-    store_dir, data = access.store_dir(store), markdown.render(memory)
+    data = markdown.render(memory)
     if memory.extra or (not secret and find(data.decode())):
         return _parsed(store_dir, memory.key, data)
     return Draft(replace(memory, path=store_dir.root / memory.key, revision=blob_id(data)), data)
 
 
-def enforced(access: Access, draft: Draft) -> Draft:
-    data = markdown.amend(draft.data, {"enforce": True})
+def with_keys(access: Access, draft: Draft, **fields: Any) -> Draft:
+    data = markdown.amend(draft.data, fields)
     return _parsed(access.store_dir(draft.memory.store), draft.memory.key, data)
 
 
@@ -89,11 +95,11 @@ def revised(
         if memory.title == markdown.title_of(memory.content) and memory.type != "session":
             fields.setdefault("title", None)
     if (content is not None or "files" in fields) and memory.type != "session" and not secret:
-        fields = _ties(access, content or memory.content, memory.repo, fields.pop("files", memory.files)) | fields
+        fields = _ties(access, content or memory.content, memory.repo, fields.pop("files", memory.files) or ()) | fields
     if access.caller.agent:
         fields["by"] = "agent"
-    key = replace(memory, type=folder_name(type, "type") if type else memory.type, repo=repo or memory.repo).key
-    return _parsed(store_dir, key, markdown.amend(data, fields, content))._replace(replaces=memory)
+    key = store_dir.spelled(Key(repo or memory.repo, folder_name(type, "type") if type else memory.type, memory.id))
+    return _parsed(store_dir, key.path, markdown.amend(data, fields, content))._replace(replaces=memory)
 
 
 def exact(access: Access, store: str, key: str, data: bytes, replaces: Memory | None = None) -> Draft:
@@ -106,12 +112,12 @@ def typed_in(access: Access, data: bytes, template: bytes, type: str, everywhere
     hints = [line for line in template.decode().splitlines(True) if line.startswith(("#  ", "<!--"))]
     text = "".join(line for line in scrub(markdown.decode(data)).splitlines(True) if line not in hints)
     repo = GLOBAL if everywhere else access.repo
-    parsed = markdown.parse(text.encode(), key_of(repo, type, "note"), modified=time.time())
+    parsed = markdown.parse(text.encode(), Key(repo, type, "note").path, modified=time.time())
     title = None if parsed.title == markdown.title_of(parsed.content) else parsed.title
     fields = {"title": title, "created": parsed.created, "source": parsed.source or access.caller.source}
     fields |= _ties(access, parsed.content, repo, parsed.files)
     data = markdown.amend(text.encode(), fields, _content(parsed.content, secret=False))
-    return _parsed(access.personal, key_of(repo, type, new_id(parsed.title)), data)
+    return _parsed(access.personal, access.personal.spelled(Key(repo, type, new_id(parsed.title))).path, data)
 
 
 def as_gate_left_it(access: Access, draft: Draft, changes: Mapping[str, Any]) -> Draft:
@@ -135,6 +141,18 @@ def changed_meanwhile(memory: Memory) -> GitmemError:
     return Conflict(f"{memory.id} changed in the meantime, so nothing was written; read it again and retry.")
 
 
+def holds_secret(value: Any) -> bool:
+    """Whether `scrub` would hide any of it."""
+    if isinstance(value, list | tuple):
+        return any(map(holds_secret, value))
+    return isinstance(value, str) and scrub(value) != clean(value)
+
+
+def check_size(content: str) -> None:
+    if len(content) > MAX_CONTENT_CHARS:
+        raise GitmemError(f"A memory holds at most {MAX_CONTENT_CHARS:,} characters; split this one.")
+
+
 def scrub(value: Any, depth: int = 0) -> Any:
     if depth > MAX_NESTING:
         raise GitmemError(f"A value nests more than {MAX_NESTING} levels; flatten it.")
@@ -149,8 +167,7 @@ def scrub(value: Any, depth: int = 0) -> Any:
 
 
 def _content(content: str, secret: bool) -> str:
-    if len(content) > MAX_CONTENT_CHARS:
-        raise GitmemError(f"A memory holds at most {MAX_CONTENT_CHARS:,} characters; split this one.")
+    check_size(content)
     content = markdown.tidy(content) if secret else redact(markdown.tidy(content))
     if not content:
         raise GitmemError("There is nothing to remember; give some text.")
@@ -175,10 +192,13 @@ def _parsed(store_dir: StoreDir, key: str, data: bytes) -> Draft:
 
 def _ties(access: Access, content: str, repo: str, files: Sequence[str]) -> dict[str, Any]:
     root = access.project.root
-    if not root or access.caller.repo or repo not in (access.repo, *(place for _, place in access.team_places())):
+    if not root or access.caller.repo:
         return {"files": files}
+    if repo not in (access.repo, *(place for _, place in access.team_places())):
+        # It holds in other projects too, so this one's code can neither bear it out nor tell against it.
+        return {"files": [relative(file, root) or file if os.path.isabs(file) else file for file in files]}
     found, anchors = anchor(content, files, root)
-    return {"files": found, "anchors": anchors} if found or files else {"files": ()}
+    return {"files": found, "anchors": anchors} if found or files else {"files": (), "anchors": None}
 
 
 def _as_agent(access: Access, store: str, repo: str, type: str, fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, BinaryIO
 
 from gitmem.errors import GitmemError
+from gitmem.git.log import changes
 from gitmem.memory.model import Memory, digest_of
 from gitmem.memory.names import folder_name, is_safe, suffix
 from gitmem.store import drafts, forgetting, hand_edits, writing
@@ -18,7 +19,6 @@ MAX_LINE_BYTES = 8 * 1024 * 1024
 IMPORT_SUBJECT = "Import "
 _FEW, _BATCH = 250, 10_000
 _KEYS = "title tags importance created source session files author pinned expires supersedes".split()
-_ARGUMENTS = ("access", "content", "type", "store", "repo", "id", "seed", "tie")
 
 
 class Intake:
@@ -110,20 +110,19 @@ def _record(line: bytes) -> dict[str, Any]:
 def _draft(access: Access, record: dict[str, Any], intake: Intake) -> Draft:
     repo = access.repo if access.caller.repo or "repo" not in record else folder_name(str(record["repo"]), "repo")
     extra = record["extra"] if isinstance(record.get("extra"), dict) else {}
-    fields = {key: value for key, value in extra.items() if key not in _ARGUMENTS}
-    fields = drafts.scrub(fields | {key: record[key] for key in _KEYS if key in record})
+    fields = drafts.scrub(extra | {key: record[key] for key in _KEYS if key in record})
+    if record.get("commands"):
+        fields["commands"] = drafts.scrub(record["commands"])
     type, id = str(record.get("type", "fact")), drafts.scrub(str(record.get("id", "")))
     # Whatever differs between two records gives them different ids, so they are never merged.
     seed = json.dumps([repo, type, id, record["content"], fields], sort_keys=True)
     kept = id if is_safe(id) else ""
-    draft = drafts.new(access, record["content"], type=type, repo=repo, id=kept, seed=seed, tie=False, **fields)
+    draft = drafts.new(access, record["content"], type=type, repo=repo, id=kept, seed=seed, tie=False, keys=fields)
     return _beside_namesake(access, draft, seed, intake) if kept else draft
 
 
 def _beside_namesake(access: Access, draft: Draft, seed: str, intake: Intake) -> Draft:
     """Another text under a taken id gets an id of its own, unless it is just an earlier version of that memory."""
-    from gitmem.git.log import changes
-
     memory, git = draft.memory, access.personal.git
     if intake.holds(memory.repo, memory.id) in (None, digest := digest_of(memory.content)):
         return draft

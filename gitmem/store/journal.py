@@ -14,8 +14,9 @@ from gitmem.memory.model import blob_id
 from gitmem.memory.names import suffix
 from gitmem.state.heads import Head, Heads
 from gitmem.state.journal import Journal, Write
+from gitmem.state.team_texts import TeamTexts
 from gitmem.store.runtime import Runtime
-from gitmem.store.store_dir import StoreDir
+from gitmem.store.store_dir import StoreDir, is_memory_path
 
 _TOGETHER = 50  # commits that are made at once; their trees are held in memory
 
@@ -49,7 +50,12 @@ def note(
     batch, now, said = suffix(length=12), time.time(), json.dumps(message._asdict())
     bases = {key: _id(before[key]) if before else store_dir.git.blob_id(key) for key in changes}
     writes = (Write(batch, now, key, bases[key], _id(data), said, data) for key, data in changes.items())
-    _journal(runtime, store_dir).add(writes)
+    with runtime.database.transaction():
+        _journal(runtime, store_dir).add(writes)
+        if store_dir.is_team:  # The user need not accept what they wrote themselves.
+            texts = TeamTexts(runtime.database, store_dir.identity)
+            for key in filter(is_memory_path, changes):
+                texts.written(key, bases[key], _id(changes[key]))
     return batch
 
 

@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TypeVar
 
 from gitmem.errors import GitmemError, NotFound, Unreadable
-from gitmem.memory.model import Card, Memory, id_of
+from gitmem.memory.key import Key
+from gitmem.memory.model import Card, Memory
+from gitmem.memory.names import folded
 from gitmem.store import hand_edits
 from gitmem.store.access import Access
 from gitmem.store.folder import Field, Folder
@@ -28,39 +31,56 @@ def get(access: Access, ref: str) -> Memory:
 def locate(access: Access, ref: str) -> tuple[StoreDir, str]:
     """The nearest match: this project before the others. Finds unreadable files too."""
     with access.one_look():
-        cards = cards_with(access, "id", ref) or [
-            card
-            for card in cards_with(access, "id", id_of(ref))
-            if f"{access.store_dir(card.store).root}/{card.key}" == ref
-        ]
-        if cards and all(card.store != cards[0].store for card in cards[1:]):
-            return access.store_dir(cards[0].store), cards[0].key
+        if card := _named_exactly(access, ref):
+            return access.store_dir(card.store), card.key
         for exactly in (True, False):
             for folders in _circles(access):
-                files = ((f.store_dir, key) for f in folders for key in f.paths())
-                if found := pick(
-                    access, ref, ((store_dir, key, (store_dir, key)) for store_dir, key in files), exactly
-                ):
+                files = ((f.store_dir, key, (f.store_dir, key)) for f in folders for key in f.paths())
+                if found := pick(access, ref, files, exactly):
                     return found[0]
     raise not_found(ref)
 
 
 def pick(access: Access, ref: str, candidates: Iterable[tuple[StoreDir, str, T]], exactly: bool) -> list[T]:
-    """At most one of the candidates: by path, id or suffix if `exactly`, else by prefix."""
+    """At most one of the candidates: by path, id or suffix if `exactly`, else by prefix.
+
+    Letter case and the way that accents are encoded count only where they tell two candidates apart.
+    """
     name = ref.strip().replace(os.sep, "/").removesuffix(".md")
-    absolute = os.path.abspath(os.path.join(access.caller.cwd or "/", name)) + ".md"
     if not name:
         return []
+    plain = folded(name)
     if exactly:
-        endings = (f"/{name}.md", f"-{name}.md")
-        found = [c for c in candidates if f"/{c[1]}".endswith(endings) or f"{c[0].root}/{c[1]}" == absolute]
-        found = [c for c in found if f"/{c[1]}".endswith(endings[0])] or found
+        absolute = folded(os.path.abspath(os.path.join(access.caller.cwd or "/", name)).replace(os.sep, "/") + ".md")
+        ending = plain.rpartition("/")[2] + ".md"
+        found = [
+            (store_dir, key, item)
+            for store_dir, key, item in candidates
+            if (path := folded(f"/{key}")).endswith(ending)
+            and (
+                path.endswith((f"/{plain}.md", f"-{plain}.md")) or folded(store_dir.root.as_posix()) + path == absolute
+            )
+        ]
+        found = [each for each in found if folded(f"/{each[1]}").endswith(f"/{plain}.md")] or found
+        found = [each for each in found if f"/{each[1]}".endswith(f"/{name.rpartition('/')[2]}.md")] or found
     else:
-        found = [c for c in candidates if id_of(c[1]).startswith(name)]
+        found = [each for each in candidates if folded(Key.of(each[1]).id).startswith(plain)]
     if len({key for _, key, _ in found}) > 1:
         names = ", ".join(key.removesuffix(".md") for _, key, _ in found[:5])
         raise GitmemError(f"{ref!r} matches {len(found)} memories ({names}); give more of the id, or its path.")
     return [item for _, _, item in found[:1]]
+
+
+def _named_exactly(access: Access, ref: str) -> Card | None:
+    """A whole id, a whole path or a suffix is found without going through every name."""
+    namesakes = cards_with(access, "id", Path(ref).stem)
+    cards = (
+        cards_with(access, "id", ref)
+        or [card for card in namesakes if str(access.store_dir(card.store).root / card.key) == ref]
+        or [card for card in cards_with(access, "suffix", ref) if card.id.endswith(f"-{ref}")]
+    )
+    is_clear = cards and all(card.store != cards[0].store and card.id == cards[0].id for card in cards[1:])
+    return cards[0] if is_clear else None
 
 
 def cards_with(access: Access, field: Field, value: str) -> list[Card]:

@@ -13,8 +13,9 @@ from gitmem.errors import Unreadable
 from gitmem.files import write_atomically
 from gitmem.locks import Lock
 from gitmem.memory import markdown
+from gitmem.memory.key import Key
 from gitmem.memory.model import PERSONAL, SECRET, Memory
-from gitmem.memory.names import suffix
+from gitmem.memory.names import folded, suffix
 from gitmem.redact import find
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class StoreDir:
     def __init__(self, name: str, root: Path) -> None:
         self.name = name
         self.root = root
+        self.commit_failure = ""  # why the last write is not committed yet
         self.opened_as = ""  # the identity that it had when this process last looked
 
     @property
@@ -79,16 +81,21 @@ class StoreDir:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
-    def link_in(self, key: str) -> bool:
-        """Git checks out symlinks that lead anywhere, so none is ever followed."""
+    def spelled(self, key: Key) -> Key:
+        """A disk that ignores case may hold these folders under another spelling, which is then the one for git."""
+        repo = _spelled(f"{self.root}/memories", key.repo)
+        return Key(repo, _spelled(f"{self.root}/memories/{repo}", key.type), key.id)
+
+    def link_in(self, key: str) -> str:
+        """The symbolic link on the way to a file, if any. A pull can bring one to anywhere, so none is followed."""
         path = str(self.root)
         for part in key.split("/"):
             try:
                 if stat.S_ISLNK(os.lstat(path := f"{path}/{part}").st_mode):
-                    return True
+                    return path
             except (FileNotFoundError, NotADirectoryError):
                 break
-        return False
+        return ""
 
     def read(self, key: str) -> bytes | None:
         if self.link_in(key):
@@ -125,12 +132,15 @@ class StoreDir:
         return parse(self, key, data, stamp[0] / 1e9 if stamp else time.time())
 
     def write(self, key: str, data: bytes | None) -> None:
-        if self.link_in(key):
-            raise Unreadable(f"{self.root / key} lies behind a symbolic link; remove the link.")
+        self.refuse_links(key)
         if data is None:
             (self.root / key).unlink(missing_ok=True)
         else:
             write_atomically(self.root / key, data, durable=self.name == SECRET)
+
+    def refuse_links(self, key: str) -> None:
+        if link := self.link_in(key):
+            raise Unreadable(f"{link} is a symbolic link, which gitmem never follows; put what it leads to there.")
 
     def _walk(self, top: str) -> Iterator[tuple[str, Stamp]]:
         folders = [top]
@@ -158,6 +168,11 @@ def _parse(store_dir: StoreDir, key: str, data: bytes, modified: float) -> Memor
 
 
 _parse_again = lru_cache(maxsize=64)(_parse)  # Every session start reads much the same files.
+
+
+def _spelled(folder: str, name: str) -> str:
+    names = os.listdir(folder) if os.path.isdir(f"{folder}/{name}") else [name]
+    return name if name in names else next((other for other in names if folded(other) == folded(name)), name)
 
 
 def _entries(folder: str) -> Iterator[os.DirEntry[str]]:

@@ -1,9 +1,11 @@
 """The one write road: rights, gates, journal, file, index, commit."""
 
-from collections.abc import Sequence
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
-from gitmem.errors import Conflict, Refused
+from gitmem.errors import Conflict, GitmemError, Refused
 from gitmem.files import write_atomically
 from gitmem.git.message import Message
 from gitmem.memory.key import Key
@@ -13,9 +15,10 @@ from gitmem.store import drafts, enforced, gates, hand_edits, identity, journal
 from gitmem.store.access import Access
 from gitmem.store.drafts import Draft
 from gitmem.store.store_dir import StoreDir
-from gitmem.text import count, one_line
+from gitmem.text import one_line
 
 COMMIT_PATIENCE = 2
+_FAILURES = (GitmemError, OSError, sqlite3.Error)
 
 
 def change(
@@ -28,7 +31,7 @@ def change(
     wait: bool = True,
     announce: bool = True,
 ) -> list[Memory]:
-    """Save and remove memories of one store as one commit, or raise and change nothing.
+    """Save and remove memories as one commit in each of their stores, or raise and change nothing.
 
     With `wait`, the commit is made before this returns unless git stays busy; without, `commit` or the worker does.
     """
@@ -36,38 +39,46 @@ def change(
         return []
     reason = drafts.scrub(reason)
     old = [*(draft.replaces for draft in save if draft.replaces), *remove]
-    store_dir = access.store_dir((save[0].memory if save else remove[0]).store)
-    check_not_excluded(access, {draft.memory.repo for draft in save if not draft.replaces})
-    _check_rights(access, [*old, *(draft.memory for draft in save)])
+    touched = [*old, *(draft.memory for draft in save)]
+    arriving = (draft for draft in save if not draft.replaces or draft.replaces.repo != draft.memory.repo)
+    check_not_excluded(access, {draft.memory.repo for draft in arriving})
+    _check_rights(access, touched)
+    store_dirs = {name: _writable(access, name) for name in {memory.store for memory in touched}}
     save = [gate(access, draft) for draft in save]
     for memory in remove:
         gates.check(access, "preForget", memory.repo, gates.forget_data(memory, reason))
-    unfit = [
-        memory for memory in old if store_dir.name == SECRET or not hand_edits.adopt(access, store_dir, memory.key)
-    ]
     saved = [draft.memory for draft in save]
+    unfit = [m for m in old if m.store == SECRET or not hand_edits.adopt(access, store_dirs[m.store], m.key)]
     if unfit and not save:  # The title of a held-back edit may not enter git either.
-        subject = _subject(save, [replace(memory, title=memory.id) for memory in remove])
-    message = Message(
-        one_line(drafts.scrub(subject) or _subject(save, remove), 100),
-        reason,
-        access.caller.source,
-        access.caller.session,
-        access.machine,
-    )
+        subject, remove_as = "", [replace(memory, title=memory.id) for memory in remove]
+    else:
+        remove_as = list(remove)
     with access.runtime.lock.held():
-        _check_unchanged(store_dir, old, saved)
+        _check_unchanged(store_dirs, old, saved)
         for memory in unfit:
-            _archive(access, store_dir, memory, removed=memory in remove)
-        _write(access, store_dir, save, old, message)
-        _note_forgotten(access, remove, saved)
+            _archive(access, store_dirs[memory.store], memory, removed=memory in remove)
+        for name, store_dir in store_dirs.items():
+            its_drafts = [draft for draft in save if draft.memory.store == name]
+            said = drafts.scrub(subject) or _subject(its_drafts, [m for m in remove_as if m.store == name])
+            message = Message(one_line(said, 100), reason, access.caller.source, access.caller.session, access.machine)
+            _write(access, store_dir, its_drafts, [memory for memory in old if memory.store == name], message)
+        with _after_writing(access):
+            _note_forgotten(access, remove, saved)
     if wait:
-        commit(access, store_dir)
+        for store_dir in store_dirs.values():
+            commit(access, store_dir)
     if access.runtime.wake:
         access.runtime.wake()
     if announce:
         gates.announce_change(access, saved, remove, reason)
     return saved
+
+
+def add_file(access: Access, store_dir: StoreDir, path: str, data: bytes | None, subject: str) -> None:
+    """Write or remove one of a store's own files, which is no memory and so passes no gate."""
+    with access.runtime.lock.held():
+        message = Message(subject, source=access.caller.source, machine=access.machine)
+        journal.write(access.runtime, store_dir, {path: data}, message)
 
 
 def gate(access: Access, draft: Draft) -> Draft:
@@ -82,8 +93,33 @@ def gate(access: Access, draft: Draft) -> Draft:
     return draft._replace(gate="passed")
 
 
-def commit(access: Access, store_dir: StoreDir) -> bool:
-    return store_dir.name == SECRET or journal.commit(access.runtime, store_dir, COMMIT_PATIENCE)
+def commit(access: Access, store_dir: StoreDir, patience: float = COMMIT_PATIENCE) -> bool:
+    """False if the commit has to wait. The writes stand in any case, so this never raises."""
+    store_dir.commit_failure = ""
+    try:
+        return store_dir.name == SECRET or journal.commit(access.runtime, store_dir, patience)
+    except _FAILURES as error:
+        store_dir.commit_failure = str(error)
+        access.runtime.failed(error)
+        return False
+
+
+@contextmanager
+def _after_writing(access: Access) -> Iterator[None]:
+    """The memory is saved, so a failure in the bookkeeping must not pass for a refusal."""
+    try:
+        yield
+    except _FAILURES as error:
+        access.runtime.mark_stale()
+        access.runtime.failed(error)
+
+
+def _writable(access: Access, name: str) -> StoreDir:
+    """Opening a store's repository raises if gitmem could never commit to it."""
+    store_dir = access.store_dir(name)
+    if name != SECRET:
+        store_dir.git.head()
+    return store_dir
 
 
 def _note_forgotten(access: Access, removed: Sequence[Memory], saved: Sequence[Memory]) -> None:
@@ -109,14 +145,17 @@ def _check_rights(access: Access, touched: Sequence[Memory]) -> None:
             access.require_user("change global or team memories, or another project's")
 
 
-def _check_unchanged(store_dir: StoreDir, old: Sequence[Memory], saved: Sequence[Memory]) -> None:
+def _check_unchanged(store_dirs: Mapping[str, StoreDir], old: Sequence[Memory], saved: Sequence[Memory]) -> None:
     for memory in old:
-        if (data := store_dir.read(memory.key)) is None or blob_id(data) != memory.revision:
+        if (data := store_dirs[memory.store].read(memory.key)) is None or blob_id(data) != memory.revision:
             raise drafts.changed_meanwhile(memory)
-    replaced = {memory.key for memory in old}
+    replaced, taken = {memory.path for memory in old}, set()
     for memory in saved:
-        if memory.key not in replaced and store_dir.stamp(memory.key):
+        store_dir = store_dirs[memory.store]
+        store_dir.refuse_links(memory.key)
+        if memory.path in taken or (memory.path not in replaced and store_dir.stamp(memory.key)):
             raise Conflict(f"{memory.path} already exists, so nothing was written; edit or forget it first.")
+        taken.add(memory.path)
 
 
 def _archive(access: Access, store_dir: StoreDir, memory: Memory, *, removed: bool) -> None:
@@ -140,15 +179,16 @@ def _write(access: Access, store_dir: StoreDir, save: Sequence[Draft], old: Sequ
         changes |= identity.origin_note(store_dir, access.project, access.repo)
     folders = {repo: access.runtime.folder(store_dir, repo) for repo in by_repo}
     journal.write(access.runtime, store_dir, changes, message)
-    for repo, memories in by_repo.items():
-        folders[repo].written(memories)
-    if any(memory.enforced for memory in [*old, *(draft.memory for draft in save)]):
-        enforced.note(access, by_repo)
+    with _after_writing(access):
+        for repo, memories in by_repo.items():
+            folders[repo].written(memories)
+        if any(memory.enforced for memory in [*old, *(draft.memory for draft in save)]):
+            enforced.note(access, by_repo)
 
 
 def _subject(save: Sequence[Draft], remove: Sequence[Memory]) -> str:
-    if len(save) == 1:
-        return f"{'Update' if save[0].replaces else 'Remember'}: {save[0].memory.title}"
-    if save:
-        return f"Remember {count(len(save), 'memory', 'memories')}"
-    return f"Forget: {remove[0].title}" if len(remove) == 1 else f"Forget {len(remove):,} memories"
+    if not save:
+        verb, memories = "Forget", remove
+    else:
+        verb, memories = "Update" if all(draft.replaces for draft in save) else "Remember", [d.memory for d in save]
+    return f"{verb}: {memories[0].title}" if len(memories) == 1 else f"{verb} {len(memories):,} memories"

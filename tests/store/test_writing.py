@@ -196,7 +196,7 @@ def test_a_pinned_global_rule_that_is_corrected_still_applies_everywhere(store):
     old = store.remember("Sign with GPG", pin=True, everywhere=True, tags=["git"])
     new = store.remember("Sign with SSH", supersedes=[old.id])
     assert (new.pinned, new.repo, new.tags) == (True, "_global", ("git",))
-    assert "Sign with SSH" in store.acting(repo="another").context()
+    assert "Sign with SSH" in Recall(store.acting(repo="another")).context()
 
 
 def test_the_library_takes_its_own_words_and_output_back(store):
