@@ -23,6 +23,7 @@ from gitmem.api.review import Review
 from gitmem.api.sessions import Sessions
 from gitmem.api.sync import Sync
 from gitmem.api.teams import Teams
+from gitmem.capture import private
 from gitmem.home import Home
 from gitmem.learn import conflicts
 from gitmem.memory.model import SECRET, Card, Memory
@@ -33,6 +34,7 @@ from gitmem.store.folder import Field, Problem
 from gitmem.store.memories import Memories
 from gitmem.store.runtime import Runtime
 from gitmem.store.searching import Hit
+from gitmem.text import clean
 
 
 class Waiting(NamedTuple):
@@ -147,13 +149,13 @@ class Store:
         """
         memories = self._memories.acting(branch=self._side_branch()) if self.caller.agent else self._memories
         memory = memories.remember(
-            content,
+            self._without_private(content),
             type=type,
-            title=title,
-            tags=tags,
+            title=self._without_private(title),
+            tags=self._without_private(tags),
             importance=importance,
             files=files,
-            commands=commands,
+            commands=self._without_private(commands),
             enforce=enforce,
             pin=pin,
             expires=expires,
@@ -163,25 +165,27 @@ class Store:
             supersedes=supersedes,
             find_conflicts=lambda text: conflicts.likely(memories, text),
         )
-        return _noting_redaction(memory, [content, title, tags, files, commands])
+        return self._noting_redaction(memory, [content, title, tags, files, commands])
 
     def update(self, memory: str | Memory, content: str | None = None, **fields: Any) -> Memory:
         """Change the text, `type`, `repo` or front matter keys. An empty value removes its key.
 
         Given a `Memory`, raises `Conflict` if it is out of date.
         """
-        return _noting_redaction(self._memories.update(memory, content, **fields), [content, *fields.values()])
+        keys = {key: self._without_private(value) for key, value in fields.items()}
+        updated = self._memories.update(memory, self._without_private(content), **keys)
+        return self._noting_redaction(updated, [content, *fields.values()])
 
     def update_many(self, memories: Sequence[str | Memory], **fields: Any) -> list[Memory]:
         """The same change to all, as one commit. `add` and `remove` map `tags`, `files` or `commands` to items."""
         return self._memories.update_many(memories, **fields)
 
     def forget(self, memory: str | Memory, reason: str = "") -> Memory:
-        return self._memories.forget(memory, reason)
+        return self._memories.forget(memory, self._without_private(reason))
 
     def forget_many(self, memories: Sequence[str | Memory], reason: str = "") -> list[Memory]:
         """All as one commit, or none."""
-        return self._memories.forget_many(memories, reason)
+        return self._memories.forget_many(memories, self._without_private(reason))
 
     def restore(self, ref: str) -> Memory:
         return self._memories.restore(ref)
@@ -287,6 +291,18 @@ class Store:
         branch = project.branch(self._memories.project)
         return "" if branch == project.default_branch(self._memories.project) else branch
 
+    def _without_private(self, value: Any) -> Any:
+        """An agent may repeat what the user marked `<private>` earlier in its session."""
+        if self.caller.session and isinstance(value, list | tuple):
+            return list(map(self._without_private, value))
+        if self.caller.session and self.caller.agent and isinstance(value, str):
+            drafts.check_size(value)
+            return private.hide(self.home, self.caller.session, value)
+        return value
 
-def _noting_redaction(memory: Memory, given: list[Any]) -> Memory:
-    return replace(memory, was_redacted=True) if memory.store != SECRET and drafts.holds_secret(given) else memory
+    def _noting_redaction(self, memory: Memory, given: list[Any]) -> Memory:
+        texts = [text for value in given for text in (value if isinstance(value, list | tuple) else [value])]
+        texts = [clean(text) for text in texts if isinstance(text, str) and memory.store != SECRET]
+        if any(private.hide(self.home, self.caller.session, text) != text for text in texts):
+            return replace(memory, was_redacted=True)
+        return memory

@@ -1,9 +1,9 @@
 """Options and arguments that several commands share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -12,6 +12,7 @@ from gitmem.errors import GitmemError
 from gitmem.memory import markdown
 from gitmem.memory.model import TYPES
 
+Command = TypeVar("Command", bound=Callable[..., Any])
 _DAYS = {"h": 1 / 24, "d": 1, "w": 7, "mo": 30, "y": 365}
 
 
@@ -44,7 +45,7 @@ def filter_options(command: Any) -> Any:
     return command
 
 
-def type_option(purpose: str) -> Any:
+def type_option(purpose: str) -> Callable[[Command], Command]:
     return click.option(
         "--type",
         metavar="TYPE",

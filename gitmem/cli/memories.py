@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from gitmem.api import Store
 from gitmem.cli import display
 from gitmem.cli.console import Console, example, json_option, optional_id_argument, repo_option
 from gitmem.cli.filters import files_of, ids_argument, ids_of, split_tags, text_of_stdin, type_option
@@ -85,15 +86,20 @@ def _open_editor(path: Path) -> None:
 )
 @ids_argument
 @click.option("--reason", default="", help="Goes into the commit message.")
+@click.option("--turn", metavar="N", help="Only this turn of a session record, by its number or id.")
 @click.option("--deleted", is_flag=True, help="Confirm a large deletion made by hand.")
 @repo_option
 @json_option
 @click.pass_obj
-def forget(console: Console, refs: tuple[str, ...], reason: str, deleted: bool, repo: str, as_json: bool) -> None:
+def forget(
+    console: Console, refs: tuple[str, ...], reason: str, turn: str | None, deleted: bool, repo: str, as_json: bool
+) -> None:
     """Archive memories: they leave recall and stay in history."""
     store = console.store(repo)
     if deleted:
         return console.say(f"Forgot {count(store.files.decide_on_deleted(put_back=False), 'memory', 'memories')}.")
+    if turn is not None:
+        return _forget_turn(console, store, ids_of(console, refs), turn, as_json)
     memories = store.forget_many(ids_of(console, refs), reason)
     is_single = len(refs) == 1 and refs[0] != "-"
     if as_json:
@@ -103,6 +109,17 @@ def forget(console: Console, refs: tuple[str, ...], reason: str, deleted: bool, 
     else:
         console.say("\n".join(f"Forgot {memory.id}" for memory in memories))
         console.remark("To bring them back: gitmem undo, or gitmem restore ID for one.")
+    display.report_waiting(console, store)
+
+
+def _forget_turn(console: Console, store: Store, ids: list[str], name: str, as_json: bool) -> None:
+    if len(ids) > 1:
+        raise click.UsageError("--turn takes the id of one session record.")
+    turn = store.sessions.forget_turn(ids[0], name)
+    if as_json:
+        console.json({"turn": turn.id, "title": turn.title})
+    else:
+        console.say(f"Forgot the turn “{turn.title}”. To bring it back: gitmem undo")
     display.report_waiting(console, store)
 
 

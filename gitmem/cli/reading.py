@@ -1,15 +1,17 @@
 """Commands that only read."""
 
+from collections import Counter
 from typing import Any
 
 import click
 
+from gitmem.api import Store
 from gitmem.cli import display
 from gitmem.cli.console import Console, example, id_argument, json_option, optional_id_argument, repo_option
 from gitmem.cli.filters import filter_options
 from gitmem.memory.cautions import cautions
 from gitmem.memory.model import PERSONAL, Card
-from gitmem.text import clean
+from gitmem.text import clean, count
 
 _SHOWN = """id type repo tags importance pinned enforce created expires source session author files commands
     notes path""".split()
@@ -19,33 +21,49 @@ _SHOWN = """id type repo tags importance pinned enforce created expires source s
 @click.option("--limit", type=click.IntRange(1), help="At most this many.")
 @filter_options
 @click.option("--sessions", is_flag=True, help="Session records too.")
+@click.option("--unused", is_flag=True, help="Only those that no agent has been given lately.")
 @click.option("--ids", is_flag=True, help="Print only ids, for another command to read.")
 @repo_option
 @json_option
 @click.pass_obj
-def list_(
-    console: Console, /, limit: int | None, sessions: bool, ids: bool, repo: str | None, as_json: bool, **filters: Any
-) -> None:
+def list_(console: Console, /, ids: bool, repo: str | None, as_json: bool, **choice: Any) -> None:
     """List memories, newest first."""
     store = console.store(repo)
     with store.one_look():
-        everything = store.cards(**filters)
-        wants_records = sessions or filters["types"] or filters["session"]
-        cards = [card for card in everything if wants_records or card.type != "session"][:limit]
+        cards = _chosen(store, **choice)
+        usage = {} if ids else store.recall.usage()
+        given = Counter({id: each.given for id, each in usage.items()})
         if as_json:
-            console.json([memory.as_json() for memory in store.load_many(cards)])
-        else:
+            console.json([memory.as_json() | {"given": given[memory.id]} for memory in store.load_many(cards)])
+        elif cards:
             if console.agent:  # What an agent is shown passes the recall gates.
                 cards = [memory.card() for memory in store.load_many(cards)]
             for card in cards:
-                console.say(card.id if ids else display.headline(console, card, store.repo, notes=_notes(card)))
-        if not everything and not as_json:
+                notes = _notes(card, given[card.id])
+                console.say(card.id if ids else display.headline(console, card, store.repo, notes=notes))
+        elif store.cards():
+            console.remark(f"None in {store.repo}; session records need --sessions, and other repos --all.")
+        else:
             console.remark(f'No memories here ({store.repo}); add one with `gitmem remember "…"`, or try --all.')
         display.mention_problems(console, store)
 
 
-def _notes(card: Card) -> str:
-    notes = {f"team {card.store}": card.store != PERSONAL, "disputed": "disputed" in card.marks}
+def _chosen(store: Store, limit: int | None, sessions: bool, unused: bool, **filters: Any) -> list[Card]:
+    cards = store.cards(**filters)
+    if not (sessions or filters["types"] or filters["session"]):
+        cards = [card for card in cards if card.type != "session"]
+    if unused:
+        keys = {(card.store, card.key) for card in store.recall.unused(everywhere=filters["everywhere"])}
+        cards = [card for card in cards if (card.store, card.key) in keys]
+    return cards[:limit]
+
+
+def _notes(card: Card, given: int) -> str:
+    notes = {
+        f"team {card.store}": card.store != PERSONAL,
+        "disputed": "disputed" in card.marks,
+        f"given {count(given, 'time')}": given > 0,
+    }
     return " · ".join(note for note, holds in notes.items() if holds)
 
 

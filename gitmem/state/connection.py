@@ -1,6 +1,5 @@
 """One SQLite file, shared between threads and processes."""
 
-import errno
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.errors import Busy
+from gitmem.files import is_forbidden
 
 
 def is_damage(error: sqlite3.Error) -> bool:
@@ -79,7 +79,7 @@ def _may_write(path: Path) -> bool:
     try:
         path.open("ab").close()
     except OSError as error:
-        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+        if not is_forbidden(error):
             raise
         return False
     return True

@@ -16,6 +16,7 @@ from gitmem.index.model import Model, shared
 from gitmem.memory.model import GLOBAL, PERSONAL, SECRET
 from gitmem.memory.names import folded, folder_name
 from gitmem.project import Project, is_excluded, locate
+from gitmem.project.exclusion import as_name
 from gitmem.state.heads import Heads
 from gitmem.state.machine import Machine
 from gitmem.state.teams import Memberships
@@ -66,7 +67,7 @@ class Access:
 
     @cached_property
     def project(self) -> Project:
-        return locate(self.caller.cwd)
+        return locate(self.caller.cwd, self.caller.env)
 
     @cached_property
     def repo(self) -> str:
@@ -81,7 +82,11 @@ class Access:
 
     @property
     def excluded(self) -> bool:
-        return is_excluded(self.caller.cwd, self.settings.excluded_projects, self.caller.env)
+        """By its folder or name, or by the name that `gitmem project move` has led it to."""
+        patterns = self.settings.excluded_projects
+        if is_excluded(self.caller.cwd, patterns, self.caller.env):
+            return True
+        return bool(patterns) and identity.resolve(self.runtime, self.personal, self.project) in map(as_name, patterns)
 
     @cached_property
     def personal(self) -> StoreDir:
@@ -175,8 +180,7 @@ class Access:
             yield
             return
         self._batch_settings = self.settings
-        if not (self.caller.is_hook and self.runtime.in_bulk_write()):
-            self.runtime.look()
+        self.runtime.look()
         self.in_batch = True
         try:
             yield

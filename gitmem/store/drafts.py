@@ -141,13 +141,6 @@ def changed_meanwhile(memory: Memory) -> GitmemError:
     return Conflict(f"{memory.id} changed in the meantime, so nothing was written; read it again and retry.")
 
 
-def holds_secret(value: Any) -> bool:
-    """Whether `scrub` would hide any of it."""
-    if isinstance(value, list | tuple):
-        return any(map(holds_secret, value))
-    return isinstance(value, str) and scrub(value) != clean(value)
-
-
 def check_size(content: str) -> None:
     if len(content) > MAX_CONTENT_CHARS:
         raise GitmemError(f"A memory holds at most {MAX_CONTENT_CHARS:,} characters; split this one.")

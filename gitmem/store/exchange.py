@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, BinaryIO
 
-from gitmem.errors import GitmemError
+from gitmem.errors import Busy, GitmemError
 from gitmem.git.log import changes
 from gitmem.memory.model import Memory, digest_of
 from gitmem.memory.names import folder_name, is_safe, suffix
@@ -53,8 +53,10 @@ class Intake:
     def flush(self) -> None:
         batch, self._waiting = list(self._waiting.values()), {}
         subject = f"{IMPORT_SUBJECT}{count(len(batch), 'memory', 'memories')} from {self._origin}"
-        with self._access.runtime.bulk_write() if len(batch) > _FEW else nullcontext():
-            self.added += len(writing.change(self._access, batch, subject=subject))
+        self.added += len(writing.change(self._access, batch, subject=subject))
+        if len(batch) > _FEW:  # A worker then reads the saved index, and need not index them all again.
+            with suppress(OSError, Busy):
+                self._access.runtime.save_index()
 
     def _is_new(self, memory: Memory) -> bool:
         known = self.holds(memory.repo, memory.id) is not None

@@ -10,7 +10,7 @@ from gitmem.memory.model import SECRET, Card, Memory
 from gitmem.search import ranking
 from gitmem.search.query import Query
 from gitmem.store import episodes as episode_log
-from gitmem.store import exchange, forgetting, hand_edits, journal, lookup, remembering, searching, updating
+from gitmem.store import exchange, forgetting, hand_edits, journal, lookup, moving, remembering, searching, updating
 from gitmem.store.access import Access
 from gitmem.store.folder import Field, Problem
 from gitmem.store.searching import Hit
@@ -160,6 +160,7 @@ class Memories(Access):
 
     def index(self, *, rebuild: bool = False) -> bool:
         """Bring commits, index and vectors level with the files. False if commits still wait for the user's git."""
+        moving.follow(self)
         if rebuild:
             self.runtime.drop_index()
         settled = [

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gitmem.errors import Unreadable
-from gitmem.files import write_atomically
+from gitmem.files import remove, write_atomically
 from gitmem.locks import Lock
 from gitmem.memory import markdown
 from gitmem.memory.key import Key
@@ -134,7 +134,7 @@ class StoreDir:
     def write(self, key: str, data: bytes | None) -> None:
         self.refuse_links(key)
         if data is None:
-            (self.root / key).unlink(missing_ok=True)
+            remove(self.root / key)
         else:
             write_atomically(self.root / key, data, durable=self.name == SECRET)
 

@@ -67,8 +67,7 @@ def change(
     if wait:
         for store_dir in store_dirs.values():
             commit(access, store_dir)
-    if access.runtime.wake:
-        access.runtime.wake()
+    access.runtime.written()
     if announce:
         gates.announce_change(access, saved, remove, reason)
     return saved
