@@ -11,7 +11,7 @@ class Project:
     def __init__(self, home: Home, repo: str, semantic: str = "1") -> None:
         self.home, self.repo, self.semantic = home, repo, semantic
         self.folder = home.folder / "projects" / repo
-        subprocess.run(["git", "init", "-q", "-b", "main", self.folder], check=True)
+        subprocess.run(["git", "-c", "init.defaultBranch=main", "init", "-q", self.folder], check=True)
         subprocess.run(["git", "-C", self.folder, "config", "gitmem.repo", repo], check=True)
 
     def memories(self) -> list[dict]:
