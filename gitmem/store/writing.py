@@ -73,11 +73,13 @@ def change(
     return saved
 
 
-def add_file(access: Access, store_dir: StoreDir, path: str, data: bytes | None, subject: str) -> None:
-    """Write or remove one of a store's own files, which is no memory and so passes no gate."""
+def write_files(access: Access, store_dir: StoreDir, files: Mapping[str, bytes | None], subject: str) -> None:
+    """Write, or for None remove, files of a store's own. They are no memories, and so pass no gate."""
     with access.runtime.lock.held():
-        message = Message(subject, source=access.caller.source, machine=access.machine)
-        journal.write(access.runtime, store_dir, {path: data}, message)
+        if changes := {path: data for path, data in files.items() if store_dir.read(path) != data}:
+            message = Message(subject, source=access.caller.source, machine=access.machine)
+            journal.write(access.runtime, store_dir, changes, message)
+    commit(access, store_dir)
 
 
 def gate(access: Access, draft: Draft) -> Draft:
