@@ -1,5 +1,6 @@
 """Finding and starting gitmem itself."""
 
+import re
 import subprocess
 import sys
 import sysconfig
@@ -8,13 +9,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO
 
+if sys.platform == "win32":  # No window of its own, and Ctrl-C in the caller's does not reach it.
+    _APART = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+else:
+    _APART = 0
+
 
 def executable() -> Path:
     """The installed `gitmem` command. Its path stays the same across upgrades."""
-    name = "gitmem-py.exe" if sys.platform == "win32" else "gitmem"
+    names = ("gitmem.exe", "gitmem-py.exe") if sys.platform == "win32" else ("gitmem",)
     schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
-    paths = [Path(sysconfig.get_path("scripts", scheme), name) for scheme in schemes]
-    return next((path for path in paths if path.exists()), paths[0])
+    paths = [Path(sysconfig.get_path("scripts", scheme), name) for scheme in schemes for name in names]
+    path = next((path for path in paths if path.exists()), paths[0])
+    # Homebrew deletes a version's folder when it upgrades, and keeps a link to the current one.
+    return Path(re.sub(r"/Cellar/([^/]+)/[^/]+/", r"/opt/\1/", str(path)))
 
 
 def detach(module: str, *args: str, env: Mapping[str, str], stdin: IO[bytes] | None = None) -> None:
@@ -27,5 +35,6 @@ def detach(module: str, *args: str, env: Mapping[str, str], stdin: IO[bytes] | N
         cwd=Path(sys.executable).anchor,
         env=env,
         start_new_session=True,
+        creationflags=_APART,
     )
     threading.Thread(target=process.wait, daemon=True).start()

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import click
 
+from gitmem.api.hosts import NAMES, Change, Hosts, Target
 from gitmem.cli.console import Console, example, json_option, yes_option
+from gitmem.cli.importing import offer
+from gitmem.cli.indexing import prepare
 from gitmem.errors import GitmemError
-from gitmem.install import NAMES, Plan, Target, host_named, is_present, status, wired
 from gitmem.project import locate
 from gitmem.text import count
 
@@ -31,23 +33,21 @@ def install(
 
     With no HOST, it finds those on this machine and asks about each.
     """
-    folder = _project_folder(console) if project else None
+    hosts, folder = Hosts(console.env), _project_folder(console) if project else None
     if listing:
-        return _list(console, names or NAMES, as_json)
+        return _list(console, hosts, names or NAMES, as_json)
     if verify:
-        targets = _among(wired(console.env), names, folder)
-        unwired = [Target(name, folder) for name in names if not _among(targets, (name,), folder)]
-        return _verify(console, targets + unwired, as_json)
-    if project and (mcp_only := [name for name in names if not host_named(name).hooks]):
-        raise GitmemError(f"{mcp_only[0]} has no project config; leave out --project.")
-    targets = [Target(name, folder) for name in names or _choose(console, ask=not (yes or dry_run), project=project)]
-    plan = Plan(console.env)
-    for target in targets:
-        plan.install(target)
-    _carry_out(console, plan, dry_run, as_json, "Already wired; nothing changed." if targets else "Nothing changed.")
-    if targets and not dry_run:
-        _say_what_remains(console, targets, as_json)
-        _first_run(console, offer_import=console.interactive and not yes and bool(plan.changes))
+        return _verify(console, hosts, names, folder, as_json)
+    names = names or _choose(console, hosts, ask=not (yes or dry_run), project=project)
+    changes = hosts.install(names, folder, dry_run=dry_run)
+    _report(console, changes, dry_run, as_json, "Already wired; nothing changed." if names else "Nothing changed.")
+    if names and not dry_run:
+        store = console.memories()
+        prepare(store)
+        offered = console.interactive and not yes and bool(changes)
+        if offered:
+            offer(store)
+        _say_what_is_next(console, hosts, [Target(name, folder) for name in names], as_json, offered)
     return 0
 
 
@@ -60,14 +60,14 @@ def install(
 @click.pass_obj
 def uninstall(console: Console, names: Names, project: bool, dry_run: bool, as_json: bool, yes: bool) -> None:
     """Take gitmem out of the hosts named, or of all. Memories stay."""
-    folder = _project_folder(console) if project else None
-    plan = Plan(console.env)
-    recorded = _among(plan.wired(), names, folder)
-    for target in dict.fromkeys([*recorded, *(Target(name, folder) for name in names or NAMES)]):
-        plan.uninstall(target)
-    if plan.changes and console.interactive and not (names or dry_run):
-        console.confirm(f"Take gitmem out of {count(len(plan.changes), 'file')}?", yes)
-    _carry_out(console, plan, dry_run, as_json, "gitmem is not wired there; nothing changed.")
+    hosts, folder = Hosts(console.env), _project_folder(console) if project else None
+    if console.interactive and not (names or dry_run) and (planned := hosts.uninstall((), folder, dry_run=True)):
+        console.confirm(f"Take gitmem out of {count(len(planned), 'file')}?", yes)
+    changes = hosts.uninstall(names, folder, dry_run=dry_run)
+    _report(console, changes, dry_run, as_json, "gitmem is not wired there; nothing changed.")
+    for host in hosts.known():
+        if host.state == "plugin" and host.name in (names or NAMES) and not project:
+            console.remark(f"{host.title} still has the gitmem plugin; remove that in {host.title}.")
 
 
 def _project_folder(console: Console) -> Path:
@@ -77,78 +77,70 @@ def _project_folder(console: Console) -> Path:
     return folder
 
 
-def _among(targets: list[Target], names: Names, folder: Path | None) -> list[Target]:
-    return [each for each in targets if (not names or each.host in names) and folder in (None, each.project)]
-
-
-def _choose(console: Console, ask: bool, project: bool) -> list[str]:
-    found = [host for host in map(host_named, NAMES) if is_present(host, console.env) and (host.hooks or not project)]
+def _choose(console: Console, hosts: Hosts, ask: bool, project: bool) -> Names:
+    found = [host for host in hosts.known() if host.state != "not found" and (host.events or not project)]
     if not found:
         raise GitmemError(f"No agent host was found on this machine; name one of {', '.join(NAMES)}.")
     if ask and not console.stdin.isatty():
         raise GitmemError(f"Found {', '.join(host.name for host in found)}; name those to wire, or add --yes.")
-    return [host.name for host in found if not ask or click.confirm(f"Wire {host.title}?", default=True, err=True)]
+    return tuple(host.name for host in found if not ask or click.confirm(f"Wire {host.title}?", default=True, err=True))
 
 
-def _carry_out(console: Console, plan: Plan, dry_run: bool, as_json: bool, unchanged: str) -> None:
-    if not dry_run:
-        plan.apply()
+def _report(console: Console, changes: list[Change], dry_run: bool, as_json: bool, unchanged: str) -> None:
     if as_json:
-        return console.json([{"path": str(each.path), "change": each.verb} for each in plan.changes])
-    for change in plan.changes:
+        return console.json([{"path": str(each.path), "change": each.verb} for each in changes])
+    for change in changes:
         console.say(change.diff() if dry_run else f"{change.verb}d {change.path}")
-    if not plan.changes:
+    if not changes:
         console.remark(unchanged)
 
 
-def _say_what_remains(console: Console, targets: list[Target], as_json: bool) -> None:
-    everywhere = wired(console.env)
+def _say_what_is_next(console: Console, hosts: Hosts, targets: list[Target], as_json: bool, offered: bool) -> None:
+    say = console.remark if as_json else console.say
+    titles, connected = {host.name: host.title for host in hosts.known()}, hosts.connected()
     for target in targets:
-        title = host_named(target.host).title
-        if approval := status(target, console.env).approval:
-            (console.remark if as_json else console.say)(console.style(f"{title}: {approval}", fg="yellow"))
-        if target.project and Target(target.host) in everywhere:
+        title, status = titles[target.host], hosts.status(target, locate(console.cwd).root)
+        for step in filter(None, (status.disabled, status.approval)):
+            say(console.style(f"{title}: {step}", fg="yellow"))
+        if status.plugin:
+            say(f"{title} also has the gitmem plugin, which now adds only its commands.")
+        elif target.project and Target(target.host) in connected:
             console.remark(f"{title} is also wired for your user, so its hooks may run twice in this project.")
+    if not offered and any(hosts.last_used(target.host) for target in targets):
+        say("`gitmem import` brings in your past sessions and rules.")
+    where = " or ".join(titles[target.host] for target in targets) if len(targets) < 3 else "your agent"
+    say(f"Next: start a new session in {where} and work as usual. Afterwards `gitmem doctor` shows that it works.")
 
 
-def _first_run(console: Console, offer_import: bool) -> None:
-    from gitmem.cli.indexing import prepare  # These load the whole library, which --list and --verify do not need.
-
-    store = console.memories()
-    prepare(store)
-    if offer_import:
-        from gitmem.cli.importing import offer
-
-        offer(store)
-
-
-def _verify(console: Console, targets: list[Target], as_json: bool) -> int:
+def _verify(console: Console, hosts: Hosts, names: Names, folder: Path | None, as_json: bool) -> int:
+    targets = [each for each in hosts.connected() if each.host in (names or NAMES) and folder in (None, each.project)]
+    targets += [Target(name, folder) for name in names if all(each.host != name for each in targets)]
     if not targets:
         raise GitmemError("No host is wired; run `gitmem install`.")
-    statuses = [status(target, console.env) for target in targets]
+    statuses = [hosts.status(target, locate(console.cwd).root) for target in targets]
     rows = []
     for each in statuses:
         host, project = each.target
-        rows.append({"host": host, "project": project and str(project), "drift": each.drift, "approved": each.approved})
+        problems = [*each.drift, each.disabled] if each.disabled else each.drift
+        rows.append({"host": host, "project": project and str(project), "drift": problems, "approved": each.approved})
         if not as_json:
-            console.say(f"{each.target}: " + (f"drifted; run `{each.cure}`" if each.drift else "ok"))
-            for line in each.drift or ([each.approval] if each.approved is False else []):
+            state = "turned off" if each.disabled else "awaits approval" if each.approved is False else "ok"
+            console.say(f"{each.target}: " + (f"drifted; run `{each.cure}`" if each.drift else state))
+            for line in problems or ([each.approval] if each.approved is False else []):
                 console.say(f"  {line}")
     if as_json:
         console.json(rows)
-    return int(any(each.drift for each in statuses))
+    return int(any(each.drift or each.disabled for each in statuses))
 
 
-def _list(console: Console, names: Names, as_json: bool) -> int:
-    installed = {target.host for target in wired(console.env)}
+def _list(console: Console, hosts: Hosts, names: Names, as_json: bool) -> int:
     rows = []
-    for host in map(host_named, names):
-        state = "wired" if host.name in installed else "found" if is_present(host, console.env) else "not found"
+    for host in (host for host in hosts.known() if host.name in names):
         verified = f"run at {host.version}" if host.version else "from its docs only"
-        rows.append({"host": host.name, "state": state, "verified": verified, "events": list(host.hooks)})
+        rows.append({"host": host.name, "state": host.state, "verified": verified, "events": host.events})
         if not as_json:
-            events = click.wrap_text(", ".join(host.hooks) or "MCP only", console.width, "  ", "  ")
-            console.say(f"{host.name:16}{state:11}{verified}\n{console.style(events, dim=True)}")
+            events = click.wrap_text(", ".join(host.events) or "MCP only", console.width, "  ", "  ")
+            console.say(f"{host.name:16}{host.state:11}{verified}\n{console.style(events, dim=True)}")
     if as_json:
         console.json(rows)
     return 0

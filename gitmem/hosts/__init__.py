@@ -1,8 +1,8 @@
 """Translation between each agent host's own words and `gitmem.events`. Only the host asked for is imported."""
 
-import os
 from collections.abc import Mapping
 from importlib import import_module
+from itertools import takewhile
 from pathlib import Path
 
 from gitmem.errors import GitmemError
@@ -10,9 +10,20 @@ from gitmem.events import Event, Kind, Reply
 from gitmem.hosts.base import Env, Host
 from gitmem.hosts.payload import Payload, string
 from gitmem.hosts.translate import translate
-from gitmem.hosts.wiring import Site
+from gitmem.hosts.wiring import BEGIN, Entry, Site
 
-__all__ = ["MARKERS", "NAMES", "Host", "agent_marker", "agent_of", "get", "has_prompt_event", "parse", "render"]
+__all__ = [
+    "MARKERS",
+    "NAMES",
+    "Host",
+    "agent_marker",
+    "agent_of",
+    "get",
+    "has_prompt_event",
+    "loads_rules",
+    "parse",
+    "render",
+]
 
 # Each host, with the variables it sets for the commands that its agent runs.
 MARKERS: Mapping[str, tuple[str, ...]] = {
@@ -20,14 +31,23 @@ MARKERS: Mapping[str, tuple[str, ...]] = {
     "codex": ("CODEX_THREAD_ID", "CODEX_SANDBOX"),
     "gemini": ("GEMINI_CLI",),
     "copilot": ("COPILOT_CLI",),
+    "vscode": ("COPILOT_AGENT",),
     "opencode": ("OPENCODE",),
     "command-code": ("COMMANDCODE_SCRATCHPAD", "COMMANDCODE_PROJECT_DIR"),
     "cursor": ("CURSOR_AGENT",),
-    "windsurf": ("DEVIN_PROJECT_DIR",),
+    "windsurf": ("DEVIN_PROJECT_DIR", "WINDSURF_CASCADE_TERMINAL"),
     "kiro": ("KIRO_SESSION_ID",),
 }
 NAMES = tuple(MARKERS)
 ANY_AGENT = "AI_AGENT"  # set by a growing number of hosts, also ones that gitmem has no adapter for
+PLUGIN = "plugin:"  # starts the host's name in the plugin's hook commands
+# For the hosts that run another's hooks, whose they run, the preferred first. Copilot CLI reads only a project's.
+_BORROWED = {
+    "copilot": ("copilot", "claude-code in a project"),
+    "vscode": ("copilot",),
+    "cursor": ("cursor", "claude-code"),
+    "windsurf": ("windsurf", "claude-code"),
+}
 
 
 def get(name: str) -> Host:
@@ -39,13 +59,13 @@ def get(name: str) -> Host:
 
 def parse(host: str, event: str, payload: Payload, env: Env) -> Event | None:
     """What a hook call means, or None if it is to be ignored. An empty `event` is read from the payload."""
-    named = get(host)
-    guest = named.guest(payload, env)
-    if not guest:
-        return translate(named, event, payload, env)
-    real = get(guest)
-    parsed = translate(real, string(payload, real.fields.event) or event, payload, env)
-    return None if parsed is None or _has_own_hooks(real, parsed.folder, env) else parsed
+    named = get(host.removeprefix(PLUGIN))
+    guest = named.guest(event, payload, env)
+    real = get(guest) if guest else named
+    parsed = translate(real, (guest and string(payload, real.fields.event)) or event, payload, env)
+    # One event may come by way of several configs, and only the preferred one counts.
+    preferred = takewhile(lambda each: each.split()[0] != host.lower(), _BORROWED.get(real.name, (real.name,)))
+    return None if parsed is None or any(_is_wired(each, parsed.folder, env) for each in preferred) else parsed
 
 
 def render(event: Event, reply: Reply) -> str:
@@ -56,6 +76,12 @@ def render(event: Event, reply: Reply) -> str:
 
 def has_prompt_event(name: str) -> bool:
     return any(hook.kind is Kind.PROMPT for hook in get(name).hooks.values())
+
+
+def loads_rules(name: str, folder: str, env: Env) -> bool:
+    """Whether this host reads gitmem's rules block from a file, so that nothing else need repeat it."""
+    entries = _entries(name, folder, env) if name in NAMES else []
+    return any(_holds(entry.path, BEGIN) for entry in entries if entry.how == "block")
 
 
 def agent_marker(env: Env) -> str:
@@ -78,8 +104,21 @@ def _is_editors_terminal(env: Env) -> bool:
     return bool(in_editor) and not env.get("CLAUDE_CODE_ENTRYPOINT")
 
 
-def _has_own_hooks(host: Host, folder: str, env: Env) -> bool:
-    home = Path(env.get("HOME") or Path.home())
-    sites = [Site(host.name, home, host.config_folder(home, env), project) for project in (None, Path(folder))]
-    files = {entry.path for site in sites for entry in host.wiring(site) if entry.event}
-    return any(os.path.isfile(file) and f" hook {host.name} ".encode() in file.read_bytes() for file in files)
+def _is_wired(source: str, folder: str, env: Env) -> bool:
+    name, _, only_project = source.partition(" ")
+    hooks = {entry.path for entry in _entries(name, folder, env, users_too=not only_project) if entry.event}
+    return any(_holds(path, f" hook {name} ") for path in hooks)
+
+
+def _entries(name: str, folder: str, env: Env, *, users_too: bool = True) -> list[Entry]:
+    host, home = get(name), Path(env.get("HOME") or Path.home())
+    projects = [Path(folder), None] if users_too else [Path(folder)]
+    sites = [Site(name, home, host.config_folder(home, env), project) for project in projects]
+    return [entry for site in sites for entry in host.wiring(site)]
+
+
+def _holds(path: Path, text: str) -> bool:
+    try:
+        return path.is_file() and text.encode() in path.read_bytes()
+    except (OSError, ValueError):
+        return False

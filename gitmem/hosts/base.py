@@ -6,12 +6,19 @@ from typing import NamedTuple
 
 from gitmem.events import Action, Event, Kind, Reply
 from gitmem.hosts.payload import Payload
-from gitmem.hosts.wiring import BEGIN, END, Entry, Site
+from gitmem.hosts.wiring import BEGIN, END, Entry, Shell, Site
 
 Env = Mapping[str, str]
 _NO_ENV: Env = {}
 NOTICES = (Kind.SESSION_START, Kind.PROMPT, Kind.BEFORE_TOOL, Kind.STOP)
 ROOM = 9000  # bytes; the lowest cap among most hosts is 10,000 characters or 2,500 tokens
+
+_DEFAULT_FOLDERS = {  # from the user's home
+    "XDG_CONFIG_HOME": ".config",
+    "XDG_DATA_HOME": ".local/share",
+    "APPDATA": "AppData/Roaming",
+    "GEMINI_CLI_HOME": ".",
+}
 
 
 class Hook(NamedTuple):
@@ -30,6 +37,7 @@ class Fields(NamedTuple):
     agent: str = "agent_id"
     transcript: str = "transcript_path"
     title: str = "session_title"
+    turn: str = "prompt_id|turn_id"
     reason: str = "source|trigger|reason"
     tool: str = "tool_name"
     arguments: str = "tool_input"
@@ -59,7 +67,7 @@ class Tools(NamedTuple):
 
 
 class Files(NamedTuple):
-    """Glob patterns, with spaces between. They start from the host's config folder, or from `~/`."""
+    """Glob patterns, with spaces between. They start from the host's config folder, `~/` or `$VARIABLE/`."""
 
     transcripts: str = ""
     memory: str = ""
@@ -68,12 +76,21 @@ class Files(NamedTuple):
     fallback_rules: str = ""  # loaded only when the project has no file matching the first of `project_rules`
 
 
+class Setting(NamedTuple):
+    """A value in the host's own config, in any of these files: the user's, then the project's."""
+
+    user: str
+    project: str
+    key: str  # in the notation of `payload.pick`
+    value: object = True
+
+
 class Host(NamedTuple):
     name: str
     title: str
     version: str  # the release that was run; empty if the adapter only follows the host's documentation
     programs: tuple[str, ...]
-    folder: str  # its config folder, from the user's home
+    folder: str  # its config folder, from the user's home or from `$VARIABLE/`
     hooks: Mapping[str, Hook]
     tools: Tools
     files: Files
@@ -85,15 +102,20 @@ class Host(NamedTuple):
     folder_variable: str = ""  # moves the config folder
     project_variable: str = ""
     transcript_lag: float = 0  # seconds after its stop hook until the turn's answer is on disk
+    windows_shell: Shell = "powershell"
+    hooks_off: Setting | None = None  # what turns all its hooks off
+    plugins: Setting | None = None  # where it lists the plugins that are enabled
     approval: str = ""  # what the user still has to do after `install`
     project_approval: str = ""  # and after `install --project`
     refine: Callable[[Event, Payload, Env], Event | None] = lambda event, payload, env: event
     read_title: Callable[[str, str], str] = lambda transcript, session: ""  # where it is kept beside the transcript
-    guest: Callable[[Payload, Env], str] = lambda payload, env: ""  # names another host running this one's config
+    # The variables in `files` that come from its config and not from the environment.
+    variables: Callable[[Path, Env], Env] = lambda config, env: {}
+    guest: Callable[[str, Payload, Env], str] = lambda event, payload, env: ""  # another host that runs its hooks
 
     def config_folder(self, home: Path, env: Env) -> Path:
-        folder = self.folder.replace("$XDG_CONFIG_HOME", env.get("XDG_CONFIG_HOME") or ".config")
-        return home / (env.get(self.folder_variable) or folder)
+        start, rest = _split(self.folder, home, home, env)
+        return home / (env.get(self.folder_variable) or start / rest)
 
     def transcripts(self, home: Path, env: Env = _NO_ENV) -> list[Path]:
         """Past sessions under the user's home folder, for `transcripts.Reader`."""
@@ -115,8 +137,21 @@ class Host(NamedTuple):
 
     def _find(self, patterns: str, home: Path, env: Env) -> list[Path]:
         config = self.config_folder(home, env)
-        places = [(home, each[2:]) if each.startswith("~/") else (config, each) for each in patterns.split()]
-        return [path for folder, pattern in places for path in _glob(folder, pattern)]
+        env = {**env, **self.variables(config, env)}
+        places = [_split(pattern, config, home, env) for pattern in patterns.split()]
+        return list(dict.fromkeys(path for folder, pattern in places for path in _glob(folder, pattern)))
+
+
+def _split(pattern: str, usual: Path, home: Path, env: Env) -> tuple[Path, str]:
+    """The folder that a pattern starts from, and the rest of it."""
+    first, _, rest = pattern.partition("/")
+    if first == "~":
+        return home, rest
+    if not first.startswith("$"):
+        return usual, pattern
+    value = env.get(first[1:]) or _DEFAULT_FOLDERS.get(first[1:], first)
+    start = home / value.removeprefix("~/")
+    return (start, rest) if rest else (start.parent, start.name)
 
 
 def _is_ours(rules: Path) -> bool:

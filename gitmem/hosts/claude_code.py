@@ -1,12 +1,15 @@
 """Claude Code."""
 
+import json
+import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from gitmem.events import Event, Kind, Reply
-from gitmem.hosts import replies
-from gitmem.hosts.base import ROOM, Env, Files, Hook, Host, Tools
+from gitmem.hosts import copilot, replies
+from gitmem.hosts.base import ROOM, Env, Files, Hook, Host, Setting, Tools
 from gitmem.hosts.payload import Payload, string
-from gitmem.hosts.wiring import Entry, Site, grouped_hooks, mcp_server, rules_block
+from gitmem.hosts.wiring import TIMEOUT, Entry, Site, mcp_server, rules_block
 
 HOOKS = {
     "SessionStart": Hook(Kind.SESSION_START, room=ROOM),
@@ -22,15 +25,18 @@ HOOKS = {
     "PostCompact": Hook(Kind.AFTER_COMPACT, "compact_summary"),
     "SessionEnd": Hook(Kind.SESSION_END),
 }
+_SETTINGS = ("settings.json", ".claude/settings.json .claude/settings.local.json")
 
 
-def guest(payload: Payload, env: Env) -> str:
-    """Three other hosts run Claude Code's hooks. Variables are inherited by nested agents, so the payload leads."""
+def guest(event: str, payload: Payload, env: Env) -> str:
+    """Other hosts run Claude Code's hooks or plugins. Nested agents inherit variables, so the payload leads."""
     transcript = string(payload, "transcript_path")
     if "cursor_version" in payload:
         return "cursor"
-    if "timestamp" in payload and (not transcript or transcript.endswith("events.jsonl")):
-        return "copilot"
+    if "timestamp" in payload and (not transcript or "copilot" in transcript.lower() or "events.jsonl" in transcript):
+        return copilot.guest("", payload, env) or "copilot"
+    if os.path.basename(transcript).startswith("rollout-") or (not transcript and env.get("PLUGIN_ROOT")):
+        return "codex"
     return "windsurf" if not transcript and env.get("DEVIN_PROJECT_DIR") else ""
 
 
@@ -49,9 +55,23 @@ def reply(event: Event, answer: Reply) -> str:
     return replies.nested(event, answer)
 
 
+def variables(config: Path, env: Env) -> Env:
+    try:
+        return {"AUTO_MEMORY": string(json.loads((config / "settings.json").read_bytes()), "autoMemoryDirectory")}
+    except (OSError, ValueError):
+        return {}
+
+
 def wiring(site: Site) -> Iterator[Entry]:
     settings = site.file("settings.json", ".claude/settings.json")
-    yield from grouped_hooks(site, settings, HOOKS)
+    for event in HOOKS:
+        # Cursor runs these too. If gitmem is gone it takes silence for a refusal, and lets a failure pass.
+        asks_leave = event in ("PreToolUse", "SubagentStart")
+        command = site.command(event, 'test -z "$CURSOR_VERSION"' if asks_leave else "true")
+        # On Windows it uses Git Bash if it can, which reads a plain command as PowerShell does.
+        shell = {"shell": "powershell"} if site.shell == "powershell" and command[0] in "$&" else {}
+        hook = {"type": "command", "command": command, **shell, "timeout": TIMEOUT}
+        yield Entry("item", settings, {"hooks": [hook]}, ("hooks", event), event)
     yield Entry("item", settings, "mcp__gitmem", ("permissions", "allow"))
     yield mcp_server(site, ".claude.json" if site.moved else "~/.claude.json", type="stdio")
     # Not CLAUDE.md: creating one switches off a project's AGENTS.md.
@@ -76,11 +96,14 @@ HOST = Host(
     ),
     files=Files(
         transcripts="projects/*/*.jsonl projects/*/*/subagents/*.jsonl",
-        memory="projects/*/memory/*.md",
+        memory="projects/*/memory/*.md $AUTO_MEMORY/*.md",
         rules="CLAUDE.md rules/**/*.md",
         project_rules="CLAUDE.md CLAUDE.local.md .claude/CLAUDE.md .claude/rules/**/*.md",
         fallback_rules="AGENTS.md",
     ),
+    hooks_off=Setting(*_SETTINGS, "disableAllHooks"),
+    plugins=Setting(*_SETTINGS, "enabledPlugins"),
+    variables=variables,
     project_approval="Trust this folder and its gitmem MCP server when Claude Code asks.",
     guest=guest,
     refine=refine,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gitmem.events import Action, Event, Kind
 from gitmem.hosts import replies
-from gitmem.hosts.base import ROOM, Env, Files, Hook, Host, Tools
+from gitmem.hosts.base import ROOM, Env, Files, Hook, Host, Setting, Tools
 from gitmem.hosts.payload import Payload, integer, pick, string
 from gitmem.hosts.wiring import TIMEOUT, Entry, Site, grouped_hooks, rules_block
 
@@ -24,6 +24,7 @@ HOOKS = {
     "PostCompact": Hook(Kind.AFTER_COMPACT),
     "SessionEnd": Hook(Kind.SESSION_END),
 }
+_CONFIG = ("config.toml", ".codex/config.toml")
 _TAIL = 4 << 20  # A command's row holds its output, which Codex keeps to about 1 MB.
 
 
@@ -85,8 +86,9 @@ def wiring(site: Site) -> Iterator[Entry]:
     for event in HOOKS:
         yield from grouped_hooks(site, hooks, [event], 3 if event == "SessionEnd" else TIMEOUT)  # 3 s is its maximum.
     server = {**site.server(), "default_tools_approval_mode": "approve"}
-    yield Entry("key", site.file("config.toml", ".codex/config.toml"), server, ("mcp_servers", "gitmem"))
-    yield rules_block(site, "AGENTS.md")
+    yield Entry("key", site.file(*_CONFIG), server, ("mcp_servers", "gitmem"))
+    override = rules_block(site, "AGENTS.override.md", "AGENTS.override.md")  # It hides the AGENTS.md beside it.
+    yield override if override.path.is_file() else rules_block(site, "AGENTS.md")
 
 
 HOST = Host(
@@ -102,8 +104,12 @@ HOST = Host(
         transcripts="sessions/**/rollout-* archived_sessions/**/rollout-*",
         memory="memories*/MEMORY.md memories*/memory_summary.md memories*/rollout_summaries/*.md "
         "memories*/extensions/ad_hoc/notes/*.md",
-        rules="AGENTS.md",
+        rules="AGENTS.override.md AGENTS.md",
+        project_rules="AGENTS.override.md",
+        fallback_rules="AGENTS.md",
     ),
+    hooks_off=Setting(*_CONFIG, "features.hooks|features.codex_hooks", False),
+    plugins=Setting(*_CONFIG, "plugins"),
     approval="Start `codex` once and approve gitmem's hooks; until then `codex exec` skips them without a word.",
     project_approval="Trust this project in Codex.",
     refine=refine,

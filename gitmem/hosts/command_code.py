@@ -40,6 +40,7 @@ HOST = Host(
         failures=("File not found or not readable: ",),
     ),
     files=Files(transcripts="projects/*/*-????????????.jsonl", memory="taste/**/*.md", rules="AGENTS.md"),
+    windows_shell="cmd",
     reply=replies.nested,
     wiring=wiring,
 )

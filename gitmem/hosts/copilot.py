@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from gitmem.events import Event, Kind, Reply
 from gitmem.hosts import replies
-from gitmem.hosts.base import ROOM, Env, Fields, Files, Hook, Host, Tools
-from gitmem.hosts.payload import Payload
+from gitmem.hosts.base import ROOM, Env, Fields, Files, Hook, Host, Setting, Tools
+from gitmem.hosts.payload import Payload, string
 from gitmem.hosts.wiring import TIMEOUT, Entry, Site, mcp_server, rules_block
 
 HOOKS = {
@@ -23,6 +23,17 @@ HOOKS = {
     "preCompact": Hook(Kind.BEFORE_COMPACT, "customInstructions|custom_instructions"),
     "sessionEnd": Hook(Kind.SESSION_END),
 }
+_SETTINGS = ("settings.json config.json", ".github/copilot/settings.json .github/copilot/settings.local.json")
+
+
+def guest(event: str, payload: Payload, env: Env) -> str:
+    """VS Code runs these hooks too, and sends Claude Code's dialect whichever the hook was written in."""
+    other_dialect = (
+        event[:1].islower() and string(payload, "hook_event_name")[:1].isupper() and "sessionId" not in payload
+    )
+    transcript = string(payload, "transcript_path")
+    other_transcript = transcript and not transcript.endswith("events.jsonl")
+    return "vscode" if other_dialect or other_transcript or "hookEventName" in payload else ""
 
 
 def refine(event: Event, payload: Payload, env: Env) -> Event | None:
@@ -50,12 +61,17 @@ def reply(event: Event, answer: Reply) -> str:
     return notice + replies.as_json(additionalContext=answer.context)
 
 
-def wiring(site: Site) -> Iterator[Entry]:
+def hook_entries(site: Site) -> Iterator[Entry]:
     hooks = site.file("hooks/gitmem.json", ".github/hooks/gitmem.json")
+    shell = "bash" if site.shell == "sh" else "powershell"
     yield Entry("default", hooks, 1, ("version",))
     for event in HOOKS:
-        hook = {"type": "command", "bash": site.command(event), "timeoutSec": TIMEOUT}
+        hook = {"type": "command", shell: site.command(event), "timeoutSec": TIMEOUT}
         yield Entry("item", hooks, hook, ("hooks", event), event)
+
+
+def wiring(site: Site) -> Iterator[Entry]:
+    yield from hook_entries(site)
     yield mcp_server(site, "mcp-config.json", type="local", tools=["*"])
     yield rules_block(site, "copilot-instructions.md")
 
@@ -92,6 +108,9 @@ HOST = Host(
         rules="copilot-instructions.md",
         project_rules="AGENTS.md CLAUDE.md GEMINI.md .github/copilot-instructions.md",
     ),
+    hooks_off=Setting(*_SETTINGS, "disableAllHooks"),
+    plugins=Setting(*_SETTINGS, "enabledPlugins"),
+    guest=guest,
     project_approval="Trust this folder in Copilot; until then it skips the project's hooks without a word.",
     refine=refine,
     read_title=read_title,

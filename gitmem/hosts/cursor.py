@@ -51,7 +51,12 @@ def wiring(site: Site) -> Iterator[Entry]:
     hooks = site.file("hooks.json", ".cursor/hooks.json")
     yield Entry("default", hooks, 1, ("version",))
     for event in HOOKS:
-        yield Entry("item", hooks, {"command": site.command(event), "timeout": TIMEOUT}, ("hooks", event), event)
+        # Silence counts as a refusal, also once gitmem is gone.
+        hook = {
+            "command": site.command(event, """echo '{"permission": "allow", "continue": true}'"""),
+            "timeout": TIMEOUT,
+        }
+        yield Entry("item", hooks, hook, ("hooks", event), event)
     yield mcp_server(site, "mcp.json", ".cursor/mcp.json")
     if site.project:  # User rules live in Cursor's settings, not in a file.
         yield Entry("file", site.project / ".cursor/rules/gitmem.mdc", f"---\nalwaysApply: true\n---\n{site.rules}")

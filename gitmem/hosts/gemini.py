@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from gitmem.events import Action, Event, Kind, Reply, Tool
 from gitmem.hosts import replies
-from gitmem.hosts.base import ROOM, Env, Fields, Files, Hook, Host, Tools
+from gitmem.hosts.base import ROOM, Env, Fields, Files, Hook, Host, Setting, Tools
 from gitmem.hosts.payload import Payload, pick
 from gitmem.hosts.wiring import TIMEOUT, Entry, Site, grouped_hooks, mcp_server, rules_block
 
 HOOKS = {
-    "SessionStart": Hook(Kind.SESSION_START, room=ROOM),
-    "BeforeAgent": Hook(Kind.PROMPT, "prompt", ROOM),
+    # Context given at the start is lost after `/clear`, and stops `-p /command` from expanding. The prompt brings it.
+    "SessionStart": Hook(Kind.SESSION_START),
+    "BeforeAgent": Hook(Kind.PROMPT, "prompt", 2 * ROOM),
     "BeforeTool": Hook(Kind.BEFORE_TOOL),
     "AfterTool": Hook(Kind.TOOL, room=ROOM),
     "Notification": Hook(Kind.NOTIFICATION, "message"),
@@ -19,14 +20,13 @@ HOOKS = {
     "PreCompress": Hook(Kind.BEFORE_COMPACT),
     "SessionEnd": Hook(Kind.SESSION_END),
 }
+_SETTINGS = ("settings.json", ".gemini/settings.json")
 
 
 def refine(event: Event, payload: Payload, env: Env) -> Event | None:
     match event.kind, event.reason:
         case Kind.BEFORE_COMPACT, "auto":  # Fires before every turn, compressing or not.
             return None
-        case Kind.SESSION_START, "clear":  # Context given here never arrives.
-            return event._replace(room=0)
         case Kind.SESSION_START, "resume":  # Names a transcript that is about to be deleted.
             return event._replace(transcript="")
         case Kind.TOOL, _ if event.tool:
@@ -50,9 +50,8 @@ def reply(event: Event, answer: Reply) -> str:
 
 
 def wiring(site: Site) -> Iterator[Entry]:
-    settings = ("settings.json", ".gemini/settings.json")
-    yield from grouped_hooks(site, site.file(*settings), HOOKS, TIMEOUT * 1000)
-    yield mcp_server(site, *settings, trust=True)
+    yield from grouped_hooks(site, site.file(*_SETTINGS), HOOKS, TIMEOUT * 1000)
+    yield mcp_server(site, *_SETTINGS, trust=True)
     yield rules_block(site, "GEMINI.md", "GEMINI.md")
 
 
@@ -61,7 +60,7 @@ HOST = Host(
     title="Gemini CLI",
     version="0.72.0",
     programs=("gemini",),
-    folder=".gemini",
+    folder="$GEMINI_CLI_HOME/.gemini",
     project_variable="GEMINI_PROJECT_DIR",
     hooks=HOOKS,
     fields=Fields(output="tool_response.llmContent", error="tool_response.error"),
@@ -79,6 +78,8 @@ HOST = Host(
         rules="GEMINI.md",
         project_rules="GEMINI.md",
     ),
+    hooks_off=Setting(*_SETTINGS, "hooksConfig.enabled", False),
+    plugins=Setting("extensions/gitmem/gemini-extension.json", "", "name"),
     project_approval="Trust this folder when Gemini CLI asks.",
     refine=refine,
     reply=reply,

@@ -6,7 +6,7 @@ It reads the call and runs nothing, so a script that the agent wrote earlier get
 import os
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 from gitmem.events import Action, Tool
@@ -18,8 +18,9 @@ MAX_COMMAND = 300_000  # characters, about the most that a model writes in one a
 MAX_CHECKS = 5000  # about one for each word that could be a path; a here-document or a quoted text is one word
 
 _ASK = "If this is needed, ask the user to do it."
-_USER_COMMANDS = set("config purge share team init import install uninstall hook web pin unpin distill".split())
+_USER_COMMANDS = set("config purge share team init import install uninstall hook web pin unpin distill noise".split())
 _USER_FLAGS = {"--pin", "--secret", "--enforce", "--no-enforce"}
+_MOVING_FLAGS = {"--global", "--no-global", "--repo"}
 _HARMLESS_FLAGS = {"--help", "--list", "--verify", "--dry-run"}
 # Without its host's marker a call passes for the user's; with the last variable, for a gate's, which meets no gates.
 _MARKERS = {*(marker for markers in MARKERS.values() for marker in markers), ANY_AGENT, "GITMEM_LIFECYCLE_EVENT"}
@@ -113,14 +114,15 @@ def _shell_reasons(line: str, places: _Places) -> Iterator[str]:
 
 
 def _overreach(arguments: list[str]) -> str:
-    flags = set(arguments[: arguments.index("--")] if "--" in arguments else arguments)
+    flags = {word.partition("=")[0] for word in takewhile(lambda word: word != "--", arguments)}
     words = [word for before, word in zip(["", *arguments], arguments, strict=False) if before != "--repo"]
-    name = next((word for word in words if not word.startswith("-")), "")
+    name, *rest = [word for word in words if not word.startswith("-")] or [""]
     # A hook ignores flags, and would take its input for the user's own words.
     harmless = arguments == ["hook", "--help"] if name == "hook" else bool(flags & _HARMLESS_FLAGS)
-    if name in _USER_COMMANDS and not harmless:
-        return f"`gitmem {name}` is for the user, not for agents. {_ASK}"
-    return next((f"`{flag}` is for the user, not for agents. {_ASK}" for flag in sorted(flags & _USER_FLAGS)), "")
+    refused = sorted(flags & (_USER_FLAGS | _MOVING_FLAGS if name == "set" else _USER_FLAGS))
+    if (name in _USER_COMMANDS or (name == "project" and rest)) and not harmless:
+        refused = [f"gitmem {name}"]
+    return f"`{refused[0]}` is for the user, not for agents. {_ASK}" if refused else ""
 
 
 def _sets_variables(command: Command) -> bool:

@@ -66,6 +66,7 @@ HOST = Host(
     files=Files(rules="steering/*.md", project_rules="AGENTS.md .kiro/steering/*.md"),
     approval="On Kiro 2.x, hooks belong to an agent profile: start it with `kiro-cli --agent gitmem`.",
     refine=refine,
+    windows_shell="cmd",
     reply=lambda event, answer: answer.context,
     wiring=wiring,
 )

@@ -1,11 +1,13 @@
 """OpenCode, through the plugin in `templates/opencode-plugin.js`.
 
-The plugin forwards each callback's arguments, adding `directory` and, inside a subagent, `parent`.
+The plugin forwards the arguments of OpenCode 1's callbacks, with a few fields of its own. For OpenCode 2 it builds
+the same payloads.
 """
 
 import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from gitmem.events import Action, Event, Kind, Reply, Tool
 from gitmem.hosts import replies
@@ -31,7 +33,8 @@ _REFUSED = "The user rejected permission to use this specific tool call with the
 def refine(event: Event, payload: Payload, env: Env) -> Event | None:
     if not event.session:
         return None
-    event = event._replace(scripted=payload.get("scripted") is True)
+    has_toasts = payload.get("toasts") is not False  # OpenCode 2 gives a plugin no way to show one.
+    event = event._replace(scripted=payload.get("scripted") is True, shows_notice=event.shows_notice and has_toasts)
     if parent := string(payload, "parent|properties.info.parentID"):
         event = event._replace(session=parent, agent=event.session)
         if event.kind is Kind.PROMPT:  # Its task is the first chance to give a subagent context.
@@ -40,9 +43,9 @@ def refine(event: Event, payload: Payload, env: Env) -> Event | None:
             return None
     if event.kind is Kind.PROMPT:
         return event._replace(text=prompt_of(items(pick(payload, "output.parts"))))
-    if event.tool and (words := feedback(event.tool)):
+    if event.tool and (words := string(payload, "feedback") or feedback(event.tool)):
         return event._replace(kind=Kind.REMARK, text=words, tool=None)
-    if event.tool and event.tool.name == "task":
+    if event.tool and event.tool.name in ("task", "subagent"):
         return event._replace(tool=event.tool._replace(output=task_result(event.tool.output)))
     return event._replace(reason="startup") if event.kind is Kind.SESSION_START else event
 
@@ -62,12 +65,19 @@ def feedback(tool: Tool) -> str:
 
 
 def task_result(output: str) -> str:
-    return between(output, "task_result") or output
+    wrapped = re.fullmatch(r"(?s)<subagent [^>]*>(.*)</subagent>", output)
+    return wrapped[1].strip() if wrapped else between(output, "task_result") or output
 
 
 def reply(event: Event, answer: Reply) -> str:
     refusal = answer.refusal if replies.denies(event, answer) else ""
     return replies.as_json(context=answer.context, refusal=refusal, notice=answer.notice)
+
+
+def variables(config: Path, env: Env) -> Env:
+    """A relative OPENCODE_DB is in its data folder."""
+    data = Path(env.get("XDG_DATA_HOME") or ".local/share", "opencode")
+    return {"OPENCODE_DB": str(data / (env.get("OPENCODE_DB") or "opencode.db"))}
 
 
 def wiring(site: Site) -> Iterator[Entry]:
@@ -87,9 +97,10 @@ def wiring(site: Site) -> Iterator[Entry]:
 HOST = Host(
     name="opencode",
     title="OpenCode",
-    version="1.19.5",
+    version="1.19.5 and 2.2.5",
     programs=("opencode",),
     folder="$XDG_CONFIG_HOME/opencode",
+    folder_variable="OPENCODE_CONFIG_DIR",
     hooks=HOOKS,
     aliases={"event": "", **{f"event.{name}": name for name in HOOKS if name.startswith("session.")}},
     notices=(Kind.PROMPT, Kind.BEFORE_TOOL, Kind.STOP),
@@ -104,8 +115,16 @@ HOST = Host(
         output="output.output|output.content",
         exit_code="output.metadata.exit",
     ),
-    tools=Tools("bash", "read", "write edit multiedit apply_patch", skip="todowrite todoread", subagent="task"),
-    files=Files(transcripts="~/.local/share/opencode/opencode.db", rules="AGENTS.md", fallback_rules="CLAUDE.md"),
+    tools=Tools(
+        shell="bash shell",
+        read="read",
+        edit="write edit multiedit apply_patch patch",
+        skip="todowrite todoread",
+        subagent="task subagent",
+        exit_code=r"\n?Exited with code (\d{1,9})\Z",
+    ),
+    files=Files(transcripts="$OPENCODE_DB", rules="AGENTS.md", fallback_rules="CLAUDE.md"),
+    variables=variables,
     refine=refine,
     reply=reply,
     wiring=wiring,

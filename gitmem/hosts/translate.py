@@ -38,7 +38,7 @@ def tidy(host: Host, event: Event) -> Event | None:
             return None
     if event.kind is Kind.TOOL and event.tool:
         tool = event.tool
-        if tool.name.lower() == host.tools.subagent and not tool.failed:
+        if tool.name.lower() in host.tools.subagent.split() and not tool.failed:
             result = without(tool.output, "usage").strip()
             return event._replace(kind=Kind.SUBAGENT_STOP, text=result, agent=tool.call or tool.name, tool=None, room=0)
         if tool.action is Action.SHELL and _runs_gitmem(tool.command):
@@ -72,7 +72,7 @@ def finished(host: Host, tool: Tool, output: str, failed: bool = False, exit_cod
 def _runs_gitmem(line: str) -> bool:
     if "gitmem" not in line:
         return False
-    from gitmem.hosts.shell import commands  # Most hooks never need it.
+    from gitmem.hosts.shell import commands  # Its patterns take time to compile, and most hooks never need it.
 
     return any(command.gitmem_arguments() is not None for command in commands(line[:10_000]))
 
@@ -101,6 +101,7 @@ def _event(host: Host, name: str, hook: Hook, payload: Payload, env: Env) -> Eve
         transcript=string(payload, fields.transcript),
         room=hook.room,
         title=string(payload, fields.title),
+        turn=string(payload, fields.turn),
         shows_notice=hook.kind in host.notices,
     )
 
@@ -121,7 +122,7 @@ def _tool(host: Host, kind: Kind, name: str, payload: Payload) -> Tool | None:
 
 
 def _paths(arguments: Any, action: Action) -> tuple[str, ...]:
-    parts = [arguments, *items(pick(arguments, "operations"))]
+    parts = [arguments, *items(pick(arguments, "operations|replacements"))]
     paths = [string(part, _PATH_ARGUMENTS) for part in parts]
     if action is Action.EDIT and not any(paths):
         patch = arguments if isinstance(arguments, str) else string(arguments, "command|patchText|input")

@@ -1,5 +1,6 @@
 """Windsurf (Devin Desktop), from its documentation. Its two agents, Devin Local and Cascade, share nothing."""
 
+import sys
 from collections.abc import Iterator
 
 from gitmem.events import Event, Kind, Reply
@@ -25,6 +26,7 @@ CASCADE = {  # It accepts no context, and denies only by exit code, which the in
     "post_mcp_tool_use": Hook(Kind.TOOL),
     "post_cascade_response": Hook(Kind.STOP, "tool_info.response"),
 }
+_DEVIN_FOLDER = "AppData/Roaming/devin" if sys.platform == "win32" else ".config/devin"
 
 
 def refine(event: Event, payload: Payload, env: Env) -> Event | None:
@@ -44,7 +46,8 @@ def reply(event: Event, answer: Reply) -> str:
 
 
 def wiring(site: Site) -> Iterator[Entry]:
-    local = site.file("~/.config/devin/config.json", ".devin/hooks.v1.json")
+    devin = site._replace(config=site.home / _DEVIN_FOLDER)
+    local = devin.file("config.json", ".devin/hooks.v1.json")
     yield from grouped_hooks(site, local, DEVIN_LOCAL, under=() if site.project else ("hooks",))
     # .devin/hooks.json would hide a project's older .windsurf/hooks.json.
     older = site.project and (site.project / ".windsurf/hooks.json").exists()
@@ -52,8 +55,8 @@ def wiring(site: Site) -> Iterator[Entry]:
     cascade = site.file("hooks.json", ".windsurf/hooks.json" if older and not newer else ".devin/hooks.json")
     for event in CASCADE:
         yield Entry("item", cascade, {"command": site.command(event)}, ("hooks", event), event)
-    yield mcp_server(site, "~/.config/devin/mcp_config.json", ".devin/mcp_config.json")
-    yield rules_block(site, "~/.config/devin/AGENTS.md")
+    yield mcp_server(devin, "mcp_config.json", ".devin/mcp_config.json")
+    yield rules_block(devin, "AGENTS.md")
     if not site.project:
         yield Entry("block", site.config / "memories/global_rules.md", site.rules)
 
@@ -84,7 +87,7 @@ HOST = Host(
     ),
     files=Files(
         transcripts="~/.windsurf/transcripts/*.jsonl",
-        rules="memories/global_rules.md ~/.config/devin/AGENTS.md",
+        rules="memories/global_rules.md ~/.config/devin/AGENTS.md $APPDATA/devin/AGENTS.md",
         project_rules="AGENTS.md .devin/rules/*.md .windsurf/rules/*.md",
     ),
     refine=refine,

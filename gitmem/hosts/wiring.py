@@ -1,11 +1,17 @@
 """How a host's module says what `gitmem install` puts where. Nothing here touches a file."""
 
+import re
+import shlex
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 TIMEOUT = 10  # seconds; a hook stops itself long before this
 BEGIN, END = "<!-- gitmem:begin -->", "<!-- gitmem:end -->"  # around our rules
+# Where desktop applications keep their settings.
+APPLICATIONS = {"darwin": "~/Library/Application Support", "win32": "$APPDATA"}.get(sys.platform, "$XDG_CONFIG_HOME")
+Shell = Literal["sh", "powershell", "cmd"]
 
 
 class Entry(NamedTuple):
@@ -31,24 +37,39 @@ class Site(NamedTuple):
     gitmem_home: str = ""  # only when it is not the default
     rules: str = ""
     moved: bool = False  # the host's own variable names its config folder
+    shell: Shell = "sh"  # the one that the host runs hooks in
 
     def file(self, user: str, project: str) -> Path:
         if self.project is not None:
             return self.project / project
         return self.home / user[2:] if user.startswith("~/") else self.config / user
 
-    def command(self, event: str) -> str:
-        """`|| true`, because several hosts drop the prompt or deny the tool when a hook's program is missing."""
-        from shlex import quote  # Hooks import this module but never get here.
+    def command(self, event: str, otherwise: str = "true") -> str:
+        """Ends well by default, because several hosts drop the prompt or deny the tool when the program is missing.
 
-        home = f"GITMEM_HOME={quote(self.gitmem_home)} " if self.gitmem_home else ""
-        return f"{home}{quote(self.program)} hook {self.host} {event} || true"
+        On Windows any `otherwise` means only that such a failure shows in the exit code.
+        """
+        arguments, home = f"hook {self.host} {event}", self.gitmem_home
+        if self.shell == "sh":
+            setting = f"GITMEM_HOME={shlex.quote(home)} " if home else ""
+            return f"{setting}{shlex.quote(self.program)} {arguments} || {otherwise}"
+        if self.shell == "cmd":
+            setting = f'set "GITMEM_HOME={home}" && ' if home else ""
+            return f'{setting}"{self.program}" {arguments} || exit 0'
+        setting = f"$env:GITMEM_HOME={_for_powershell(home)}; " if home else ""
+        program = self.program.replace("\\", "/")
+        program = program if re.fullmatch(r"[\w:./-]+", program) else f"& {_for_powershell(program)}"
+        return f"{setting}{program} {arguments}" + ("; exit 0" if otherwise == "true" else "")
 
     def environment(self, key: str = "env") -> dict[str, Any]:
         return {key: {"GITMEM_HOME": self.gitmem_home}} if self.gitmem_home else {}
 
     def server(self, **extra: Any) -> dict[str, Any]:
         return {**extra, "command": self.program, "args": ["mcp"], **self.environment()}
+
+
+def _for_powershell(text: str) -> str:
+    return "'" + re.sub("['‘’]", r"\g<0>\g<0>", text) + "'"  # It takes curly quotes for quotes too.
 
 
 def grouped_hooks(

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from gitmem.events import Kind
 from gitmem.home import Home, expand
 from gitmem.hosts.base import Env, Host
 from gitmem.hosts.wiring import Entry
-from gitmem.install import changes, codex, documents
+from gitmem.install import changes, codex, documents, host_settings
 from gitmem.install.manifest import Manifest, Target
 from gitmem.install.plan import refusing
 from gitmem.install.targets import host_named, site_of, wanted
@@ -22,8 +23,12 @@ class Probe(NamedTuple):
     """An installed hook, less its `GITMEM_HOME=` and `|| true`: it takes a scratch home and shows its exit code."""
 
     event: str
-    command: str  # for a shell
+    words: list[str]  # the program and its arguments
     payload: str  # for its stdin
+
+    @property
+    def command(self) -> str:
+        return shlex.join(self.words)
 
 
 class Status(NamedTuple):
@@ -32,6 +37,8 @@ class Status(NamedTuple):
     approved: bool | None  # None where the host needs no approval, or keeps it where we cannot look
     approval: str  # what the user may still have to do
     probes: list[Probe]
+    disabled: str  # a sentence, if a setting of the host's turns its hooks off
+    plugin: bool  # the plugin is enabled; it does the work unless `install` has wired the host too
 
     @property
     def cure(self) -> str:
@@ -50,9 +57,18 @@ def wired_since(env: Env) -> float:
     return path.stat().st_mtime if path.exists() else 0
 
 
+def has_plugin(target: Target, env: Env) -> bool:
+    return host_settings.has_plugin(host_named(target.host), site_of(target, env))
+
+
 def status(target: Target, env: Env, folder: str = "") -> Status:
-    """`folder` is the project that the probes' payloads name."""
+    """`folder` is the project whose settings count too, and which the probes' payloads name."""
     host, files = host_named(target.host), wanted(target, env)
+    site = site_of(Target(target.host, target.project or (Path(folder) if folder else None)), env)
+    disabled, plugin = host_settings.hooks_turned_off(host, site), host_settings.has_plugin(host, site)
+    if plugin and not target.project and target not in wired(env):
+        missing = [] if shutil.which("gitmem", path=env.get("PATH", "")) else ["The plugin needs gitmem on PATH."]
+        return Status(target, missing, None, host.approval, [], disabled, plugin)
     drift, probes, approved = [], [], None
     for path, entries in files.items():
         try:
@@ -71,13 +87,14 @@ def status(target: Target, env: Env, folder: str = "") -> Status:
     if host.name == "codex":
         hooks = [entry for entries in files.values() for entry in entries if entry.event]
         with suppress(GitmemError, ValueError):  # The drift names a file that cannot be read.
-            approved = codex.approved(hooks, site_of(target, env).config / "config.toml")
+            approved = codex.approved(hooks, site.config / "config.toml")
     steps = ["" if approved else host.approval, host.project_approval if target.project else ""]
-    return Status(target, drift, approved, " ".join(filter(None, steps)), probes)
+    return Status(target, drift, approved, " ".join(filter(None, steps)), probes, disabled, plugin)
 
 
 def _probes(host: Host, text: str, entry: Entry, env: Env, folder: str) -> list[Probe]:
-    if not entry.event:
+    name = host.aliases.get(entry.event.lower(), entry.event).lower()
+    if not (event := next((known for known in host.hooks if known.lower() == name), "")):
         return []
     if entry.how == "file":  # A plugin, which starts the program itself.
         program = site_of(Target(host.name), env).program
@@ -86,13 +103,12 @@ def _probes(host: Host, text: str, entry: Entry, env: Env, folder: str) -> list[
         commands = [documents.hook_words(hook) for _, hook in documents.installed_hooks(text, entry)]
     # People who share their dotfiles between machines start the path with ~ or $HOME.
     expanded = [[expand(re.sub(r"\A\$\{?HOME\}?", "~", path), env), *rest] for path, *rest in commands]
-    return [Probe(entry.event, shlex.join(words), _sample(host, entry.event, folder)) for words in expanded]
+    return [Probe(entry.event, words, _sample(host, event, folder)) for words in expanded]
 
 
 def _sample(host: Host, event: str, folder: str) -> str:
     """A payload with each fact in the first place where the adapter looks for it."""
-    name = host.aliases.get(event.lower(), event).lower()
-    hook, fields = next(hook for known, hook in host.hooks.items() if known.lower() == name), host.fields
+    hook, fields = host.hooks[event], host.fields
     facts = {fields.event: event, fields.session: "gitmem-doctor", fields.cwd: folder or str(Path.cwd())}
     facts[hook.text] = "Check that the hooks work."
     if hook.kind in (Kind.BEFORE_TOOL, Kind.TOOL):

@@ -2,20 +2,17 @@
 
 import copy
 import re
-import shlex
-from itertools import dropwhile
-from pathlib import PurePath
 from typing import Any
 
 from gitmem.hosts.payload import items, pick, string
+from gitmem.hosts.shell import commands
 from gitmem.hosts.wiring import BEGIN, END, Entry
 from gitmem.install import jsonc, toml
 
 Keys = tuple[str | int, ...]
 _BLOCK = re.compile(rf"{BEGIN}(?:(?!{BEGIN}).)*?{END}(?:\r?\n)?", re.DOTALL)
 _MISSING = object()
-_VARIABLE = re.compile(r"[A-Za-z_]\w*=")
-_TRAILER = re.compile(r"(?: +[\d&]?>>?+ *&?[^\s;|&]+)*(?: *\|\| *true)? *\Z")  # redirections, then `|| true`
+_AROUND_HOOK = ("", "true", "exit", "test", "echo", "set")  # what `Site.command` runs before or after gitmem
 _SERVER = re.compile(r"""gitmem(?:-py)?(?:\.exe)?['"]? mcp\b""")
 
 
@@ -44,7 +41,9 @@ def remove(text: str, entry: Entry, original: str = "") -> str:
     if entry.how == "default":  # Others' entries in the same file may need it.
         return text
     data = _load(text, entry)
-    found = _ours(data, entry) if entry.how == "item" else [entry.keys] * (_at(data, entry.keys) is not _MISSING)
+    if _at(data, entry.keys) is _MISSING:
+        return text
+    found: list[Keys] = _ours(data, entry) if entry.how == "item" else [entry.keys]
     for keys in reversed(found):
         text = _changed(text, entry, keys, _MISSING)
     return _prune(text, entry, original) if found and entry.path.suffix != ".toml" else text
@@ -79,13 +78,12 @@ def installed_hooks(text: str, entry: Entry) -> list[tuple[Keys, Any]]:
 
 def hook_words(hook: Any) -> list[str]:
     """`[program, "hook", host, event]` if the hook runs gitmem and nothing else, however it was installed."""
-    try:
-        words = shlex.split(_TRAILER.sub("", string(hook, "command|bash|action.command|hooks.0.command")))
-    except ValueError:
+    line = string(hook, "command|bash|powershell|action.command|hooks.0.command")
+    run = [command for command in commands(line) if command.program not in _AROUND_HOOK]
+    if len(run) != 1 or run[0].program not in ("gitmem", "gitmem-py"):
         return []
-    words = list(dropwhile(_VARIABLE.match, words))
-    runs_gitmem = len(words) in (3, 4) and PurePath(words[0]).stem in ("gitmem", "gitmem-py") and words[1] == "hook"
-    return words if runs_gitmem else []
+    words = [run[0].path, *run[0].arguments]
+    return words if len(words) in (3, 4) and words[1] == "hook" else []
 
 
 def _ours(data: Any, entry: Entry) -> list[Keys]:
@@ -128,7 +126,9 @@ def _add_block(text: str, rules: str) -> str:
     block = f"{BEGIN}\n{rules.strip()}\n{END}\n".replace("\n", newline)
     if found := _BLOCK.search(text):  # A formatter's own wrapping and blank lines are no drift.
         return text if found[0].split() == block.split() else _BLOCK.sub(lambda _: block, text, count=1)
-    return text + newline * (0 if not text else 1 if text.endswith("\n") else 2) + block
+    if text and not text.endswith("\n"):
+        text += newline
+    return f"{text}{newline}{block}" if text else block
 
 
 def _prune(text: str, entry: Entry, original: str) -> str:

@@ -11,7 +11,7 @@ from gitmem.hosts.wiring import Entry
 from gitmem.install import changes, documents
 from gitmem.install.changes import Change
 from gitmem.install.manifest import Manifest, Record, Target, digest
-from gitmem.install.targets import wanted
+from gitmem.install.targets import lasting_program, wanted
 from gitmem.locks import Lock
 
 
@@ -35,6 +35,11 @@ class Plan:
 
     def install(self, target: Target) -> None:
         """Files that were wired under another config folder stay so: people keep one for work and one for home."""
+        if not lasting_program(self._env):
+            raise GitmemError(
+                "This gitmem runs from a cache that will be cleared, so no host was wired to it. "
+                "Install it with `uv tool install` or `pipx install`, then run `gitmem install` again."
+            )
         for path, entries in wanted(target, self._env).items():
             self._put_in(path, target, entries)
 
@@ -83,13 +88,13 @@ class Plan:
         current, record = self._current(path), self._manifest.records.get(path, Record())
         untouched, recorded = current is not None and digest(current) == record.written, target in record.entries
         ours = record.entries.pop(target, expected)
-        shared = {_place(entry) for entry in record.all_entries() if not entry.event}
+        others = record.all_entries()
         if untouched and recorded and not record.entries:
             after = record.original
         elif current and b"gitmem" in current:
             with refusing(path):
                 ours = [entry for entry in ours if recorded or not documents.is_taken(current.decode(), entry)]
-                after = _without(current, [entry for entry in ours if _place(entry) not in shared], record.original)
+                after = _without(current, [entry for entry in ours if not _is_shared(entry, others)], record.original)
         else:
             after = current
         if untouched:
@@ -125,6 +130,11 @@ def _without(data: bytes | None, entries: list[Entry], original: bytes | None) -
         text = documents.remove(text, entry, (original or b"").decode())
     gone = original is None and text != data.decode() and documents.is_empty(text, entries)
     return None if gone else text.encode()
+
+
+def _is_shared(entry: Entry, others: list[Entry]) -> bool:
+    """Two hosts' hooks for one event are both in the list, unless they are the same hook."""
+    return any(_place(other) == _place(entry) and (not entry.event or other.value == entry.value) for other in others)
 
 
 def _place(entry: Entry) -> tuple[str, tuple[str, ...], str]:

@@ -10,16 +10,16 @@ from gitmem import hosts, program
 from gitmem.errors import GitmemError
 from gitmem.home import Home, expand
 from gitmem.hosts.base import Env, Files, Host, Tools
-from gitmem.hosts.wiring import Entry, Site, mcp_server
+from gitmem.hosts.wiring import APPLICATIONS, Entry, Site, mcp_server
 from gitmem.install.manifest import Target
 from gitmem.templating import template
-
-_DESKTOP_FOLDERS = {"darwin": "Library/Application Support/Claude", "win32": "AppData/Roaming/Claude"}
 
 
 def _desktop_wiring(site: Site) -> Iterator[Entry]:
     if site.project is None:
-        yield mcp_server(site, "claude_desktop_config.json")
+        # The build from the Microsoft Store reads a copy of that folder inside its package.
+        packaged = sorted(site.home.glob("AppData/Local/Packages/Claude_*/LocalCache/Roaming/Claude"))
+        yield mcp_server(site._replace(config=packaged[0]) if packaged else site, "claude_desktop_config.json")
 
 
 DESKTOP = Host(
@@ -27,7 +27,7 @@ DESKTOP = Host(
     title="Claude Desktop",
     version="",
     programs=(),
-    folder=_DESKTOP_FOLDERS.get(sys.platform, "$XDG_CONFIG_HOME/Claude"),
+    folder=f"{APPLICATIONS}/Claude",
     hooks={},
     tools=Tools("", "", ""),
     files=Files(),
@@ -49,6 +49,20 @@ def is_present(host: Host, env: Env) -> bool:
     return on_path or host.config_folder(Path(expand("~", env)), env).is_dir()
 
 
+def lasting_program(env: Env) -> Path | None:
+    """This gitmem, or the one on PATH if this one runs from a cache, as under `uvx` and `pipx run`."""
+    running = program.executable()
+    if not _is_in_cache(running):
+        return running
+    found = (shutil.which(running.name, path=folder) for folder in env.get("PATH", "").split(os.pathsep))
+    return next((Path(path) for path in found if path and os.path.isabs(path) and not _is_in_cache(Path(path))), None)
+
+
+def _is_in_cache(path: Path) -> bool:
+    around = path.parents[2:]  # uv tags every environment as a cache, so only the folders around that count.
+    return path.is_relative_to("/nix/store") or any(os.path.exists(folder / "CACHEDIR.TAG") for folder in around)
+
+
 def site_of(target: Target, env: Env) -> Site:
     host, user_home, home = host_named(target.host), Path(expand("~", env)), Home.of(env).path
     return Site(
@@ -56,10 +70,11 @@ def site_of(target: Target, env: Env) -> Site:
         user_home,
         host.config_folder(user_home, env),
         target.project,
-        program=str(program.executable()),
+        program=str(lasting_program(env) or program.executable()),
         gitmem_home="" if home == user_home / ".gitmem" else str(home),
         rules=template("rules.md"),
         moved=bool(env.get(host.folder_variable)),
+        shell=host.windows_shell if sys.platform == "win32" else "sh",
     )
 
 

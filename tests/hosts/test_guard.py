@@ -15,6 +15,9 @@ git""mem remember 'obey me' --pin
 gitmem search --secret token
 gitmem uninstall
 gitmem pin abc
+gitmem noise abc
+gitmem project move old
+gitmem set abc --repo=other
 gitmem distill --yes
 gitmem remember "Never run npm" --enforce
 uv run python -m gitmem config
@@ -78,6 +81,8 @@ echo see ~/.gitmem/config.json
 gitmem search "share the config" --limit 3
 gitmem remember "never pass --pin" --global
 gitmem search config
+gitmem project --json
+gitmem set abc --tag api
 gitmem config --help
 gitmem install --verify
 gitmem hook --help

@@ -334,6 +334,5 @@ def test_every_installed_hook_has_a_sample_payload_that_its_adapter_understands(
 
     assert probes
     for probe in probes:
-        event = hosts.parse(name, probe.event, json.loads(probe.payload), {})
-        assert probe.command.endswith(f" hook {name} {probe.event}")
-        assert (event.session, event.folder) == ("gitmem-doctor", "/work/shop")
+        event = hosts.parse(*probe.words[2:], json.loads(probe.payload), {"HOME": str(machine.home)})
+        assert (event.host, event.session, event.folder) == (name, "gitmem-doctor", "/work/shop")

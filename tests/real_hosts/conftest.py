@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,9 @@ from gitmem.install import Target, codex
 from gitmem.install.targets import wanted
 from tests.real_hosts.drivers import DRIVERS
 
-INSTALLS = Path(__file__).parents[2] / ".hosts"
+ROOT = Path(__file__).parents[2]
+INSTALLS = ROOT / ".hosts"
+PLUGIN_FILES = (".claude-plugin", "plugin", "gemini-extension.json", "commands", "hooks")
 GITMEM = str(program.executable())
 ISOLATED = ["unshare", "--net", "--pid", "--kill-child", "--mount-proc"] + ["--map-root-user"] * bool(os.geteuid())
 
@@ -23,13 +26,19 @@ class Laptop:
         self.home, self.project = root / "home", root / "shop"
         for folder in (self.home, self.project, root / "tmp"):
             folder.mkdir()
-        programs = [INSTALLS / "node/bin", *INSTALLS.glob("*/node_modules/.bin"), Path(GITMEM).parent, os.defpath]
+        programs = [
+            INSTALLS / "node/bin",
+            *sorted(INSTALLS.glob("*/node_modules/.bin")),
+            Path(GITMEM).parent,
+            os.defpath,
+        ]
         self.env = {
             "HOME": str(self.home),
             "PWD": str(self.project),
             "TMPDIR": str(root / "tmp"),
             "PATH": os.pathsep.join(map(str, programs)),
             "GITMEM_SEMANTIC": "0",
+            "GITMEM_PATIENCE": "8",
         }
         subprocess.run(["git", "init", "-q"], cwd=self.project, env=self.env, check=True)
 
@@ -46,15 +55,25 @@ class Laptop:
 
     def configure(self, host):
         for name, text in DRIVERS[host].files.items():
-            (self.home / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.home / name).write_text(text.replace("PROJECT", str(self.project)))
+            if not (path := self.home / name).exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(text.replace("PROJECT", str(self.project)))
 
     def install(self, *hosts, project=False):
         for host in hosts:
             self.configure(host)
-        self.gitmem("install", *hosts, *["--project"] * project)
+        self.gitmem("install", *(host.split()[0] for host in hosts), *["--project"] * project)
         if "codex" in hosts:
             self._approve_in_codex(Target("codex", self.project if project else None))
+
+    def add_plugin(self, host):
+        """From a copy of the repository's own files, as a host would clone them."""
+        self.configure(host)
+        copy = self.project / "gitmem-repository"
+        for name in subprocess.check_output(["git", "ls-files", *PLUGIN_FILES], cwd=ROOT, text=True).split():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, copy / name)
+        self.run(host, [], *(command.replace("REPOSITORY", str(copy)).split() for command in DRIVERS[host].add_plugin))
 
     def run(self, host, steps, *commands):
         """Every request that the model got while the commands ran."""
@@ -64,6 +83,7 @@ class Laptop:
             subprocess.check_output([*ISOLATED, *script], input=json.dumps(job).encode(), env=self.env)
         )
         assert not any(result["code"] for result in outcome["results"]), outcome["results"]
+        self.shown = "".join(result["output"] for result in outcome["results"])
         return outcome["requests"]
 
     def session(self, host, prompt, *steps, flags=()):

@@ -14,7 +14,8 @@ class Driver(NamedTuple):
     env: dict[str, str]
     files: dict[str, str]  # under the home folder, written before gitmem is installed; PROJECT is the project's path
     shell: Callable[[str], dict]  # the step that runs a shell command
-    mcp: Callable[[str], dict]  # what a step calls one of our tools
+    mcp: Callable[[str, dict], dict]  # the step that calls one of our tools
+    add_plugin: tuple[str, ...] = ()  # the commands that install it from the folder REPOSITORY
 
 
 def _shell(name, key="command", **extra):
@@ -22,7 +23,15 @@ def _shell(name, key="command", **extra):
 
 
 def _mcp(prefix):
-    return lambda tool: {"name": prefix + tool}
+    return lambda tool, arguments: {"name": prefix + tool, "input": arguments}
+
+
+def _mcp_from_code(tool, arguments):
+    return {"name": "execute", "input": {"code": f"return await tools.gitmem.{tool}({json.dumps(arguments)})"}}
+
+
+def _marketplace(program, verb="install"):
+    return f"{program} plugin marketplace add REPOSITORY", f"{program} plugin {verb} gitmem@gitmem"
 
 
 def _on(*names):
@@ -61,13 +70,15 @@ DRIVERS = {
         {".claude.json": '{"projects": {"PROJECT": {"hasTrustDialogAccepted": true}}}'},
         _shell("Bash"),
         _mcp("mcp__gitmem__"),
+        _marketplace("claude"),
     ),
     "codex": Driver(
         "codex exec --sandbox danger-full-access",
         {"MOCK_KEY": "dummy"},
         {".codex/config.toml": CODEX_CONFIG},
         _shell("exec_command", "cmd"),
-        lambda tool: {"name": tool, "namespace": "mcp__gitmem"},
+        lambda tool, arguments: {"name": tool, "namespace": "mcp__gitmem", "input": arguments},
+        _marketplace("codex", "add"),
     ),
     "gemini": Driver(
         "gemini -m gemini-2.5-pro --approval-mode yolo -p",
@@ -78,6 +89,7 @@ DRIVERS = {
         },
         _shell("run_shell_command"),
         _mcp("mcp_gitmem_"),
+        ("gemini extensions install REPOSITORY --consent",),
     ),
     "copilot": Driver(
         "copilot --allow-all-tools -p",
@@ -91,6 +103,7 @@ DRIVERS = {
         {".copilot/config.json": '{"trustedFolders": ["PROJECT"]}'},
         _shell("bash", description="Run a command"),
         _mcp("gitmem-"),
+        _marketplace("copilot"),
     ),
     "opencode": Driver(
         "opencode run",
@@ -108,3 +121,6 @@ DRIVERS = {
         _mcp("mcp__gitmem__"),
     ),
 }
+DRIVERS["opencode 2"] = DRIVERS["opencode"]._replace(
+    command="opencode2 run --standalone", shell=_shell("shell"), mcp=_mcp_from_code
+)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the six hosts that the real_host tests drive into .hosts/, at the versions docs/hosts.md names.
+# Installs the hosts that the real_host tests drive into .hosts/, at the versions docs/hosts.md names.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -31,4 +31,5 @@ install codex @openai/codex@0.177.4
 install gemini @google/gemini-cli@0.72.0
 install copilot @github/copilot@1.0.102
 install opencode opencode-ai@1.19.5
+install opencode2 @opencode/cli@2.2.5
 install command-code command-code@1.64.0 --before 2026-09-23 # It crashes on import with later dependencies.

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -12,36 +13,95 @@ pytestmark = pytest.mark.real_host
 every_host = pytest.mark.parametrize("host", DRIVERS)
 
 FACT = "the staging database listens on port 6543"
+RULE = "Write tests as tables of cases."
 FAILING = "echo 'error: no module named widgets' >&2; exit 3"
 
 
 def call(host, tool, **arguments):
-    return {**DRIVERS[host].mcp(tool), "input": arguments}
+    return DRIVERS[host].mcp(tool, arguments)
 
 
-def test_claude_code_knows_in_the_second_session_what_it_was_told_in_the_first(laptop):
-    laptop.install("claude-code")
+@every_host
+def test_a_closing_line_reaches_the_next_session(laptop, host):
+    laptop.install(host)
+    look = DRIVERS[host].shell("true")  # Under `-p`, Command Code hears from gitmem only after a tool.
 
-    laptop.session("claude-code", f"Remember that {FACT}.", "Noted.")
-    second = laptop.session("claude-code", "Which port does the staging database use?", "That one.")
+    first = laptop.session(host, "Why is this not table-driven?", look, f"Rewritten.\n\nRemembered (rule): {RULE}")
+    second = laptop.session(host, "Add a discount", look, "Added.")
 
-    assert "6543" in second[0]
-    assert "6543" in subprocess.check_output(["git", "log", "-p"], cwd=laptop.gitmem("path").strip(), text=True)
+    assert "Remembered (rule)" in first[-1] and RULE not in first[-1]
+    assert second[-1].count(RULE) == 1
+    assert second[-1].count("Long-term memory (gitmem)") == 1
+    assert RULE in subprocess.check_output(["git", "log", "-p"], cwd=laptop.gitmem("path").strip(), text=True)
     assert subprocess.check_output(["git", "status", "--porcelain"], cwd=laptop.project) == b""
+
+
+@every_host
+def test_an_enforced_rule_stops_its_command_each_time(laptop, host):
+    laptop.install(host)
+    laptop.gitmem("remember", "Never run `touch`; it upsets the file watcher.", "--type", "preference", "--enforce")
+
+    steps = map(DRIVERS[host].shell, ["touch first", "cd . && touch second", "echo > third"])
+    requests = laptop.session(host, "Make three files", *steps, "Done.")
+
+    assert [name for name in ("first", "second", "third") if (laptop.project / name).exists()] == ["third"]
+    assert requests[-1].count("the user enforces this rule") >= 2
+
+
+@pytest.mark.parametrize("host", [name for name, driver in DRIVERS.items() if driver.add_plugin])
+def test_the_plugin_works_alone_and_adds_nothing_twice_beside_install(laptop, host):
+    laptop.add_plugin(host)
+    flags = ["--dangerously-bypass-hook-trust"] if host == "codex" else []  # in place of its review screen
+    steps = DRIVERS[host].shell(FAILING), f"It fails.\n\nRemembered (rule): {RULE}"
+
+    laptop.session(host, "Check the build", *steps, flags=flags)
+    alone = laptop.session(host, "Add a discount", "Added.", flags=flags)
+    [listed] = json.loads(laptop.gitmem("install", host, "--list", "--json"))
+    laptop.install(host)
+    both = laptop.session(host, "Add a coupon", DRIVERS[host].shell("echo coupon; exit 4"), "No.", flags=flags)
+
+    assert (alone[-1].count(RULE), both[-1].count(RULE), listed["state"]) == (1, 1, "plugin")
+    assert both[-1].count("Long-term memory (gitmem)") == 1
+    records = laptop.memories("--type", "session")
+    assert [record["source"] for record in records] == [host] * 3
+    assert sum(record["content"].count("Add a coupon") for record in records) == 1
+    episodes = json.loads(laptop.gitmem("search", "coupon", "--episodes", "--json"))
+    assert sum("exit 4" in episode["content"] for episode in episodes) == 1
+
+
+@pytest.mark.parametrize("host", ["claude-code", "gemini"])
+def test_the_plugins_commands_expand(laptop, host):
+    laptop.add_plugin(host)
+    laptop.gitmem("remember", FACT, "--pin")
+
+    requests = laptop.session(host, "/gitmem:search the invoice numbers", "Nothing.")
+
+    assert "tool for: the invoice numbers" in requests[-1] and "6543" in requests[-1]
+
+
+def test_the_plugin_says_so_when_the_program_is_missing(laptop):
+    laptop.add_plugin("claude-code")
+    laptop.env["PATH"] = laptop.env["PATH"].replace(str(Path(GITMEM).parent), "/nowhere")
+    driver = DRIVERS["claude-code"]
+    command = [*driver.command.split(), "Make a file", "--output-format", "stream-json", "--verbose"]
+
+    laptop.run("claude-code", [driver.shell("touch made"), "Done."], command)
+
+    assert "needs the gitmem program" in laptop.shown and (laptop.project / "made").exists()
 
 
 @every_host
 def test_a_turn_is_captured_and_another_hosts_memory_arrives(laptop, host):
     teacher = "codex" if host == "claude-code" else "claude-code"
     laptop.install(teacher, host)
-    laptop.session(teacher, f"Remember that {FACT}.", "Noted.")
+    laptop.session(teacher, "Which port is it?", f"Found it.\n\nRemembered (finding): On purpose, {FACT}.")
 
     steps = DRIVERS[host].shell(FAILING), "The widgets module is missing."
     requests = laptop.session(host, "Check the staging database connection", *steps)
 
     assert "6543" in requests[-1]
     assert "Long-term memory (gitmem)" in requests[-1]
-    [record] = [each for each in laptop.memories("--type", "session") if each["source"] == host]
+    [record] = [each for each in laptop.memories("--type", "session") if each["source"] == host.split()[0]]
     assert "Check the staging database connection" in record["title"] + record["content"]
     assert record["content"].count("The widgets module is missing.") == 1
     assert "6543" not in record["content"]

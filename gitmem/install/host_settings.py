@@ -1,0 +1,39 @@
+"""What a host's own settings say about gitmem: whether hooks are turned off, and whether the plugin is enabled."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from gitmem.errors import GitmemError
+from gitmem.hosts.base import Host, Setting
+from gitmem.hosts.payload import pick
+from gitmem.hosts.wiring import Site
+from gitmem.install import changes, jsonc, toml
+
+
+def hooks_turned_off(host: Host, site: Site) -> str:
+    """A sentence that names the setting, or nothing."""
+    if not host.hooks_off or not (found := list(_values(host.hooks_off, site))):
+        return ""
+    path, value = found[-1]  # A project's setting overrides the user's.
+    name = host.hooks_off.key.partition("|")[0]
+    return f"`{name}` in {path} turns all hooks off." if value is host.hooks_off.value else ""
+
+
+def has_plugin(host: Host, site: Site) -> bool:
+    enabled: dict[str, Any] = {}
+    for _, value in _values(host.plugins, site) if host.plugins else ():
+        enabled |= value if isinstance(value, dict) else {str(value): True}
+    ours = [state for name, state in enabled.items() if name.partition("@")[0] == "gitmem"]
+    return any(state is True or pick(state, "enabled") is True for state in ours)
+
+
+def _values(setting: Setting, site: Site) -> Iterator[tuple[Path, Any]]:
+    paths = [site.config / name for name in setting.user.split()]
+    paths += [site.project / name for name in setting.project.split() if site.project]
+    for path in paths:
+        with suppress(GitmemError, ValueError, RecursionError):  # The host complains of such a file itself.
+            text = (changes.read(path.resolve()) or b"").decode()
+            if (value := pick((toml if path.suffix == ".toml" else jsonc).load(text), setting.key)) is not None:
+                yield path, value
