@@ -1,27 +1,21 @@
 """Commands that read history, go back in it, or take a memory out of it."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
+from gitmem.api import Store
+from gitmem.api.history import Plan, Revision, Undone
 from gitmem.cli import display, sync
 from gitmem.cli.console import Console, example, json_option, optional_id_argument, repo_option, yes_option
+from gitmem.cli.teams import show_patch
 from gitmem.errors import NotFound
-from gitmem.git.tombstones import Tombstones
-from gitmem.history import diffs, revisions
-from gitmem.history import purge as purging
-from gitmem.history import undo as undoing
-from gitmem.memory.model import PERSONAL, SECRET, id_of
-from gitmem.recall import injections
+from gitmem.memory.model import PERSONAL
 from gitmem.redact import redact
-from gitmem.store.memories import Memories
-from gitmem.store.store_dir import StoreDir
-from gitmem.sync import remote
 from gitmem.text import age, count, one_line, timestamp
 
 _FILES_SHOWN = 5
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _session_option = click.option("--session", default="", metavar="ID", help="Only this agent session's changes.")
 _all_option = click.option("--all", "everywhere", is_flag=True, help="In every repo.")
 
@@ -29,29 +23,35 @@ _all_option = click.option("--all", "everywhere", is_flag=True, help="In every r
 @click.command(epilog=example("gitmem log", "gitmem log use-pnpm --patch"))
 @optional_id_argument
 @click.option("--limit", "-n", type=click.IntRange(1), default=20, help="At most this many changes.  [default: 20]")
-@click.option("--patch", "-p", is_flag=True, help="Show how the text changed.")
+@click.option("--patch", "-p", is_flag=True, help="Show how the text changed, or the text that was injected.")
+@click.option("--sessions", is_flag=True, help="Show the changes to session records too.")
 @click.option("--injected", is_flag=True, help="Show what agents were told instead, and why.")
 @_session_option
 @_all_option
 @repo_option
 @json_option
 @click.pass_obj
-def log(console: Console, /, ref: str, patch: bool, injected: bool, repo: str, as_json: bool, **filters: Any) -> None:
+def log(
+    console: Console, /, ref: str, patch: bool, sessions: bool, injected: bool, repo: str, as_json: bool, **filters: Any
+) -> None:
     """Show who or what changed memories, when and why."""
-    if injected and (ref or patch):
-        raise click.UsageError("--injected takes no ID and no --patch.")
+    store = console.store(repo)
+    if injected and ref:
+        raise click.UsageError("--injected takes no ID.")
     if injected:
-        return _show_injections(console, console.memories(repo), as_json, **filters)
-    entries = revisions.entries(console.memories(repo), ref or "", **filters)
+        return _show_injections(console, store, patch, as_json, **filters)
+    revisions = store.history.log(ref or "", sessions=sessions, **filters)
     if as_json:
-        return console.json([entry.as_json() for entry in entries])
-    for entry in entries:
-        _show_entry(console, entry)
+        return console.json([revision.as_json() for revision in revisions])
+    for revision in revisions:
+        _show_revision(console, revision)
         if patch:
-            _show_patches(console, diffs.of_files(entry.store_dir, entry.change.files))
+            for difference in store.history.patch(revision):
+                show_patch(console, difference.patch)
             console.say()
-    if not entries:
-        console.remark("No changes found.")
+    if not revisions:
+        hint = "" if sessions or ref or filters["session"] else " Add --sessions for session records."
+        console.remark(f"No changes found.{hint}")
 
 
 @click.command(epilog=example("gitmem diff use-pnpm", "gitmem diff --from HEAD~5"))
@@ -67,46 +67,38 @@ def diff(
     console: Console, ref: str | None, old: str, new: str, session: str, everywhere: bool, repo: str, as_json: bool
 ) -> None:
     """Show the latest change, a session's, or those between revisions."""
-    store = console.memories(repo)
+    history = console.store(repo).history
     if session and (old or new):
         raise click.UsageError("Give --session or revisions, not both.")
-    if (
-        ref
-        and not (old or session)
-        and any(revisions.commit_named(store_dir, ref) for store_dir in store.versioned_dirs())
-    ):
+    if ref and not (old or session) and history.is_revision(ref):
         ref, old = "", ref  # as in `git diff HEAD~3`
-    if old or new:
-        found = list(diffs.between(store, ref or "", old or f"{new}~1", new or "HEAD", everywhere=everywhere))
-    else:
-        found = list(diffs.latest(store, ref or "", session=session, everywhere=everywhere))
+    found = history.diff(ref or "", old=old, new=new, session=session, everywhere=everywhere)
     if as_json:
         return console.json([difference._asdict() for difference in found])
-    _show_patches(console, found)
+    for difference in found:
+        show_patch(console, difference.patch)
     if not found:
         console.remark("No changes found.")
 
 
-@click.command(epilog=example("gitmem undo", "gitmem undo --session 7682c5dd"))
+@click.command(epilog=example("gitmem undo", "gitmem undo 4be1c0de", "gitmem undo --session 7682c5dd"))
+@click.argument("commit", metavar="[COMMIT]", default="")
 @click.option("--session", metavar="ID", help="Take back everything that this agent session changed.")
 @json_option
 @click.pass_obj
-def undo(console: Console, session: str | None, as_json: bool) -> None:
-    """Take back this machine's last change, as a new commit."""
-    store = console.memories()
-    undone = undoing.last_change(store) if session is None else undoing.session(store, session)
+def undo(console: Console, commit: str, session: str | None, as_json: bool) -> None:
+    """Take back this machine's last change, or a commit, as a new commit."""
+    if commit and session is not None:
+        raise click.UsageError("Give a commit or --session, not both.")
+    store = console.store()
+    undone = store.history.undo(commit) if session is None else store.history.undo_session(session)
     ids = {"restored": [memory.id for memory in undone.restored], "removed": [memory.id for memory in undone.removed]}
     if as_json:
-        console.json({"undone": undone.what, **ids, "skipped": list(map(id_of, undone.skipped))})
+        console.json({"undone": undone.what, **ids, "skipped": [left.id for left in undone.skipped]})
     for verb in () if as_json else ids:
         for id in ids[verb]:
             console.say(f"{verb:8}  {one_line(id, 200)}")
-    for path in undone.skipped:
-        console.remark(f"Skipped {one_line(path, 300)}, which has changed since.")
-    for team in sorted({memory.store for memory in undone.restored + undone.removed} - {PERSONAL}):
-        console.remark(f"The team store {team!r} gets this at the next sync; its history keeps the earlier text.")
-    done = undone.restored or undone.removed
-    console.remark(f"{'Undone' if done else 'Nothing was undone'}: {_safe(undone.what)}")
+    _explain_undo(console, undone)
     display.report_waiting(console, store)
 
 
@@ -118,64 +110,94 @@ def undo(console: Console, session: str | None, as_json: bool) -> None:
 @click.pass_obj
 def purge(console: Console, ref: str | None, remotely: bool, repo: str, yes: bool) -> None:
     """Remove a memory's text from all history, for good."""
-    store = console.memories(repo)
-    store.require_user("purge memories")
+    console.require_user("purge memories")
     if not ref and not remotely:
         raise click.UsageError("Missing argument 'ID'.")
-    buried = {
-        store_dir: found for store_dir in store.versioned_dirs() if (found := Tombstones.on_disk(store_dir.root)).lines
-    }
-    if ref and not (remotely and any(found.holds("name", id_of(ref)) for found in buried.values())):
-        store_dirs = [_purge_here(console, store, ref, remotely, yes)]
-    elif store_dirs := list(buried):
+    store = console.store(repo)
+    names = store.history.purged_stores(ref or "") if remotely else []
+    if ref and not names:
+        names = _purge_here(console, store, ref, remotely, yes)
+    elif names:
         console.confirm("Rewrite the remote's history without what was purged here?", yes)
     else:
         raise NotFound("Nothing has been purged here; give the memory's ID.")
-    for store_dir in store_dirs if remotely else ():
-        sync.tell(console, remote.rewrite(store, store_dir, interactive=console.interactive))
+    if remotely:
+        with_remote = [name for name in names if name in store.sync.remotes()]
+        for name in with_remote:
+            sync.tell(console, store.sync.rewrite_remote(name, interactive=console.interactive))
+        if not with_remote:
+            console.remark("That store has no remote, so there was none to rewrite.")
 
 
-def _purge_here(console: Console, store: Memories, ref: str, remotely: bool, yes: bool) -> StoreDir:
-    target = purging.find(store, ref)
-    where = "this machine's history" + " and the remote's" * remotely
-    console.confirm(f"Erase {one_line(target.memory.id, 200)} from {where}? This cannot be undone.", yes)
-    purged = purging.purge(store, target)
-    changed = f"{count(purged.commits, 'commit')} rewritten, {count(purged.turns, 'session turn')} emptied"
-    console.say(f"Purged {one_line(target.memory.id, 200)}: {changed}.")
-    for sentence in purged.unreached:
+def _purge_here(console: Console, store: Store, ref: str, remotely: bool, yes: bool) -> list[str]:
+    """Returns the names of the stores that changed."""
+    plans = store.history.plan_purge(ref, fetch=remotely, interactive=console.interactive)
+    _show_plans(console, plans)
+    id = one_line(plans[0].memory.id, 200)
+    where = "this machine's history and the remote's" if remotely else "this machine's history"
+    console.confirm(f"Erase this from {where}? It cannot be undone.", yes)
+    outcome = store.history.purge(plans)
+    changed = f"{count(outcome.commits, 'commit')} rewritten, {count(outcome.turns, 'session turn')} emptied"
+    console.say(f"Purged {id}: {changed}.")
+    for sentence in outcome.unreached:
         console.remark(one_line(sentence, 600))
-    if purged.on_remote and not remotely:
+    if outcome.on_remote and not remotely:
         console.remark("The remote still has it, and sync stops until you run `gitmem purge --remote`.")
-    return store.personal if target.store_dir.name == SECRET else target.store_dir
+    return [plan.store for plan in plans]
 
 
-def _show_injections(console: Console, store: Memories, as_json: bool, **filters: Any) -> None:
-    if filters["everywhere"] or filters["session"]:
-        store.require_user("read what other projects or sessions were told")
-    told = injections.history(store, **filters)
+def _show_plans(console: Console, plans: Sequence[Plan]) -> None:
+    console.remark("A purge erases:")
+    for plan in plans:
+        versions = count(len({data for _, data in plan.versions}), "version")
+        lines = [f"{plan.memory.path}: {plan.memory.title} ({versions}, and the messages of their commits)"]
+        lines += [f"a turn of {record}: {title}" for (record, _), title in plan.turns.items()]
+        lines += [f"the title and file name of a session record: {title}" for title in plan.titles]
+        lines += [f"the message of a commit: {subject}" for subject in plan.messages]
+        if plan.local_rows:
+            lines.append(f"{count(plan.local_rows, 'local copy', 'local copies')}: prompts, tool calls and the like")
+        for line in lines:
+            console.remark(f"  {one_line(redact(line), 500)}")
+
+
+def _explain_undo(console: Console, undone: Undone) -> None:
+    for id, why in undone.skipped:
+        console.remark(one_line(f"Skipped {id}: {why}.", 700))
+    touched = undone.restored + undone.removed
+    for team in sorted({memory.store for memory in touched} - {PERSONAL}):
+        console.remark(f"The team store {team!r} gets this at the next sync; its history keeps the earlier text.")
+    if not touched:
+        console.remark(f"Nothing was undone: {_safe(undone.what)}. `gitmem undo COMMIT` takes back another change.")
+    else:
+        console.remark(f"{'Partly undone' if undone.skipped else 'Undone'}: {_safe(undone.what)}")
+
+
+def _show_injections(console: Console, store: Store, with_text: bool, as_json: bool, **filters: Any) -> None:
+    told = [each for each in store.recall.injections(**filters) if each.id]
     if as_json:
         return console.json([each._asdict() | {"time": timestamp(each.time)} for each in told])
     for each in told:
-        facts = one_line(f"{age(each.time)} · session {each.session} · {each.why}", 300)
-        console.say(f"{console.style(one_line(each.id, 200), fg='cyan')}  {console.style(facts, dim=True)}")
+        facts = filter(None, (age(each.time), each.session and f"session {each.session}", each.why))
+        about = console.style(one_line(" · ".join(facts), 300), dim=True)
+        console.say(f"{console.style(one_line(each.id, 200), fg='cyan')}  {about}")
+        if with_text:
+            console.say(f"{each.text}\n")
     if not told:
         console.remark("Nothing has been injected.")
 
 
-def _show_entry(console: Console, entry: revisions.Entry) -> None:
-    change, message = entry.change, entry.change.message
-    team = f"team {entry.store_dir.name}" * (entry.store_dir.name != PERSONAL)
-    session = message.session and f"session {message.session[:13]}"
-    facts = " · ".join(filter(None, (age(change.time), change.author, message.source or "git", session, team)))
+def _show_revision(console: Console, revision: Revision) -> None:
+    change, message = revision.change, revision.change.message
+    who = f"{change.author} on {message.machine_name}" if message.machine_name else change.author
+    facts = [age(change.time), who, message.source or "git"]
+    if message.session:
+        facts.append(f"session {message.session[:13]}")
+    if revision.store != PERSONAL:
+        facts.append(f"team {revision.store}")
     console.say(f"{console.style(change.commit[:8], fg='yellow')}  {_safe(message.subject)}")
-    lines = [console.style(_safe(facts), dim=True), _safe(message.body), *sync.file_lines(change.files, _FILES_SHOWN)]
+    about = console.style(_safe(" · ".join(facts)), dim=True)
+    lines = [about, _safe(message.body), *sync.file_lines(change.files, _FILES_SHOWN)]
     console.say("\n".join(f"          {line}" for line in lines if line))
-
-
-def _show_patches(console: Console, differences: Iterable[diffs.Difference]) -> None:
-    for difference in differences:
-        for line in difference.patch.split("\n"):
-            console.say(console.style(line, fg=_COLOURS[line[0]]) if line[:1] in _COLOURS else line)
 
 
 def _safe(text: str) -> str:

@@ -1,19 +1,25 @@
 """The local git settings that make plain `git pull` and `git push` work in a store, whatever the global ones say."""
 
 import io
+import os
 import shlex
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from dulwich.config import ConfigFile, StackedConfig
 
 from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
 from gitmem.git.worktree import ignores_case
+from gitmem.memory.model import blob_id
+from gitmem.program import executable
 from gitmem.templating import template
 from gitmem.text import one_line
 
 NOBODY = {"name": "gitmem", "email": "gitmem@localhost"}
+
+_OURS = b"# Written by gitmem, which replaces this file."
+_FIRST_PRE_PUSH = "d88443beec7c1f6270dda3c3a2073ef8b98367e6"  # It did not look for secrets.
 
 _SETTINGS = {
     "branch.main.remote": "origin",
@@ -33,6 +39,9 @@ _SETTINGS = {
     "commit.gpgsign": "false",
     "core.fileMode": "false",
     "core.quotePath": "false",
+    # Each is read on one system only: macOS, whose programs may decompose `é`, and Windows.
+    "core.precomposeUnicode": "true",
+    "core.longPaths": "true",
     # A global hooks path that is relative would run files that arrived by a pull.
     "core.hooksPath": ".git/hooks",
     "core.fsmonitor": "false",
@@ -76,17 +85,26 @@ def put(git_dir: Path, settings: Mapping[str, str]) -> None:
 
 
 def apply(git_dir: Path, kind: str, merge_driver: Sequence[str]) -> None:
-    driver = {"merge.gitmem.driver": shlex.join(merge_driver).replace("%", "%%") + " %O %A %B"}
-    settings = _SETTINGS | driver | _stand_in(git_dir)
+    # git runs the driver and the hooks with `sh`, on Windows too, where a path must have forward slashes.
+    driver = shlex.join(PurePath(word).as_posix() for word in merge_driver).replace("%", "%%")
+    programs = {"merge.gitmem.driver": f"{driver} %O %A %B", "gitmem.program": executable().as_posix()}
+    settings = _SETTINGS | programs | _stand_in(git_dir)
     if kind == "team":
         settings["core.symlinks"] = "false"  # A team's symlinks are checked out as small plain files.
     if ignores_case(git_dir.parent):
         settings["core.ignoreCase"] = "true"
+    if not os.access(git_dir, os.W_OK):  # A store that may only be read is never merged into or pushed from.
+        return
     put(git_dir, settings)
     # These attributes outrank a .gitattributes that arrived by a pull.
     _install(git_dir / "info/attributes", "store/gitattributes", 0o600)
     for hook in ("pre-push", "pre-merge-commit"):
         _install(git_dir / "hooks" / hook, f"store/{hook}", 0o700)
+
+
+def checks_pushes(git_dir: Path) -> bool:
+    """False where the user's own pre-push hook stands in the place of ours."""
+    return b" check-push" in (git_dir / "hooks/pre-push").read_bytes()
 
 
 def user(git_dir: Path) -> dict[str, str]:
@@ -113,8 +131,11 @@ def _global() -> StackedConfig:
 
 
 def _install(path: Path, name: str, mode: int) -> None:
-    if not path.exists():
-        write_atomically(path, template(name).encode(), mode=mode)
+    """A file that the user has made their own is left alone."""
+    data = template(name).encode()
+    found = path.read_bytes() if path.exists() else None
+    if found is None or (found != data and (_OURS in found or blob_id(found) == _FIRST_PRE_PUSH)):
+        write_atomically(path, data, mode=mode)
 
 
 def _split(key: str) -> tuple[tuple[bytes, ...], bytes]:

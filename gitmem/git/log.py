@@ -10,15 +10,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.files import write_atomically
-from gitmem.git.message import MOVE_TO_TEAM, Message
-from gitmem.git.program import git, is_ancestor
+from gitmem.git.message import MOVE_TO_TEAM, Message, machine_id
+from gitmem.git.program import git, is_ancestor, listed
 from gitmem.git.repository import Repository
+from gitmem.memory.key import Key
 from gitmem.text import one_line
 
-DELETIONS_CACHE = "gitmem-deletions"
+REMOVED_CACHE = "gitmem-deletions"
 
 _MEMORY = re.compile(r"memories/[^/]+/[^/]+/[^/]+\.md")
 RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--no-color", "--no-ext-diff")
+_NO_RECORDS = ":(exclude,glob)memories/*/session/**"
 # Spelled out, so that the user's log.* settings cannot change what we parse.
 _LOG = ("log", *RAW, "--format=%H%x00%ct%x00%an%x00%B", "--encoding=UTF-8", "--no-show-signature", "--no-notes")
 # Keeping each version of a large folder's tree in fresh memory would take a third of a short log's time.
@@ -35,7 +37,7 @@ class File(NamedTuple):
         return "moved" if self.old == self.new else "added" if not self.old else "changed" if self.new else "removed"
 
     def as_json(self) -> dict[str, str]:
-        return {"id": os.path.basename(self.path).removesuffix(".md"), "path": self.path, "change": self.verb}
+        return {"id": Key.of(self.path).id, "path": self.path, "change": self.verb}
 
 
 class Change(NamedTuple):
@@ -69,6 +71,7 @@ def changes(
     paths: Sequence[str] = (),
     session: str = "",
     machine: str = "",
+    records: bool = True,
     limit: int | None = None,
     revisions: Sequence[str] = ("HEAD",),
 ) -> list[Change]:
@@ -76,17 +79,20 @@ def changes(
 
     A merge is listed only for files in which it combined both sides.
     """
-    options = ["--diff-merges=combined", "--full-history", "--no-follow", "--fixed-strings", "--all-match"]
-    options += [f"--grep={key}: {value}" for key, value in (("Session", session), ("Machine", machine)) if value]
+    options, machine = ["--diff-merges=combined", "--full-history", "--no-follow", "--all-match"], machine_id(machine)
+    options += ["--fixed-strings", *(f"--grep={text}" for text in (session and f"Session: {session}", machine) if text)]
     # Without a commit graph, a strict order means comparing every commit's trees before the first is shown.
     options += [] if paths and limit else ["--date-order"]
-    asked = limit + 5 if limit else -1
+    patterns = [f":(literal){path}" for path in paths] + ([] if records else [_NO_RECORDS])
+    asked = limit or -1
     while True:
-        commits = list(_log(repository, *options, f"--max-count={asked}", *revisions, "--", *paths, brief=bool(limit)))
+        commits = list(_log(repository, *options, f"--max-count={asked}", *revisions, "--", *patterns, brief=asked > 0))
         found = [
             change
             for change in commits
-            if change.files and change.message.session.startswith(session) and machine in ("", change.message.machine)
+            if change.files
+            and change.message.session.startswith(session)
+            and machine in ("", machine_id(change.message.machine))
         ]
         if not limit or len(found) >= limit or len(commits) < asked:
             return found[:limit]
@@ -120,20 +126,44 @@ def removed(repository: Repository) -> Sequence[Removed]:
     return _removed(repository, repository.head())
 
 
+deletions = removed
+
+
 @lru_cache(maxsize=4)
 def _removed(repository: Repository, head: str) -> Sequence[Removed]:
-    found = deletions(repository)
-    files = repository.trees.files(repository.tree(head)) if found else ()
+    """Finding them means comparing the trees of every commit, so each commit is looked at once and the result kept."""
+    cache = repository.git_dir / REMOVED_CACHE
+    seen, known = _cached(cache)
+    if seen == head:
+        return known
+    if not (seen and is_ancestor(repository.root, seen, head)):
+        seen, known = "", []
+    commits = _log(repository, "--date-order", "--diff-filter=AD", f"{seen}..{head}" if seen else head, "--")
+    new = [gone for change in commits for gone in _removals(change)]
+    found = sorted(new + known, key=lambda gone: -gone.time)
     names = {os.path.basename(gone.path) for gone in found}
-    seen = {identity(path) for name, _ in files if os.path.basename(path := os.fsdecode(name)) in names}
+    paths = _paths_to_check(repository, seen, head, new) if found else []
+    back = {identity(path) for path in paths if path.rpartition("/")[2] in names and is_memory(path)}
     newest = {identity(gone.path): gone for gone in reversed(found)}
-    return [gone for gone in found if identity(gone.path) not in seen and newest[identity(gone.path)] is gone]
+    found = [gone for gone in found if identity(gone.path) not in back and newest[identity(gone.path)] is gone]
+    with suppress(OSError):
+        write_atomically(cache, json.dumps({"head": head, "removed": found}).encode())
+    return found
+
+
+def _paths_to_check(repository: Repository, seen: str, head: str, new: Sequence[Removed]) -> list[str]:
+    """Where a removed memory could be back. If each removal shows between the two commits, only among what came."""
+    if seen:
+        files = between(repository, seen, head)
+        if {gone.path for gone in new} <= {file.path for file in files if not file.new}:
+            return [file.path for file in files if file.new]
+    return listed(repository.root, "ls-tree", "-r", "--name-only", head)
 
 
 def identity(path: str) -> str:
     """What stays the same when a memory moves. Only an id's random suffix makes it unique beyond its repo."""
     name = os.path.basename(path)
-    return name if re.search(r"-[a-z\d]{6}\.md\Z", name) else f"{path.split('/')[1]}/{name}"
+    return name if re.search(r"-[a-z\d]{6}\.md\Z", name) else f"{Key.of(path).repo}/{name}"
 
 
 def by_origin(files: Sequence[File]) -> dict[str, File]:
@@ -150,26 +180,11 @@ def by_origin(files: Sequence[File]) -> dict[str, File]:
     return found
 
 
-def deletions(repository: Repository) -> list[Removed]:
-    """Finding them means comparing the trees of every commit, so each commit is looked at once and the result kept."""
-    cache, head = repository.git_dir / DELETIONS_CACHE, repository.head()
-    seen, known = _cached(cache)
-    if seen == head:
-        return known
-    if not (seen and is_ancestor(repository.root, seen, head)):
-        seen, known = "", []
-    commits = _log(repository, "--date-order", "--diff-filter=AD", f"{seen}..{head}" if seen else head, "--")
-    known = sorted([gone for change in commits for gone in _removals(change)] + known, key=lambda gone: -gone.time)
-    with suppress(OSError):
-        write_atomically(cache, json.dumps([head, known]).encode())
-    return known
-
-
 def _cached(cache: Path) -> tuple[str, list[Removed]]:
     try:
-        head, rows = json.loads(cache.read_bytes())
-        return head, [Removed(path, blob, commit, time, Message(*text)) for path, blob, commit, time, text in rows]
-    except (OSError, ValueError, TypeError):
+        kept = json.loads(cache.read_bytes())
+        return kept["head"], [Removed._make([*facts, Message(*message)]) for *facts, message in kept["removed"]]
+    except (OSError, ValueError, TypeError, KeyError):
         return "", []
 
 
@@ -180,7 +195,8 @@ def _removals(change: Change) -> Iterator[Removed]:
 
 
 def _log(repository: Repository, *arguments: str, brief: bool = False) -> Iterator[Change]:
-    fields = git(repository.root, *(_SMALL_CACHE if brief else ()), *_LOG, *arguments).split(b"\0")
+    settings = ["--no-literal-pathspecs", *(_SMALL_CACHE if brief else ())]
+    fields = git(repository.root, *settings, *_LOG, *arguments).split(b"\0")
     at = 0
     while at + 4 < len(fields):
         commit, time, author, text = (field.decode(errors="replace") for field in fields[at : at + 4])

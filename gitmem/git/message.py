@@ -13,12 +13,21 @@ _LOADED = r" *(?:[\w-]+[ \t]*:|---|#)"
 _TRAILER = re.compile(r"(Source|Session|Machine): (.*)")
 
 
+def machine_id(machine: str) -> str:
+    """The part that stays the same when the machine is renamed."""
+    return machine.rpartition(" (")[2].removesuffix(")")
+
+
 class Message(NamedTuple):
     subject: str
     body: str = ""
     source: str = ""
     session: str = ""
-    machine: str = ""
+    machine: str = ""  # such as `laptop (k3f9x2ab)`; older commits have only the id
+
+    @property
+    def machine_name(self) -> str:
+        return self.machine.rpartition(" (")[0]
 
     def text(self) -> str:
         body = re.sub(f"^(?={_LOADED})", " ", clean(self.body).strip(), flags=re.MULTILINE)

@@ -31,10 +31,9 @@ class Difference(NamedTuple):
 def latest(store: Memories, ref: str = "", *, session: str = "", everywhere: bool = False) -> Iterator[Difference]:
     """The last change, or the net effect of a session."""
     found = revisions.entries(store, ref, session=session, everywhere=everywhere, limit=None if session else 1)
-    for store_dir in dict.fromkeys(entry.store_dir for entry in found):
-        yield from of_files(
-            store_dir, [file for file, _ in revisions.net([e.change for e in found if e.store_dir is store_dir])]
-        )
+    for name in dict.fromkeys(revision.store for revision in found):
+        effects = revisions.net([revision.change for revision in found if revision.store == name])
+        yield from of_files(store.store_dir(name), [file for file, _ in effects])
 
 
 def between(store: Memories, ref: str, old: str, new: str, *, everywhere: bool = False) -> Iterator[Difference]:

@@ -8,9 +8,11 @@ from pathlib import Path
 
 from gitmem.git.program import git
 from gitmem.memory import record
-from gitmem.memory.model import id_of
+from gitmem.memory.key import Key
 
-_SHORTEST = 12  # characters; shorter lines, such as `## Why`, turn up by chance
+# In characters. A shorter sentence than the first, such as `commit and push`, turns up by chance in unrelated work;
+# one shorter than the second, such as `## Why`, turns up anywhere.
+DISTINCTIVE, SHORTEST = 24, 12
 _OPENING = 40  # Titles and subjects cut a sentence short, so its opening counts as well.
 _FEW = 2000  # phrases; with more, looking up each stretch of a text is quicker than searching it for each phrase
 _BOOKKEEPING = re.compile(r"\A\s*---\n(.*?)\n---\n", re.DOTALL)
@@ -20,8 +22,9 @@ _TITLE = re.compile(r"^title *:(.*)$", re.MULTILINE | re.IGNORECASE)
 class Phrases:
     """The id and sentences of every version of a memory, compared by their words alone."""
 
-    def __init__(self, versions: Iterable[tuple[str, bytes]]) -> None:
-        self._phrases = {phrase for path, data in versions for phrase in _phrases(path, data.decode(errors="replace"))}
+    def __init__(self, versions: Iterable[tuple[str, bytes]], shortest: int = DISTINCTIVE) -> None:
+        texts = ((path, data.decode(errors="replace")) for path, data in versions)
+        self._phrases = {phrase for path, text in texts for phrase in _phrases(path, text, shortest)}
         self._sizes = set(map(len, self._phrases))
 
     def __bool__(self) -> bool:
@@ -30,7 +33,7 @@ class Phrases:
     def occur_in(self, text: str | bytes) -> bool:
         if isinstance(text, bytes):
             text = text.decode(errors="replace")
-        words = f" {_words(text)} "
+        words = f" {words_of(text)} "
         if len(self._phrases) <= _FEW:
             return any(phrase in words for phrase in self._phrases)
         return any(words[at : at + size] in self._phrases for size in self._sizes for at in range(len(words)))
@@ -50,7 +53,7 @@ class Phrases:
                 path = ""
 
 
-def _phrases(path: str, text: str) -> Iterator[str]:
+def _phrases(path: str, text: str, shortest: int) -> Iterator[str]:
     text = text.replace("\r\n", "\n").lstrip("\ufeff")
     # Not the front matter parser: a file that it rejects may be just the one to purge.
     header = _BOOKKEEPING.match(text)
@@ -58,16 +61,16 @@ def _phrases(path: str, text: str) -> Iterator[str]:
     if turns := record.turns(body):  # One session's answers repeat another's without quoting them.
         body = "\n".join(turn.title for turn in turns)
     sentences = [*_TITLE.findall(header[1] if header else ""), *body.split("\n"), *re.split(r"[.!?]\s|[\n。]", body)]
-    for words in map(_words, sentences):
-        if len(words) >= _SHORTEST:
+    for words in map(words_of, sentences):
+        if len(words) >= (SHORTEST if re.search(r"\d", words) else shortest):
             yield words[:_OPENING]
             yield words[-_OPENING:]
-    if len(name := _words(id_of(path))) >= _SHORTEST or re.search(r"\d", name):
+    if len(name := words_of(Key.of(path).id)) >= SHORTEST or re.search(r"\d", name):
         yield f" {name} "
-    if 4 <= len(whole := _words(body)) < _SHORTEST:
+    if not turns and 4 <= len(whole := words_of(body)) < shortest:
         yield f" {whole} "
 
 
-def _words(text: str) -> str:
+def words_of(text: str) -> str:
     """Punctuation goes, and with it the differences between Markdown, YAML and JSON spellings."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"\\[nt]", " ", text).casefold()))

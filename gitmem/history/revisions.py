@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from gitmem.errors import GitmemError, NotFound, Unreadable
 from gitmem.git import log
 from gitmem.git.program import ask
+from gitmem.memory import markdown
+from gitmem.memory.key import Key
 from gitmem.memory.model import GLOBAL, SECRET, Memory
 from gitmem.redact import redact
 from gitmem.store import drafts, forgetting, hand_edits, journal, lookup, writing
@@ -14,8 +16,8 @@ from gitmem.store.store_dir import StoreDir
 from gitmem.text import timestamp
 
 
-class Entry(NamedTuple):
-    store_dir: StoreDir
+class Revision(NamedTuple):
+    store: str
     change: log.Change
 
     def as_json(self) -> dict[str, Any]:
@@ -23,8 +25,9 @@ class Entry(NamedTuple):
         return {
             "commit": commit,
             "time": timestamp(time),
-            "store": self.store_dir.name,
+            "store": self.store,
             "author": author,
+            "machine": message.machine_name or None,
             "subject": redact(message.subject),
             "reason": redact(message.body) or None,
             "source": message.source or None,
@@ -34,19 +37,27 @@ class Entry(NamedTuple):
 
 
 def entries(
-    store: Memories, ref: str = "", *, session: str = "", everywhere: bool = False, limit: int | None = None
-) -> list[Entry]:
-    """Changes to one memory, or to all that this project sees, newest first."""
+    store: Memories,
+    ref: str = "",
+    *,
+    session: str = "",
+    sessions: bool = False,
+    everywhere: bool = False,
+    limit: int | None = None,
+) -> list[Revision]:
+    """Changes to one memory, or to all that this project sees, newest first. Session records only when asked for."""
+    records = bool(sessions or session or ref)
     found = [
-        Entry(store_dir, change)
+        Revision(store_dir.name, change)
         for store_dir, paths in places(store, ref, everywhere or bool(session and not store.caller.agent))
-        for change in log.changes(store_dir.git, paths=paths, session=session, limit=limit)
+        for change in log.changes(store_dir.git, paths=paths, session=session, records=records, limit=limit)
     ]
     if session:  # A whole id is not also the start of others.
-        found = [entry for entry in found if entry.change.message.session == session] or found
+        found = [revision for revision in found if revision.change.message.session == session] or found
     # Within one store git's order stands, whatever the clocks said.
-    several = len({entry.store_dir for entry in found}) > 1
-    return (sorted(found, key=lambda entry: -entry.change.time) if several else found)[:limit]
+    if len({revision.store for revision in found}) > 1:
+        found.sort(key=lambda revision: -revision.change.time)
+    return found[:limit]
 
 
 def places(store: Memories, ref: str, everywhere: bool) -> list[tuple[StoreDir, list[str]]]:
@@ -74,9 +85,10 @@ def trace(store: Memories, ref: str) -> tuple[StoreDir, str]:
     except NotFound:
         if store.caller.agent:
             raise
-    gone = [
-        (item.store_dir, item.key, (item.store_dir, item.key)) for item in forgetting.archived(store, everywhere=True)
-    ]
+    keys = [(item.store_dir, item.key) for item in forgetting.archived(store, everywhere=True)]
+    # A memory that was shared is not forgotten, but its past is here even when its team is not.
+    keys += [(store.personal, gone.path) for gone in log.removed(store.personal.git) if gone.was_shared]
+    gone = [(store_dir, key, (store_dir, key)) for store_dir, key in keys]
     if found := lookup.pick(store, ref, gone, True) or lookup.pick(store, ref, gone, False):
         return found[0]
     raise lookup.not_found(ref)
@@ -111,17 +123,26 @@ def net(changes: Sequence[log.Change]) -> Iterator[tuple[log.File, bool]]:
 
 
 def restore_to(store: Memories, ref: str, revision: str) -> Memory:
-    """Give a memory, present or forgotten, the bytes that it had at a revision, as a new commit."""
+    """Give a memory, present or forgotten, the text and type that it had at a revision, as a new commit.
+
+    It stays pinned or enforced if it is so now: the user is asking for earlier words, not for a weaker rule.
+    """
     store.require_user("restore an earlier version")
     [(store_dir, paths)] = places(store, ref, everywhere=False)
     if not (commit := commit_named(store_dir, revision)):
         raise NotFound(f"There is no revision {revision[:80]!r}; take one from `gitmem log {ref}`.")
-    if not (blob := next(filter(None, (store_dir.git.blob_id(path, commit) for path in paths)), None)):
+    then = {path: blob for path in paths if (blob := store_dir.git.blob_id(path, commit))}
+    if not then:
         raise NotFound(f"{ref} did not exist at {revision}; if that commit forgot it, use {revision}~1.")
-    current = present(store_dir, paths[0])
-    if current and current.revision == blob:
-        return current
-    draft = earlier(store, store_dir, paths[0], blob, current)
+    (path, blob), current = next(iter(then.items())), present(store_dir, paths[0])
+    key = Key.of(paths[0])._replace(type=Key.of(path).type).path
+    draft = earlier(store, store_dir, key, blob, current)
+    if current:
+        marks = {"pinned": current.pinned > draft.memory.pinned, "enforce": current.enforced > draft.memory.enforced}
+        if kept := {name: True for name, lost in marks.items() if lost}:
+            draft = drafts.exact(store, store_dir.name, key, markdown.amend(draft.data, kept), current)
+        if (current.key, current.revision) == (key, draft.memory.revision):
+            return current
     subject, reason = f"Restore: {draft.memory.title}", f"As it was at {commit[:12]}."
     return writing.change(store, [draft], subject=subject, reason=reason)[0]
 

@@ -14,15 +14,14 @@ from typing import NamedTuple
 from gitmem.git import log
 from gitmem.git.message import Message
 from gitmem.git.program import git, read_objects
-from gitmem.git.tombstones import Tombstones
+from gitmem.git.tombstones import Tombstones, lasting_id
 from gitmem.memory import record
-from gitmem.memory.model import id_of
 
 PURGED = "[purged]"
 _SCRATCH = b"refs/gitmem/rewrite"
 
 
-class Entry(NamedTuple):
+class FileChange(NamedTuple):
     path: str
     mode: str
     old: str  # object ids
@@ -34,7 +33,7 @@ class Commit(NamedTuple):
     parents: list[str]
     people: bytes  # the author and committer lines
     message: bytes
-    files: list[Entry]  # those that differ from the first parent
+    files: list[FileChange]  # those that differ from the first parent
 
     @property
     def name(self) -> str:
@@ -46,20 +45,21 @@ class Commit(NamedTuple):
 class Rewrite:
     commits: dict[str, str] = field(default_factory=dict)  # old id to new, for those that changed
     dropped: dict[str, str] = field(default_factory=dict)  # blob to path, for each version of a purged memory
+    emptied: dict[str, str] = field(default_factory=dict)  # the same, for each version of a record that lost turns
 
 
 def commits(root: Path, revisions: Sequence[str]) -> Iterator[Commit]:
     """Parents first."""
     options = ("--reverse", "--topo-order", "--root", "--diff-merges=first-parent", "--no-show-signature")
     listing = git(root, "log", *log.RAW, *options, "--format=%H", "--ignore-missing", *revisions, "--", timeout=1800)
-    files: dict[str, list[Entry]] = {}
+    files: dict[str, list[FileChange]] = {}
     fields = (os.fsdecode(field) for field in listing.split(b"\0")[:-1])
     for text in fields:
         if not text.lstrip().startswith(":"):
             changed = files[text] = []
         else:
             _, mode, old, new, _ = text.split()
-            changed.append(Entry(next(fields), mode, old, new))
+            changed.append(FileChange(next(fields), mode, old, new))
     for id, data in read_objects(root, files):
         head, _, message = data.partition(b"\n\n")
         parents = [parent.decode() for parent in re.findall(rb"^parent (\w+)$", head, re.MULTILINE)]
@@ -70,16 +70,21 @@ def commits(root: Path, revisions: Sequence[str]) -> Iterator[Commit]:
 def rewrite(root: Path, tombstones: Tombstones, revisions: Sequence[str]) -> Rewrite:
     """Write the new commits. No ref moves."""
     history = list(commits(root, revisions))
-    result, cut, marks, stream = Rewrite(), _cut_records(root, tombstones, history), dict[str, str](), []
+    result, marks, stream = Rewrite(), dict[str, str](), []
+    records = _records(tombstones, history)
+    versions = ((id, data, without_turns(tombstones, records[id], data)) for id, data in read_objects(root, records))
+    shortened = {id: new for id, old, new in versions if new != old}
+    result.emptied = {id: records[id] for id in shortened}
     for commit in history:
-        buried = _buried(commit, tombstones, result.dropped)
-        result.dropped |= {file.new: file.path for file in buried if file.mode.startswith("100")}
-        quoted = tombstones.holds("message", commit.name) or (bool(buried) and len(commit.parents) < 2)
-        if buried or quoted or any(file.new in cut for file in commit.files) or marks.keys() & commit.parents:
+        purged = _purged_files(commit, tombstones, result.dropped)
+        result.dropped |= {file.new: file.path for file in purged if file.mode.startswith("100")}
+        quoted = tombstones.holds("message", commit.name) or (bool(purged) and len(commit.parents) < 2)
+        kept = [file._replace(path=tombstones.new_path(file.path)) for file in commit.files if file not in purged]
+        changed = kept != commit.files or any(file.new in shortened for file in kept)
+        if changed or quoted or marks.keys() & commit.parents:
             marks[commit.id] = f":{len(marks) + 1}"
-            kept = [file for file in commit.files if file not in buried]
             new = commit._replace(files=kept, message=_without_text(commit.message) if quoted else commit.message)
-            stream.append(b"".join(_import_commands(new, marks, cut)))
+            stream.append(b"".join(_import_commands(new, marks, shortened)))
     if stream:
         stream.append(b"reset %b\nfrom %b\n" % (_SCRATCH, b"0" * 40))
         options = ("--quiet", "--force", "--date-format=raw-permissive")
@@ -90,40 +95,40 @@ def rewrite(root: Path, tombstones: Tombstones, revisions: Sequence[str]) -> Rew
 
 def without_turns(tombstones: Tombstones, path: str, data: bytes) -> bytes:
     """A session record with its purged turns emptied, and its title too if that came from one of them."""
-    text = data.decode(errors="surrogateescape")
+    text, id = data.decode(errors="surrogateescape"), lasting_id(path)
     turns = record.turns(text)
-    for turn in reversed(turns):
-        if tombstones.holds("turn", id_of(path), turn.id):
-            gap = "\n" if turn is turns[-1] else "\n\n"
-            emptied = f"<!-- turn {turn.id} {turn.time} purged@0 -->\n## {PURGED}"
-            text = text[: turn.start] + emptied + gap + text[turn.end :]
-            if turn is turns[0]:
-                text = re.sub(r"(?m)^title:.*$", f'title: "{PURGED}"', text[: turn.start], count=1) + text[turn.start :]
+    purged = [turn for turn in turns if tombstones.holds("turn", id, turn.id)]
+    for turn in reversed(purged):
+        gap = "\n" if turn is turns[-1] else "\n\n"
+        emptied = f"<!-- turn {turn.id} {turn.time} purged@0 -->\n## {PURGED}"
+        text = text[: turn.start] + emptied + gap + text[turn.end :]
+    if turns and (turns[0] in purged or tombstones.holds("title", id)):
+        start = turns[0].start
+        text = re.sub(r"(?m)^title:.*$", f'title: "{PURGED}"', text[:start], count=1) + text[start:]
     return text.encode(errors="surrogateescape")
 
 
-def _buried(commit: Commit, tombstones: Tombstones, dropped: Container[str]) -> list[Entry]:
+def _purged_files(commit: Commit, tombstones: Tombstones, dropped: Container[str]) -> list[FileChange]:
     """A generated id is never used again. A path such as `notes.md` may be, so there only the purged versions go,
     and edits of them."""
 
-    def is_purged(file: Entry) -> bool:
-        return tombstones.holds("name", id_of(file.path)) or tombstones.holds("blob", file.new) or file.old in dropped
+    def is_purged(file: FileChange) -> bool:
+        return tombstones.holds_id(file.path) or tombstones.holds("blob", file.new) or file.old in dropped
 
-    return [file for file in commit.files if tombstones.buries(file.path) and is_purged(file)]
+    return [file for file in commit.files if tombstones.names_file(file.path) and is_purged(file)]
 
 
-def _cut_records(root: Path, tombstones: Tombstones, history: Sequence[Commit]) -> dict[str, bytes]:
-    files = (file for commit in history for file in commit.files)
-    paths = {id: path for path, mode, _, id in files if mode.startswith("100") and tombstones.cuts(path)}
-    versions = ((id, data, without_turns(tombstones, paths[id], data)) for id, data in read_objects(root, paths))
-    return {id: new for id, old, new in versions if new != old}
+def _records(tombstones: Tombstones, history: Sequence[Commit]) -> dict[str, str]:
+    """Blob to path, for each version of a session record that has turns to lose."""
+    files = (file for commit in history for file in commit.files if file.mode.startswith("100"))
+    return {file.new: file.path for file in files if tombstones.holds("record", lasting_id(file.path))}
 
 
 def _without_text(message: bytes) -> bytes:
     return Message.parse(message.decode(errors="replace"))._replace(subject=PURGED, body="").text().encode()
 
 
-def _import_commands(commit: Commit, marks: dict[str, str], cut: dict[str, bytes]) -> Iterator[bytes]:
+def _import_commands(commit: Commit, marks: dict[str, str], shortened: dict[str, bytes]) -> Iterator[bytes]:
     """See git-fast-import(1)."""
     mark = marks[commit.id].encode()
     yield b"" if commit.parents else b"reset %b\n" % _SCRATCH
@@ -134,8 +139,8 @@ def _import_commands(commit: Commit, marks: dict[str, str], cut: dict[str, bytes
         quoted = b'"%b"' % re.sub(rb'["\\\n]', lambda char: b"\\%03o" % ord(char[0]), os.fsencode(path))
         if mode == "000000":
             yield b"D %b\n" % quoted
-        elif id in cut:
-            yield b"M %b inline %b\ndata %d\n%b\n" % (mode.encode(), quoted, len(cut[id]), cut[id])
+        elif id in shortened:
+            yield b"M %b inline %b\ndata %d\n%b\n" % (mode.encode(), quoted, len(shortened[id]), shortened[id])
         else:
             yield b"M %b %b %b\n" % (mode.encode(), id.encode(), quoted)
     yield b"\nget-mark %b\n" % mark

@@ -107,6 +107,9 @@ class Records(Table, Generic[Row]):
     def delete(self, key: str) -> None:
         self.database.run(f"DELETE FROM {self.name} WHERE store = ? AND key = ?", self.store, key)
 
+    def clear(self) -> None:
+        self.database.run(f"DELETE FROM {self.name} WHERE store = ?", self.store)
+
     def where(self, condition: str, *values: Any) -> dict[str, Row]:
         """For subclasses, which keep their SQL in this package."""
         rows = self.database.run(f"SELECT * FROM {self.name} WHERE store = ? AND ({condition})", self.store, *values)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gitmem.memory.model import id_of
+from gitmem.memory.key import Key
 from gitmem.state.table import Records
 
 
@@ -29,4 +29,4 @@ class TeamTexts(Records[TeamText]):
         if revision is None:
             self.delete(path)
         elif base is None or (known and known.accepted == base):
-            self.put(path, TeamText(id_of(path), accepted=revision))
+            self.put(path, TeamText(Key.of(path).id, accepted=revision))

@@ -13,15 +13,18 @@ from gitmem.git.repository import Repository
 from gitmem.sync import driver
 
 
-def merge_commit(repository: Repository, ours: str, theirs: str, message: Message) -> str:
-    """Our changes since the common ancestor, applied to their tree."""
+def merge_commit(repository: Repository, ours: str, theirs: str, message: Message, proposed: str = "") -> str:
+    """Our changes since the common ancestor, applied to their tree. `proposed` is the tip of our pull request."""
     base = ask(repository.root, "merge-base", ours, theirs) or trees.EMPTY
     mine, other = (log.by_origin(log.between(repository, base, side)) for side in (ours, theirs))
+    proposed = proposed if proposed and proposed in repository.objects else ""  # A purge may have replaced it.
     batch = Batch(repository.objects)
     removals: dict[str, str | None] = {}
     results: dict[str, str | None] = {}
     for origin, change in mine.items():
         rival = other.get(origin) or File(origin, change.old, change.old)
+        if proposed and not change.old and rival.new and change.new == repository.blob_id(origin, proposed):
+            continue  # Our new file was merged by squashing, and their version is the later one.
         removals[rival.path] = None
         if blob := _merged_blob(repository, batch, change, rival):
             # A move wins over staying put; of two moves, theirs.
@@ -40,7 +43,10 @@ def _merged_blob(repository: Repository, batch: Batch, mine: File, other: File) 
     if mine.old in (mine.new, other.new) or mine.new == other.new:
         return other.new if mine.old == mine.new else mine.new
     if not mine.new or not other.new:
-        return other.new or mine.new  # An edit beats a forget.
+        # An edit beats a forget, unless it is only gitmem's own upkeep.
+        edit = other.new or mine.new
+        is_upkeep = mine.old and edit and driver.is_upkeep(repository.read(mine.old), repository.read(edit))
+        return None if is_upkeep else edit
     if mine.path.startswith((skeleton.MANIFEST, skeleton.PROJECTS)):
         return other.new  # The first to reach the remote decides.
     merge = driver.merge_memory if log.is_memory(mine.path) else driver.merge_lines

@@ -16,10 +16,12 @@ from gitmem.memory import header, markdown, record
 
 OTHER_VERSION = "[disputed: another version follows]\n"
 
-_SETS = ("tags", "files", "supersedes", "conflicts", "repeated", "distinct")
+# What gitmem changes by itself: following a renamed file, counting repeats, noting likely conflicts.
+_UPKEEP = ("files", "anchors", "repeated", "conflicts", "distinct", "unfixed", "ended")
+_SETS = ("tags", "files", "commands", "supersedes", "conflicts", "repeated", "distinct")
 # Keys that gitmem keeps for itself. When both sides changed one, either value will do.
 _BOOKKEEPING = (
-    *("source", "session", "author", "by", "turn", "origin", "proposed", "pinned", "disputed"),
+    *("source", "session", "author", "by", "turn", "branch", "origin", "proposed", "pinned", "enforce", "disputed"),
     *("signature", "believed", "remedy", "unfixed", "anchors"),
 )
 _CHOICES = {"importance": max, "expires": max, "created": min}
@@ -38,6 +40,17 @@ def merge_memory(base: bytes, ours: bytes, theirs: bytes) -> bytes:
         return _merge_parts(*sides).encode()
     except Unreadable:
         return merge_lines(base, ours, theirs)
+
+
+def is_upkeep(old: bytes, new: bytes) -> bool:
+    """Whether nothing that a person wrote differs between two versions."""
+    try:
+        before, after = _parts(old), _parts(new)
+    except Unreadable:
+        return False
+    ignored = dict.fromkeys(_UPKEEP)
+    same_keys = header.load(before.header) | ignored == header.load(after.header) | ignored
+    return same_keys and before.body.strip() == after.body.strip()
 
 
 def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes:
@@ -160,7 +173,8 @@ def _merge_text(base: str, ours: str, theirs: str) -> Merged:
     marked = _merge_file([side.encode() for side in (base, ours, theirs)], "--diff3", f"--marker-size={size}")
     calm, *rest = re.split(rf"^[<|=>]{{{size}}}(?![<|=>]).*\n", marked.decode(), flags=re.MULTILINE)
     pieces = [Merged(calm)]
-    for mine, old, other, calm in zip(*[iter(rest)] * 4, strict=True):
+    for start in range(0, len(rest), 4):
+        mine, old, other, calm = rest[start : start + 4]
         pieces += [_merge_hunk(old, mine, other, shared_start=bool(base)), Merged(calm)]
     return Merged("".join(piece.text for piece in pieces), any(piece.clashed for piece in pieces))
 

@@ -9,10 +9,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gitmem.errors import Unreadable
-from gitmem.git.message import Message
 from gitmem.memory.names import is_safe, suffix
-from gitmem.store import journal
+from gitmem.store import writing
 from gitmem.store.memories import Memories
+from gitmem.store.store_dir import StoreDir
 from gitmem.sync import origin
 from gitmem.text import one_line
 
@@ -20,10 +20,11 @@ from gitmem.text import one_line
 class Missing(NamedTuple):
     name: str
     remote: str
+    repo: str
     command: str  # that joins it
 
     def __str__(self) -> str:
-        lack = f"This machine lacks the team {self.name}, where this project keeps its shared memories"
+        lack = f"This machine lacks the team {self.name}, which has the shared memories of {self.repo}"
         return f"{lack}; run `{self.command}`."
 
 
@@ -35,37 +36,34 @@ def withdraw(memories: Memories, name: str, remote: str) -> None:
     _write(memories, remote, None, f"Leave the team {name}")
 
 
-def missing(memories: Memories) -> list[Missing]:
-    """The teams that this project uses on another machine and not on this one."""
-    if not (noted := list(_notes(memories))):
-        return []
-    here = [store_dir for store_dir, _ in memories.team_places() if store_dir.root.is_dir()]
-    joined = [origin.address(origin.of(store_dir).name) for store_dir in here]
-    found = []
-    for name, remote, folder in noted:
-        if origin.address(remote) not in joined:
-            options = ["--folder", folder] if folder != memories.repo else []
-            found.append(Missing(name, remote, shlex.join(["gitmem", "team", "join", remote, *options])))
+def missing(memories: Memories, *, everywhere: bool = False) -> list[Missing]:
+    """The teams that this project, or any, uses on another machine and not on this one."""
+    found, teams = [], memories.teams()
+    for repo in memories.personal.repos() if everywhere else [memories.repo]:
+        for name, remote, folder in _notes(memories.personal, repo):
+            joined = [each for each in memories.versioned_dirs() if repo in teams.get(each.name, {})]
+            if all(origin.address(origin.of(each).name) != origin.address(remote) for each in joined):
+                command = ["gitmem", "team", "join", remote, "--name", name]
+                command += ["--repo", repo] if repo != memories.repo else []
+                command += ["--folder", folder] if folder != repo else []
+                found.append(Missing(name, remote, repo, shlex.join(command)))
     return found
 
 
-def _notes(memories: Memories) -> Iterator[tuple[str, str, str]]:
-    for path in sorted((memories.personal.root / _folder(memories)).glob("[!.]*")):
+def _notes(store_dir: StoreDir, repo: str) -> Iterator[tuple[str, str, str]]:
+    for path in sorted((store_dir.root / _folder(repo)).glob("[!.]*")):
         with suppress(Unreadable, ValueError):
-            data = memories.personal.read(f"{_folder(memories)}/{path.name}") or b""
-            name, remote, folder = data.decode().splitlines()[:3]
+            name, remote, folder = (store_dir.read(f"{_folder(repo)}/{path.name}") or b"").decode().splitlines()[:3]
             if is_safe(name) and is_safe(folder):
                 yield name, one_line(remote, 500), folder
 
 
 def _write(memories: Memories, remote: str, data: bytes | None, subject: str) -> None:
     """The first note stands, so that two machines that spell the address differently do not take turns."""
-    store_dir, path = memories.personal, f"{_folder(memories)}/{suffix(str(origin.address(remote)), 12)}"
+    store_dir, path = memories.personal, f"{_folder(memories.repo)}/{suffix(str(origin.address(remote)), 12)}"
     if bool(store_dir.stamp(path)) != bool(data):
-        with memories.runtime.lock.held():
-            journal.write(memories.runtime, store_dir, {path: data}, Message(subject, source=memories.caller.source))
-        journal.commit(memories.runtime, store_dir)
+        writing.write_files(memories, store_dir, {path: data}, subject)
 
 
-def _folder(memories: Memories) -> str:
-    return f"memories/{memories.repo}/.teams"
+def _folder(repo: str) -> str:
+    return f"memories/{repo}/.teams"

@@ -9,7 +9,7 @@ from gitmem.git.message import Message
 from gitmem.git.program import GitFailed, ask, git, is_ancestor, listed
 from gitmem.git.repository import Repository
 from gitmem.git.tombstones import Tombstones
-from gitmem.history import burial
+from gitmem.history import cleaning
 from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
 from gitmem.sync.combine import merge_commit
@@ -17,12 +17,13 @@ from gitmem.sync.combine import merge_commit
 _MESSAGE = Message("Merge memories from another clone", source="sync")
 
 
-def merge(repository: Repository, theirs: str) -> None:
+def merge(repository: Repository, theirs: str, proposed: str = "") -> None:
     """The caller holds gitmem's lock. git checks the result out, and refuses to overwrite an uncommitted edit."""
     head = repository.head()
     if is_ancestor(repository.root, theirs, head):
         return
-    merged = theirs if is_ancestor(repository.root, head, theirs) else merge_commit(repository, head, theirs, _MESSAGE)
+    is_behind = is_ancestor(repository.root, head, theirs)
+    merged = theirs if is_behind else merge_commit(repository, head, theirs, _MESSAGE, proposed)
     try:
         git(repository.root, "merge", "--quiet", "--ff-only", merged)
     except GitFailed as error:
@@ -72,7 +73,7 @@ def _merge_across_purge(store: Memories, store_dir: StoreDir, theirs: str) -> bo
         return False
     with store_dir.git.slow_lock.held(timeout=0):
         git(store_dir.root, "merge", "--abort")
-        merge(store_dir.git, burial.enforce(store, store_dir, tombstones).get(theirs, theirs))
+        merge(store_dir.git, cleaning.apply(store, store_dir, tombstones).commits.get(theirs, theirs))
     return True
 
 

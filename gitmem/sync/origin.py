@@ -16,6 +16,11 @@ from gitmem.store.store_dir import StoreDir
 # What a hosting site offers to put in a new repository.
 _STARTER_FILE = re.compile(r"(?i:readme|licen[cs]e)(\.\w+)?|\.git(ignore|attributes)")
 _LOST_RACE = re.compile(r"\[rejected\]|cannot lock ref|failed to (lock|update ref)|incorrect old value|already exists")
+_LINK = re.compile(r"^remote:.*?(https?://\S*(?:pull|merge_requests|compare)\S*)", re.MULTILINE)
+
+
+class Declined(GitmemError):
+    """The remote was reached, and its rules refused the push."""
 
 
 class Origin(NamedTuple):
@@ -63,15 +68,32 @@ class Origin(NamedTuple):
 
     def push(self, commit: str, replacing: str = "") -> bool:
         """False if another clone pushed first. `replacing` is the tip of a history that is to give way."""
-        lease = [f"--force-with-lease={BRANCH}:{replacing}"] if replacing else []
         try:
-            self._git("push", "--quiet", "--no-follow-tags", *lease, "origin", f"{commit}:{BRANCH}")
+            self._push(f"{commit}:{BRANCH}", *([f"--force-with-lease={BRANCH}:{replacing}"] if replacing else []))
         except GitFailed as error:
             if _LOST_RACE.search(error.output):
                 return False
             cure = "allow forced pushes to main" if replacing else "check that you may push to main"
-            raise GitmemError(f"{self.name} did not take the push ({error.reason}); {cure}.") from None
+            kind = Declined if "[remote rejected]" in error.output else GitmemError
+            raise kind(f"{self.name} did not take the push ({error.reason}); {cure}.") from None
         return True
+
+    def push_branch(self, commit: str, branch: str) -> str:
+        """Returns the address at which the remote offers to open a pull request, as hosting sites do."""
+        try:
+            said = self._push(f"{commit}:refs/heads/{branch}")
+        except GitFailed as error:
+            raise Declined(f"{self.name} did not take the branch {branch} ({error.reason}).") from None
+        return link[1] if (link := _LINK.search(said)) else ""
+
+    def _push(self, *arguments: str) -> str:
+        """What the remote said. The caller has looked for secrets, so the store's hook need not."""
+        command = ("-c", "gitmem.checked=true", "push", "--quiet", "--no-follow-tags", "origin", *arguments)
+        done = run(self.repository.root, *command, interactive=self.interactive, timeout=_timeout(self.interactive))
+        said = without_credentials(done.stderr.decode(errors="replace"))
+        if done.returncode:
+            raise GitFailed("push", said)
+        return said
 
     def _git(self, *arguments: str) -> None:
         git(self.repository.root, *arguments, interactive=self.interactive, timeout=_timeout(self.interactive))

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 from gitmem.errors import Busy, GitmemError, Unreadable
 from gitmem.git import log, skeleton, trees
 from gitmem.git.tombstones import Tombstones
-from gitmem.history import burial
+from gitmem.history import cleaning, purge
+from gitmem.state.sync import SyncState
 from gitmem.store import hand_edits
 from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
-from gitmem.sync import guard, merges, origin, state
+from gitmem.sync import guard, merges, origin, proposals, sharing, status, trust
 from gitmem.sync.origin import Origin
 
 _ATTEMPTS = 10
@@ -24,13 +25,22 @@ class Report(NamedTuple):
     sent: list[log.File]
     disputed: list[str]  # paths among those received
     purged: bool  # history was rewritten
+    unreached: list[str]  # sentences about files that still quote what was purged
+    pull_request: str  # a sentence, if what was sent waits on a branch
 
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {way: [file.as_json() for file in getattr(self, way)] for way in ("received", "sent")}
 
 
-def origin_of(store_dir: StoreDir, interactive: bool = False) -> Origin:
-    return Origin(store_dir.git, "team" if store_dir.is_team else "personal", interactive)
+class _Pulled(NamedTuple):
+    fetched: str  # the remote's main
+    theirs: str  # the same, without purged memories
+    head: str
+    received: list[log.File]
+    cleaned: cleaning.Cleaned
+
+
+origin_of = origin.of
 
 
 def adopt(store: Memories, url: str, *, interactive: bool = False) -> Report:
@@ -39,96 +49,128 @@ def adopt(store: Memories, url: str, *, interactive: bool = False) -> Report:
     store_dir, url = store.personal, origin.typed(url, store.caller.cwd)
     origin.inspect(url, "personal", interactive, store_dir.root)
     with store_dir.git.slow_lock.held(timeout=120):
-        origin_of(store_dir).point_at(url)
-        state.drop(store, store_dir.name)
-        state.update(store, store_dir.name, automatic=True)
+        origin.of(store_dir).point_at(url)
+        status.states(store, store_dir).save(SyncState(automatic=True))
         return sync(store, store_dir, interactive=interactive)
 
 
 def rewrite(store: Memories, store_dir: StoreDir, *, interactive: bool = False) -> Report:
     """Sync, replacing the remote's history where it holds what was purged here. If this fails, a later sync does it."""
     store.require_user("rewrite a remote")
-    state.update(store, store_dir.name, may_rewrite_remote=True)
+    status.states(store, store_dir).update(may_rewrite_remote=True)
     return sync(store, store_dir, interactive=interactive)
+
+
+def pull(store: Memories, store_dir: StoreDir, *, interactive: bool = False) -> None:
+    """Half a sync. Nothing leaves this machine."""
+    with store_dir.git.slow_lock.held(timeout=120):
+        _prepare(store, store_dir)
+        _pull(store, store_dir, _origin(store_dir, interactive))
 
 
 def sync(store: Memories, store_dir: StoreDir, *, interactive: bool = False, patience: float = 120) -> Report:
     """`patience` is how long to wait for another sync of this store."""
-    remote = origin_of(store_dir, interactive)
-    if not remote.url:
-        raise GitmemError("This store has no remote; set one with `gitmem init --remote URL`.")
+    remote, states = _origin(store_dir, interactive), status.states(store, store_dir)
     with store_dir.git.slow_lock.held(timeout=patience):
-        before, now = state.load(store, store_dir.name), time.time()
+        before, now = states.load(), time.time()
         try:
             report = _sync(store, store_dir, remote)
         except (GitmemError, OSError) as error:
-            failed = {"failures": before.failures + 1, "failing_since": before.failing_since or now}
-            state.update(store, store_dir.name, tried=now, error=str(error), **failed)
+            since = before.failing_since or now
+            states.update(tried=now, error=str(error), failures=before.failures + 1, failing_since=since)
             raise
+        done = {"tried": time.time(), "succeeded": time.time(), "head": store_dir.git.head()}
+        states.update(**done, failures=0, failing_since=0, error="")
+        states.update(remote_holds_purged=False, may_rewrite_remote=False)
+    if report.received:
+        sharing.accept_own(store)
     return report
 
 
-def _sync(store: Memories, store_dir: StoreDir, remote: Origin) -> Report:
+def _origin(store_dir: StoreDir, interactive: bool) -> Origin:
+    if not (remote := origin.of(store_dir, interactive)).url:
+        raise GitmemError("This store has no remote; set one with `gitmem init --remote URL`.")
+    return remote
+
+
+def _prepare(store: Memories, store_dir: StoreDir) -> None:
     merges.finish(store)
-    burial.require_committed(store, store_dir)
+    cleaning.require_committed(store, store_dir)
     if store_dir.git.branch() != skeleton.BRANCH:
         raise GitmemError(
             f"Only main is synced, and another branch is checked out; run `git switch main` in {store_dir.root}."
         )
-    _require_consent(store, store_dir, remote)
     hand_edits.commit(store, store_dir)
-    received: list[log.File] = []
-    purged = False
+
+
+def _sync(store: Memories, store_dir: StoreDir, remote: Origin) -> Report:
+    _prepare(store, store_dir)
+    _require_consent(store, store_dir, remote)
+    pulls, states = [], status.states(store, store_dir)
     for attempt in range(_ATTEMPTS):
-        fetched = remote.fetch()
-        theirs, rewrote = _obey_tombstones(store, store_dir, remote, fetched)
-        purged |= rewrote
-        with store.runtime.lock.held():
-            burial.require_committed(store, store_dir)
-            ours = store_dir.git.head()
-            if theirs:
-                merges.merge(store_dir.git, theirs)
-            head = store_dir.git.head()
-        received += _memories(store_dir, ours, head)
-        if head != fetched:
-            guard.check_outgoing(store_dir, head, theirs)
-        if head == fetched or remote.push(head, replacing=fetched if theirs != fetched else ""):
-            _note_success(store, store_dir, head)
-            sent = _memories(store_dir, theirs or trees.EMPTY, head)
-            disputed = [path for path in dict.fromkeys(file.path for file in received) if _is_disputed(store_dir, path)]
-            return Report(store_dir.name, remote.name, received, sent, disputed, purged)
+        pulls.append(pulled := _pull(store, store_dir, remote))
+        _require_consent(store, store_dir, remote)
+        if _push(store, store_dir, remote, pulled):
+            break
         time.sleep(random.uniform(0, 0.05 * 1.5**attempt))
-    raise Busy(f"Other clones keep pushing to {remote.name} first; try again in a moment.")
+    else:
+        raise Busy(f"Other clones keep pushing to {remote.name} first; try again in a moment.")
+    received = [file for each in pulls for file in each.received]
+    return Report(
+        store=store_dir.name,
+        remote=remote.name,
+        received=received,
+        sent=status.memories_between(store_dir, pulled.theirs or trees.EMPTY, pulled.head),
+        disputed=[path for path in dict.fromkeys(file.path for file in received) if _is_disputed(store_dir, path)],
+        purged=any(each.cleaned.commits for each in pulls),
+        unreached=purge.still_quoting(store_dir, [version for each in pulls for version in each.cleaned.versions]),
+        pull_request=status.pull_request(states.load(), remote.name),
+    )
 
 
-def _obey_tombstones(store: Memories, store_dir: StoreDir, remote: Origin, fetched: str) -> tuple[str, bool]:
-    """The remote's main as it is without purged memories, and whether anything had to be rewritten."""
+def _pull(store: Memories, store_dir: StoreDir, remote: Origin) -> _Pulled:
+    trust.note_versions(store, store_dir)  # So that the user hears of a removal, also of what they never accepted.
+    fetched = remote.fetch()
+    cleaned = _obey_tombstones(store, store_dir, fetched)
+    theirs = cleaned.commits.get(fetched, fetched)
+    with store.runtime.lock.held():
+        cleaning.require_committed(store, store_dir)
+        ours = store_dir.git.head()
+        if theirs:
+            merges.merge(store_dir.git, theirs, status.states(store, store_dir).load().proposed)
+        head = store_dir.git.head()
+    trust.note_versions(store, store_dir)
+    return _Pulled(fetched, theirs, head, status.memories_between(store_dir, ours, head), cleaned)
+
+
+def _push(store: Memories, store_dir: StoreDir, remote: Origin, pulled: _Pulled) -> bool:
+    """False if another clone pushed first."""
+    fetched, theirs, head = pulled.fetched, pulled.theirs, pulled.head
+    if head == fetched:
+        proposals.close(store, store_dir)
+        return True
+    guard.check_outgoing(store_dir.git, head, theirs)
+    if theirs != fetched:
+        return remote.push(head, replacing=fetched)
+    return proposals.push(store, store_dir, remote, head, theirs) if store_dir.is_team else remote.push(head)
+
+
+def _obey_tombstones(store: Memories, store_dir: StoreDir, fetched: str) -> cleaning.Cleaned:
     ours, theirs = (Tombstones.at(store_dir.root, commit) for commit in ("HEAD", fetched))
     if not ours.lines and not theirs.lines:
-        return fetched, False
-    rewritten = burial.enforce(store, store_dir, Tombstones(ours.lines | theirs.lines))
+        return cleaning.Cleaned({}, [])
+    cleaned = cleaning.apply(store, store_dir, Tombstones(ours.lines | theirs.lines))
     # A tombstone that is on the remote already was put there with leave to rewrite it.
-    if fetched in rewritten and not ours.lines <= theirs.lines:
-        state.update(store, store_dir.name, remote_holds_purged=True)
-        _require_consent(store, store_dir, remote)
-    return rewritten.get(fetched, fetched), bool(rewritten)
+    if fetched in cleaned.commits and not ours.lines <= theirs.lines:
+        status.states(store, store_dir).update(remote_holds_purged=True)
+    return cleaned
 
 
 def _require_consent(store: Memories, store_dir: StoreDir, remote: Origin) -> None:
-    known = state.load(store, store_dir.name)
+    known = status.states(store, store_dir).load()
     if known.remote_holds_purged and not known.may_rewrite_remote:
         cure = "run `gitmem purge --remote` to rewrite its history too"
         raise GitmemError(f"{remote.name} still holds a memory that was purged here, so sync has stopped; {cure}.")
-
-
-def _note_success(store: Memories, store_dir: StoreDir, head: str) -> None:
-    fresh = state.State(state.load(store, store_dir.name).automatic, time.time(), time.time(), head)
-    state.update(store, store_dir.name, **fresh._asdict())
-
-
-def _memories(store_dir: StoreDir, old: str, new: str) -> list[log.File]:
-    files = log.between(store_dir.git, old, new) if old != new else []
-    return [file for file in log.by_origin(files).values() if log.is_memory(file.path)]
 
 
 def _is_disputed(store_dir: StoreDir, path: str) -> bool:

@@ -1,30 +1,14 @@
-"""What this machine remembers about syncing each store."""
+"""For callers that have not moved to `Store.sync` yet."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
+from gitmem.state.sync import SyncState, SyncStates
 from gitmem.store.access import Access
 
 
-class State(NamedTuple):
-    automatic: bool = False  # The remote came from `init --remote` or `team join`.
-    tried: float = 0
-    succeeded: float = 0
-    head: str = ""  # after the last success
-    failures: int = 0  # in a row
-    failing_since: float = 0
-    error: str = ""
-    remote_holds_purged: bool = False
-    may_rewrite_remote: bool = False
-
-
-def load(access: Access, name: str) -> State:
-    return State(**access.database.get(f"sync:{name}", {}))
+def load(access: Access, name: str) -> SyncState:
+    return SyncStates(access.database, access.store_dir(name).identity).load()
 
 
 def update(access: Access, name: str, **fields: Any) -> None:
-    with access.database.transaction():
-        access.database.put(f"sync:{name}", load(access, name)._replace(**fields)._asdict())
-
-
-def drop(access: Access, name: str) -> None:
-    access.database.put(f"sync:{name}", None)
+    SyncStates(access.database, access.store_dir(name).identity).update(**fields)

@@ -1,28 +1,26 @@
-"""Team stores: attaching one to a project, and putting a memory there on purpose."""
+"""Attaching a team store to a project, and detaching it."""
 
 import re
 import shutil
-from contextlib import suppress
 from typing import NamedTuple
 
-from gitmem.errors import Conflict, GitmemError, Refused
+from gitmem.errors import GitmemError
 from gitmem.git import log, skeleton
-from gitmem.git.message import Message
 from gitmem.git.program import ask, is_ancestor
-from gitmem.memory import markdown
-from gitmem.memory.model import PERSONAL, SECRET, Memory, key_of
+from gitmem.memory.model import PERSONAL, SECRET, Memory
 from gitmem.memory.names import folder_name, is_safe, suffix, tame
 from gitmem.project import parse_remote
+from gitmem.state.journal import Journal
+from gitmem.state.sync import SyncStates
+from gitmem.state.team_mutes import TeamMutes
+from gitmem.state.team_texts import TeamTexts
 from gitmem.state.teams import Memberships
-from gitmem.store import drafts, hand_edits, journal, writing
+from gitmem.store import hand_edits, writing
 from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
-from gitmem.sync import origin, remote, state
+from gitmem.sync import elsewhere, origin, remote, sharing, status, trust
 
 _RESERVED = (PERSONAL, SECRET, "proposed")
-# These say something about this machine's sessions and store, and nothing to a teammate.
-MOVE_SUBJECT = "Move to the team: "
-_PRIVATE_KEYS = ("session", "turn", "origin", "pinned", "proposed", "supersedes", "conflicts", "repeated", "distinct")
 
 
 class Team(NamedTuple):
@@ -32,6 +30,8 @@ class Team(NamedTuple):
     projects: dict[str, str]  # my repo to the team's folder for it
     synced: float
     error: str
+    muted: list[str]
+    pull_request: str  # a sentence, while the user's changes wait on a branch
 
 
 def teams(store: Memories) -> list[Team]:
@@ -39,10 +39,9 @@ def teams(store: Memories) -> list[Team]:
 
 
 def describe(store: Memories, store_dir: StoreDir) -> Team:
-    known, projects = state.load(store, store_dir.name), store.teams().get(store_dir.name, {})
-    return Team(
-        store_dir.name, remote.origin_of(store_dir).name, str(store_dir.root), projects, known.succeeded, known.error
-    )
+    now, projects = status.of(store, store_dir), store.teams().get(store_dir.name, {})
+    muted = [mute.id for mute in TeamMutes(store.database, store_dir.identity).all().values()]
+    return Team(now.store, now.remote, now.path, projects, now.synced, now.error, muted, now.pull_request)
 
 
 def join(store: Memories, url: str, *, name: str = "", folder: str = "", interactive: bool = False) -> Team:
@@ -53,69 +52,51 @@ def join(store: Memories, url: str, *, name: str = "", folder: str = "", interac
     origin.inspect(url, "team", interactive, store.personal.root)
     store_dir = store.store_dir(_name(store, url, name))
     vars(store_dir).pop("git", None)  # It may have been left, and its clone removed, while this process ran.
-    remote.origin_of(store_dir).point_at(url)
+    origin.of(store_dir).point_at(url)
     remote.sync(store, store_dir, interactive=interactive)
     folder = folder or _agreed_folder(store, store_dir, interactive)
-    with store.database.transaction():
-        joined = store.teams()
-        store.database.put("teams", joined | {store_dir.name: joined.get(store_dir.name, {}) | {store.repo: folder}})
     Memberships(store.database).attach(store_dir.name, store.repo, folder)
-    state.update(store, store_dir.name, automatic=True)
+    status.states(store, store_dir).update(automatic=True)
+    elsewhere.note(store, store_dir.name, origin.of(store_dir).name, folder)
+    trust.note_versions(store, store_dir)
+    sharing.accept_own(store)
     return describe(store, store_dir)
 
 
-def leave(store: Memories, name: str = "", *, force: bool = False) -> Team:
+def leave(store: Memories, name: str = "", *, force: bool = False) -> Team | elsewhere.Missing:
     """Detach a team from this project. Its clone goes with the last project that used it."""
     store.require_user("leave a team")
+    if missing := next((team for team in elsewhere.missing(store) if team.name == name), None):
+        elsewhere.withdraw(store, name, missing.remote)
+        return missing
     store_dir, _ = store.team_place(name)
-    joined, team = store.teams(), describe(store, store_dir)
-    del joined[store_dir.name][store.repo]
-    last = not joined[store_dir.name]
+    team = describe(store, store_dir)
+    is_last = len(team.projects) == 1
     with store_dir.git.slow_lock.held(timeout=120), store.runtime.lock.held():
-        if last and not force and not _is_pushed(store, store_dir):
-            raise GitmemError(
-                f"{store_dir.root} has changes that {team.remote} lacks; run `gitmem sync`, or add --force."
-            )
-        store.database.put("teams", {name: projects for name, projects in joined.items() if projects})
-        Memberships(store.database).detach(store_dir.name, store.repo)
-        if last:
-            store.database.run("DELETE FROM journal WHERE store = ?", store_dir.name)
-            state.drop(store, store_dir.name)
+        if is_last and not force and not _is_pushed(store, store_dir):
+            cure = "wait for the pull request" if team.pull_request else "run `gitmem sync`"
+            raise GitmemError(f"{store_dir.root} has changes that {team.remote} lacks; {cure}, or add --force.")
+        Memberships(store.database).detach(team.name, store.repo)
+        if is_last:
+            for table in (Journal, SyncStates, TeamMutes, TeamTexts):
+                table(store.database, store_dir.identity).clear()
             shutil.rmtree(store_dir.root)
             store.runtime.close_store_dir(store_dir)
+    elsewhere.withdraw(store, team.name, team.remote)
     return team
 
 
-def share(store: Memories, ref: str, team: str = "", *, keep: bool = False) -> Memory:
-    """Move a memory of this project to its team. The personal one stays if it is pinned or a gate keeps it."""
-    store.require_user("share memories")
-    memory, (store_dir, folder) = store.get(ref), store.team_place(team)
-    if memory.store not in (PERSONAL, SECRET):
-        raise GitmemError(f"{memory.id} is in the {memory.store} team store already.")
-    if memory.store == SECRET or memory.type == "session" or memory.repo != store.repo:
-        cure = "write what they should know with `gitmem remember --team`"
-        raise Refused(f"Secret, session, global and other projects' memories never go to a team; {cure}.")
-    fields = dict.fromkeys(_PRIVATE_KEYS) | {"author": store.personal.git.author() or memory.author}
-    key, data = key_of(folder, memory.type, memory.id), markdown.amend(memory.path.read_bytes(), fields)
-    if (there := store_dir.load(key)) and there.author != fields["author"] and there.content != memory.content:
-        raise Conflict(f"The team has another {memory.id}, which is not yours; rename {memory.path} and share that.")
-    draft = drafts.exact(store, store_dir.name, key, data, there)
-    shared = writing.change(store.acting(session=""), [draft], subject=f"Share: {memory.title}")[0]
-    if not keep and not memory.pinned:
-        with suppress(Refused):
-            writing.change(
-                store, remove=[memory], subject=MOVE_SUBJECT + memory.title, reason=f"Shared with {store_dir.name}."
-            )
-    return shared
+def share(store: Memories, ref: str, team: str = "") -> Memory:
+    return sharing.share(store, [ref], team).memories[0]
 
 
 def _name(store: Memories, url: str, wanted: str) -> str:
     """A team that is joined already keeps its name, however its URL is spelled."""
     address = origin.address(url)
     for store_dir in store.versioned_dirs():
-        if store_dir.is_team and address == origin.address(remote.origin_of(store_dir).url):
+        if store_dir.is_team and address == origin.address(origin.of(store_dir).url):
             return store_dir.name
-    taken = {*_RESERVED, *store.teams()}
+    taken = {*_RESERVED, *(store_dir.name for store_dir in store.versioned_dirs())}
     if wanted and (wanted := folder_name(wanted, "team")) in taken:
         raise GitmemError(f"The name {wanted} is taken; choose another.")
     parsed = parse_remote(url)
@@ -147,10 +128,7 @@ def _agreed_folder(store: Memories, store_dir: StoreDir, interactive: bool) -> s
         folder = _team_folder(upstream[1] if upstream and store.repo not in store_dir.repos() else store.repo)
         if ask(project, "rev-parse", "--is-shallow-repository") == "true":
             return folder
-        with store.runtime.lock.held():
-            journal.write(
-                store.runtime, store_dir, {path: f"{folder}\n".encode()}, Message(f"Add the project {folder}")
-            )
+        writing.write_files(store, store_dir, {path: f"{folder}\n".encode()}, f"Add the project {folder}")
         remote.sync(store, store_dir, interactive=interactive)
     return _team_folder(store_dir.git.read(store_dir.git.blob_id(path) or "").decode(errors="replace").strip())
 

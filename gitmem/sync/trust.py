@@ -9,8 +9,9 @@ from gitmem.errors import GitmemError, Unreadable
 from gitmem.git import log, trees
 from gitmem.git.repository import Repository
 from gitmem.history import diffs
+from gitmem.memory.key import Key
 from gitmem.memory.markdown import MAX_FILE_BYTES
-from gitmem.memory.model import PERSONAL, SECRET, Card, Memory, blob_id, id_of
+from gitmem.memory.model import PERSONAL, SECRET, Card, Memory, blob_id
 from gitmem.state.team_mutes import TeamMutes
 from gitmem.state.team_texts import TeamText, TeamTexts
 from gitmem.store import hand_edits
@@ -67,7 +68,7 @@ def author(memories: Memories, card: Card | Memory) -> str:
     store_dir = memories.store_dir(card.store)
     known = _texts(memories, store_dir).get(card.key)
     if not known or known.latest != store_dir.git.blob_id(card.key):
-        known = catch_up(memories, store_dir, card.repo).get(card.key)
+        known = _known(memories, store_dir, card.repo).get(card.key)
     return known.author if known else ""
 
 
@@ -75,7 +76,7 @@ def changes(memories: Memories, *, everywhere: bool = False) -> list[Change]:
     """What waits for the user in this project's teams, or in all, newest first."""
     found = []
     for store_dir, folder in _places(memories, everywhere):
-        known = catch_up(memories, store_dir, folder)
+        known = _known(memories, store_dir, folder)
         waiting = _waiting(memories, store_dir, folder, known)
         sizes = log.sizes(store_dir.root, {known[file.path].latest for file in waiting.values()})
         for (origin, file), difference in zip(waiting.items(), diffs.of_moves(store_dir, waiting), strict=True):
@@ -114,7 +115,7 @@ def notices(memories: Memories) -> list[str]:
     """Sentences for the user at the start of a session. They hold no text that a teammate wrote."""
     told = [str(team) for team in elsewhere.missing(memories)]
     for store_dir, folder in _places(memories, everywhere=False):
-        if waiting := _waiting(memories, store_dir, folder, catch_up(memories, store_dir, folder)):
+        if waiting := _waiting(memories, store_dir, folder, _known(memories, store_dir, folder)):
             verbs = ["changed" if file.verb == "moved" else file.verb for file in waiting.values()]
             kinds = ", ".join(f"{verbs.count(verb):,} {verb}" for verb in sorted(set(verbs)))
             what = count(len(waiting), "change")
@@ -122,7 +123,19 @@ def notices(memories: Memories) -> list[str]:
     return told
 
 
-def catch_up(memories: Memories, store_dir: StoreDir, folder: str) -> dict[str, TeamText]:
+def team_copy(memories: Memories, ref: str) -> Card | Memory:
+    """Where the user has kept a copy of a shared memory, its id alone leads to that one."""
+    memory = memories.get(ref)
+    shared = (card for card in memories.cards_with("id", memory.id) if card.store not in (PERSONAL, SECRET))
+    return next(shared, memory) if memory.store == PERSONAL else memory
+
+
+def note_versions(memories: Memories, store_dir: StoreDir) -> None:
+    for folder in set(memories.teams().get(store_dir.name, {}).values()):
+        _known(memories, store_dir, folder)
+
+
+def _known(memories: Memories, store_dir: StoreDir, folder: str) -> dict[str, TeamText]:
     """Note each version that has arrived, and its author. Returns all that is known of the folder, by path."""
     texts = _texts(memories, store_dir)
     known, present = texts.under(folder), _files(store_dir.git, store_dir.git.head(), folder)
@@ -130,7 +143,7 @@ def catch_up(memories: Memories, store_dir: StoreDir, folder: str) -> dict[str, 
     arrived = [path for path in noted | present if noted.get(path) != present.get(path)]
     commits = dict(_last_commits(store_dir, folder, arrived)) if arrived else {}
     for path in arrived:
-        text, commit = known.get(path, TeamText(id_of(path))), commits.get(path)
+        text, commit = known.get(path, TeamText(Key.of(path).id)), commits.get(path)
         text = text._replace(author=commit.author, changed=commit.time) if commit else text._replace(author="")
         known[path] = text._replace(latest=present.get(path, text.latest), removed=path not in present)
     if arrived:

@@ -131,6 +131,6 @@ def test_undoing_a_session_skips_what_changed_since(machine, store):
         undo.session(store, "session")
     undone = undo.session(store, "session-1")
 
-    assert undone.skipped == [corrected.key]
+    assert [left.id for left in undone.skipped] == [corrected.id]
     assert machine.texts() == ["Another session's", "Before", "Corrected by hand", "Forgotten by the session"]
     assert undo.session(store, "session-1")[1:3] == ([], [])

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from gitmem.errors import GitmemError, Refused
-from gitmem.history import purge
 from gitmem.memory import record
+from gitmem.state.prompts import Prompt, Prompts
 from gitmem.store import drafts, writing
 from gitmem.sync import merges, remote
 from tests.git.helpers import assert_clean, git, put
@@ -15,7 +15,7 @@ TEXT = "The zanzibar vault opens with the blue key."
 
 
 def erase(machine, ref):
-    return purge.purge(machine.store, purge.find(machine.store, ref))
+    return machine.api.history.purge(machine.api.history.plan_purge(ref))
 
 
 def traces(machine, word=b"zanzibar"):
@@ -24,14 +24,15 @@ def traces(machine, word=b"zanzibar"):
     return found + ["git"] * (word in all_objects(machine.root).lower())
 
 
-def add_turn(store, id, title, answer):
-    store = store.acting(session="s1")
-    old = next(store.memories(types=["session"]), None)
+def add_turn(store, id, title, answer, session="s1", name=""):
+    store = store.acting(session=session)
+    old = next(store.memories(types=["session"], session=session), None)
     content = record.with_turn(old.content if old else "", record.Turn(id, "2027-01-02T10:00:00Z", title, answer))
-    draft = (
-        drafts.revised(store, old, content) if old else drafts.new(store, content, type="session", id="s1", title=title)
-    )
-    store.database.run("INSERT INTO prompts VALUES ('s1', ?, 0, ?)", id, title)
+    if old:
+        draft = drafts.revised(store, old, content)
+    else:
+        draft = drafts.new(store, content, type="session", id=name or session, title=title)
+    Prompts(store.database).add(Prompt(session, id, 0, title, store.repo))
     return writing.change(store, [draft], subject=f"Session: {title}")[0]
 
 
@@ -123,7 +124,7 @@ def test_gates_and_the_limits_on_agents_hold(world):
     with pytest.raises(Refused, match="preForget"):
         erase(machine, id)
     with pytest.raises(Refused, match="agent"):
-        purge.find(machine.store.acting(agent=True), id)
+        machine.api.acting(agent=True).history.plan_purge(id)
     assert machine.texts() == [TEXT]
 
 

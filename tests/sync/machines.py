@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from gitmem import Store
-from gitmem.sync import remote
+from gitmem.sync import origin, remote
 from tests.git.helpers import git
 
 
@@ -14,7 +14,8 @@ class Machine:
     def __init__(self, folder, project):
         self.project = project
         self.env = os.environ | {"GITMEM_HOME": str(folder), "GITMEM_WORKER": "0", "GITMEM_SEMANTIC": "0"}
-        self.store = Store(cwd=project, env=self.env)._memories
+        self.api = Store(cwd=project, env=self.env)
+        self.store = self.api._memories
         self.root = self.store.personal.root
 
     def git(self, *arguments, **options):
@@ -22,9 +23,7 @@ class Machine:
 
     def sync(self):
         return [
-            remote.sync(self.store, store_dir)
-            for store_dir in self.store.versioned_dirs()
-            if remote.origin_of(store_dir).url
+            remote.sync(self.store, store_dir) for store_dir in self.store.versioned_dirs() if origin.of(store_dir).url
         ][-1]
 
     def texts(self):

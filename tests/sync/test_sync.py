@@ -2,7 +2,7 @@ import pytest
 
 from gitmem.errors import GitmemError, Refused
 from gitmem.history import diffs
-from gitmem.sync import background, merges, remote, state
+from gitmem.sync import background, merges, remote, status
 from gitmem.sync.origin import Origin
 from tests.git.helpers import assert_clean, git
 from tests.kit import ANTHROPIC_KEY
@@ -256,22 +256,23 @@ def test_a_sync_that_keeps_failing_is_told_until_it_works(world):
     machine.store.remember("Waiting")
     (world.folder / "remote.git").rename(world.folder / "away")
     for _ in range(3):
-        assert background.trouble(machine.store) == []
+        assert status.trouble(machine.store) == []
         background.tick(machine.store)
 
-    assert "failed 3 times in a row" in background.trouble(machine.store)[0]
+    assert "failed 3 times in a row" in status.trouble(machine.store)[0]
     (world.folder / "away").rename(world.remote)
     machine.sync()
-    assert background.trouble(machine.store) == []
+    assert status.trouble(machine.store) == []
 
 
 def test_being_offline_is_told_only_after_a_day(world):
     store = world.machine().store
-    now = state.load(store, "personal").tried
-    state.update(store, "personal", failures=50, failing_since=now, error="Could not resolve host: example.com")
-    assert background.trouble(store) == []
-    state.update(store, "personal", failing_since=now - 2 * 86400)
-    assert "first 2d ago" in background.trouble(store)[0]
+    states = status.states(store, store.personal)
+    now = states.load().tried
+    states.update(failures=50, failing_since=now, error="Could not resolve host: example.com")
+    assert status.trouble(store) == []
+    states.update(failing_since=now - 2 * 86400)
+    assert "first 2d ago" in status.trouble(store)[0]
 
 
 def test_a_file_past_the_size_limit_that_a_pull_brings_is_named_and_not_shown(pair):

@@ -2,7 +2,8 @@ import pytest
 
 from gitmem.errors import GitmemError, Refused
 from gitmem.history import undo
-from gitmem.sync import teams
+from gitmem.state.teams import Memberships
+from gitmem.sync import sharing, teams
 from tests.git.helpers import assert_clean, git, put
 from tests.sync.machines import all_objects
 
@@ -20,7 +21,9 @@ def member(world, url):
 
 
 def test_a_teammate_on_a_fork_lands_in_the_same_folder(world, url, member):
-    shared = teams.share(member.store, member.store.acting(session="s1").remember("Prices are in cents").id)
+    shared = sharing.share(
+        member.store, [member.store.acting(session="s1").remember("Prices are in cents").id]
+    ).memories[0]
     member.sync()
     git(world.folder, "clone", world.shop, "fork")
     git(world.folder / "fork", "remote", "set-url", "origin", "git@example.com:bob/store-front.git")
@@ -41,7 +44,7 @@ def test_a_teammate_on_a_fork_lands_in_the_same_folder(world, url, member):
 
 def test_undoing_a_share_takes_the_memory_back_from_the_team(member):
     store = member.store
-    teams.share(store, store.remember("Prices are in cents").id)
+    sharing.share(store, [store.remember("Prices are in cents").id])
 
     undo.last_change(store)
     assert [(memory.store, memory.content) for memory in store.memories()] == [("personal", "Prices are in cents")]
@@ -60,9 +63,9 @@ def test_nothing_reaches_the_team_unless_shared(url, member):
     store.remember("private fact")
     for memory in private:
         with pytest.raises(Refused):
-            teams.share(store, memory.id)
+            sharing.share(store, [memory.id])
     with pytest.raises(Refused):
-        teams.share(store.acting(agent=True), "private-fact")
+        sharing.share(store.acting(agent=True), ["private-fact"])
     store.remember("For everyone", team=True)
 
     member.sync()
@@ -125,14 +128,14 @@ def test_sharing_does_not_overwrite_a_teammates_memory_of_the_same_name(member):
     put(member.root, key, b"Deploy with make\n")
 
     with pytest.raises(GitmemError, match="not yours"):
-        teams.share(member.store, "deploy")
+        sharing.share(member.store, ["deploy"])
 
     assert member.texts() == ["Deploy on Mondays", "Deploy with make"]
 
 
 def test_joining_again_after_local_state_was_lost_keeps_what_was_never_pushed(url, member):
     memory = member.store.remember("Not pushed yet", team=True)
-    member.store.database.put("teams", None)
+    Memberships(member.store.database).clear()
 
     with pytest.raises(GitmemError, match="never pushed"):
         teams.join(member.store, url)

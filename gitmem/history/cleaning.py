@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from gitmem.errors import Busy, Unreadable
 from gitmem.files import write_atomically
@@ -11,15 +12,19 @@ from gitmem.git import log, packing
 from gitmem.git.message import Message
 from gitmem.git.program import git, read_objects
 from gitmem.git.tombstones import Tombstones
-from gitmem.history import rewrite, traces
-from gitmem.history.quotes import Phrases
+from gitmem.history import local_copies, rewrite
 from gitmem.store import journal
 from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
 
 
-def enforce(store: Memories, store_dir: StoreDir, tombstones: Tombstones) -> Mapping[str, str]:
-    """Rewrite every branch and erase what is left over. Returns the new id of each commit that changed.
+class Cleaned(NamedTuple):
+    commits: Mapping[str, str]  # the new id of each that changed
+    versions: list[tuple[str, bytes]]  # of the memories that went
+
+
+def apply(store: Memories, store_dir: StoreDir, tombstones: Tombstones) -> Cleaned:
+    """Rewrite every branch and erase what is left over.
 
     The caller holds the repository's slow lock. A run that was cut short is completed by the next.
     """
@@ -32,22 +37,26 @@ def enforce(store: Memories, store_dir: StoreDir, tombstones: Tombstones) -> Map
         refs = _refs(store_dir)
         known = [f"^{commit}" for commit in clean] if enforced == digest else []
         result = rewrite.rewrite(store_dir.root, tombstones, [*refs.values(), *known])
+        versions = _read(store_dir, result.dropped)
         if result.commits or enforced != digest:
             marker.unlink(missing_ok=True)
-            versions = read_objects(store_dir.root, result.dropped)
-            traces.erase(store, store_dir, tombstones, Phrases((result.dropped[id], data) for id, data in versions))
+            purged = local_copies.describe(store, store_dir, versions, tombstones, _read(store_dir, result.emptied))
+            local_copies.erase(store, store_dir, purged, tombstones)
             _move_refs(store_dir, tombstones, refs, result.commits)
-            (store_dir.git.git_dir / log.DELETIONS_CACHE).unlink(missing_ok=True)
+            (store_dir.git.git_dir / log.REMOVED_CACHE).unlink(missing_ok=True)
             packing.drop_unreachable(store_dir.root)
             store.runtime.drop_index()
-            log.deletions(store_dir.git)
         write_atomically(marker, " ".join([digest, *(result.commits.get(id, id) for id in refs.values())]).encode())
-    return result.commits
+    return Cleaned(result.commits, versions)
 
 
 def require_committed(store: Memories, store_dir: StoreDir) -> None:
     if not journal.commit(store.runtime, store_dir, patience=3):
         raise Busy(f"In {store_dir.root} {store_dir.git.busy() or 'git is busy'}; finish that and try again.")
+
+
+def _read(store_dir: StoreDir, paths: Mapping[str, str]) -> list[tuple[str, bytes]]:
+    return [(paths[blob], data) for blob, data in read_objects(store_dir.root, paths)]
 
 
 def _refs(store_dir: StoreDir) -> dict[str, str]:
@@ -63,8 +72,11 @@ def _move_refs(store_dir: StoreDir, tombstones: Tombstones, refs: dict[str, str]
     files = log.between(store_dir.git, head, new.get(head, head))
     for file in files:
         with suppress(Unreadable):
-            data = store_dir.read(file.path) if file.new else None
-            store_dir.write(file.path, data and rewrite.without_turns(tombstones, file.path, data))
+            data = store_dir.read(file.path)
+            if data and (file.new or tombstones.new_path(file.path) != file.path):
+                store_dir.write(tombstones.new_path(file.path), rewrite.without_turns(tombstones, file.path, data))
+            if not file.new:
+                store_dir.write(file.path, None)
     changes = {file.path: store_dir.git.read(file.new) if file.new else None for file in files}
     current = refs | {branch: store_dir.git.commit(changes, Message("Remove purged memories")) or head}
     moves = "".join(f"update {name} {new[id]} {current[name]}\n" for name, id in refs.items() if id in new)

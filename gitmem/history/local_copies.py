@@ -1,0 +1,77 @@
+"""Removing a purged memory from what this machine keeps outside git."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from gitmem.files import write_atomically
+from gitmem.git.tombstones import Tombstones, lasting_id
+from gitmem.history.quotes import Phrases
+from gitmem.memory import record
+from gitmem.memory.key import Key
+from gitmem.memory.model import GLOBAL, Memory
+from gitmem.state.journal import Journal
+from gitmem.state.prompts import Prompts
+from gitmem.state.table import Purged
+from gitmem.store import hand_edits
+from gitmem.store.memories import Memories
+from gitmem.store.store_dir import StoreDir
+
+Versions = Sequence[tuple[str, bytes]]  # the path and the bytes of each
+
+
+def describe(
+    store: Memories, store_dir: StoreDir, versions: Versions, tombstones: Tombstones, records: Versions
+) -> Purged:
+    """What local tables must lose, given the versions that go and those of the session records that lose turns."""
+    memories = [hand_edits.placeholder(store_dir, path, data) for path, data in versions]
+    turns = {(memory.session, str(memory.extra["turn"])) for memory in memories if "turn" in memory.extra}
+    for path, data in records:
+        session = hand_edits.placeholder(store_dir, path, data).session
+        ids = [turn.id for turn in record.turns(data.decode(errors="replace"))]
+        turns |= {(session, id) for id in ids if tombstones.holds("turn", lasting_id(path), id)}
+    repos = repos_reached(store, store_dir, memories)
+    homes = {card.session: card.repo for card in store.cards(types=["session"], everywhere=True)}
+    homes |= {prompt.session: prompt.repo for prompt in Prompts(store.database).all() if prompt.repo}
+    return Purged(
+        store=store_dir.identity,
+        repos=repos,
+        ids=frozenset(Key.of(path).id for path, _ in [*versions, *records]),
+        turns=frozenset(turn for turn in turns if turn[0]),
+        sessions=frozenset(memory.session for memory in memories if memory.type == "session" and memory.session),
+        is_quoted_in=Phrases(versions).occur_in,
+        spared=frozenset(session for session, repo in homes.items() if repo not in repos),
+    )
+
+
+def repos_reached(store: Memories, store_dir: StoreDir, memories: Sequence[Memory]) -> frozenset[str]:
+    """The projects whose sessions may have been told these memories. A session record has only its own session."""
+    repos = {memory.repo for memory in memories if memory.type != "session"}
+    if store_dir.is_team:
+        repos |= {repo for repo, folder in store.teams().get(store_dir.name, {}).items() if folder in repos}
+    elif GLOBAL in repos:
+        repos |= {store.repo, *store_dir.repos()}
+    return frozenset(repos)
+
+
+def erase(store: Memories, store_dir: StoreDir, purged: Purged, tombstones: Tombstones) -> None:
+    """The caller holds the lock. This comes before the rewrite, or the journal would put back what leaves history."""
+    Journal(store.database, purged.store).clear()  # All of it is committed, and any row may hold an old version.
+    store.database.erase(purged)
+    archive = store.home.archive / store_dir.name
+    for path in _files(archive):
+        if tombstones.names_file(path.relative_to(archive).as_posix()):
+            path.unlink()
+    for path in _files(store.home.spool, store.home.local / "drafts", store.home.local / "reports"):
+        with suppress(FileNotFoundError):
+            text = path.read_text("utf-8", "replace")
+            is_spared = path.is_relative_to(store.home.spool) and any(session in text for session in purged.spared)
+            if any(session in text for session in purged.sessions) or (purged.is_quoted_in(text) and not is_spared):
+                path.unlink()
+    for path in store.home.local.glob(f"{store.home.log_file.name}*"):
+        lines = path.read_text("utf-8", "replace").splitlines(keepends=True)
+        write_atomically(path, "".join(line for line in lines if not purged.is_quoted_in(line)).encode())
+
+
+def _files(*folders: Path) -> list[Path]:
+    return [path for folder in folders for path in folder.rglob("*") if path.is_file()]
