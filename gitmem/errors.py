@@ -33,3 +33,7 @@ class Unreadable(GitmemError):
     def __init__(self, cause: str, line: int = 1) -> None:
         super().__init__(cause)
         self.line = line
+
+    def at(self, path: object) -> "Unreadable":
+        """The same failure as a whole sentence, for a caller that does not know which file it was."""
+        return Unreadable(f"{path}:{self.line}: {self}.", self.line)

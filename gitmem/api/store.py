@@ -80,7 +80,7 @@ class Store:
         self.recall = Recall(memories)
         self.imports = Imports(memories)
         self.exports = Exports(memories)
-        self.hosts = Hosts(memories)
+        self.hosts = Hosts(memories.caller.env)
         self.projects = Projects(memories)
         self.health = Health(memories)
         self.indexing = Indexing(memories)

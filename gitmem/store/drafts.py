@@ -87,7 +87,7 @@ def revised(
     data = store_dir.read(memory.key)
     if data is None or blob_id(data) != memory.revision:
         raise changed_meanwhile(memory)
-    fields = {key: value if secret else scrub(value) for key, value in fields.items()}
+    fields = {key.lower(): value if secret else scrub(value) for key, value in fields.items()}
     if content is not None:
         content = _content(content, secret)
         if content != memory.content and memory.type != "session":
@@ -99,12 +99,20 @@ def revised(
     if access.caller.agent:
         fields["by"] = "agent"
     key = store_dir.spelled(Key(repo or memory.repo, folder_name(type, "type") if type else memory.type, memory.id))
-    return _parsed(store_dir, key.path, markdown.amend(data, fields, content))._replace(replaces=memory)
+    try:
+        data = markdown.amend(data, fields, content)
+    except Unreadable as error:
+        raise error.at(memory.path) from None
+    return _parsed(store_dir, key.path, data)._replace(replaces=memory)
 
 
 def exact(access: Access, store: str, key: str, data: bytes, replaces: Memory | None = None) -> Draft:
     """Bytes that must be stored as they are, or not at all: a restored version, or what a person typed."""
-    return Draft(access.store_dir(store).parse(key, data), data, replaces, "yes-or-no")
+    store_dir = access.store_dir(store)
+    try:
+        return Draft(store_dir.parse(key, data), data, replaces, "yes-or-no")
+    except Unreadable as error:
+        raise error.at(store_dir.root / key) from None
 
 
 def typed_in(access: Access, data: bytes, template: bytes, type: str, everywhere: bool) -> Draft:

@@ -22,7 +22,7 @@ def get(access: Access, ref: str) -> Memory:
     try:
         memory = store_dir.load(key)
     except Unreadable as error:
-        raise Unreadable(f"{store_dir.root / key}:{error.line}: {error}.", error.line) from None
+        raise error.at(store_dir.root / key) from None
     if memory is None or (access.caller.agent and not hand_edits.is_cleared(access, memory)):
         raise not_found(ref)
     return memory

@@ -99,6 +99,8 @@ class StoreDir:
 
     def read(self, key: str) -> bytes | None:
         if self.link_in(key):
+            if "/." in key:  # One of gitmem's own notes. The link is reported for the memories behind it.
+                return None
             raise Unreadable("it is, or lies behind, a symbolic link; put the file itself there")
         try:
             facts = os.stat(path := f"{self.root}/{key}")

@@ -106,3 +106,32 @@ def test_an_answer_cannot_forge_a_turn():
 def test_ids_are_safe_everywhere(title):
     id = names.new_id(title)
     assert names.is_safe(id) and id[0].isalpha() and id == id.lower() and len(id) < 40
+
+
+def parsed(text, name="note", **options):
+    return markdown.parse(text.encode(), f"memories/shop/fact/{name}.md", **options)
+
+
+@pytest.mark.parametrize(("value", "enforced"), [("true", True), ("Yes", True), ("false", False), ("[odd]", False)])
+def test_enforce_is_read_as_people_write_it_and_never_from_a_team(value, enforced):
+    text = f"---\nEnforce: {value}\ncommands: npm install, yarn\nfiles: src/*.{{ts,tsx}}, a.py\n---\nUse pnpm"
+    memory = parsed(text)
+    assert (memory.enforced, "enforce" in memory.card().marks) == (enforced, enforced)
+    assert (memory.commands, memory.files) == (("npm install", "yarn"), ("src/*.{ts,tsx}", "a.py"))
+    assert not parsed(text, store="crew").enforced
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "title"),
+    [
+        ("Cache rules", "Keys carry the tenant.", "Cache rules"),
+        (f"Cache rules {'3f' * 16}", "Keys carry the tenant.", "Cache rules"),
+        ("Untitled 2", "# Cache rules\nKeys carry the tenant.", "Cache rules"),
+        ("cache", "title:: Cache rules\n- Keys carry the tenant.", "Cache rules"),
+        ("cache", '+++\ntitle = "Cache rules"\ndate = 2026-01-02\n+++\nKeys carry the tenant.', "Cache rules"),
+        ("cache", "Keys carry the tenant.", "Keys carry the tenant."),
+    ],
+)
+def test_a_note_has_the_title_that_its_app_shows(name, text, title):
+    assert parsed(text, name).title == title
+    assert parsed(markdown.amend(text.encode(), {"tags": ["a"]}).decode(), name).title == title
