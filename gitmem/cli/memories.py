@@ -137,10 +137,5 @@ def restore(console: Console, ref: str | None, revision: str | None, deleted: bo
         return console.say(f"Restored {count(store.files.decide_on_deleted(put_back=True), 'memory', 'memories')}.")
     if not ref:
         raise click.UsageError("Missing argument 'ID'.")
-    if revision:
-        from gitmem.history.revisions import restore_to
-
-        memory = restore_to(console.memories(repo), ref, revision)
-    else:
-        memory = store.restore(ref)
+    memory = store.history.restore_version(ref, revision) if revision else store.restore(ref)
     display.report_saved(console, store, memory, "Restored", as_json)
