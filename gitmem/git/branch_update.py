@@ -6,12 +6,12 @@ prove that it is ours and not that of a `git commit` whose editor is still open.
 
 import os
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from dulwich.reflog import format_reflog_line
 from dulwich.refs import DiskRefsContainer, Ref
 
+from gitmem import files
 from gitmem.errors import Busy
 from gitmem.git.index import Index, stamp_of
 
@@ -74,10 +74,13 @@ class BranchUpdate:
         # The index goes first. Were it ever behind HEAD, the user's next commit would delete our files.
         if _same(self._index, self._git / "index.lock"):
             try:
-                _replace(self._git / "index.lock", self._git / "index")
+                files.replace(self._git / "index.lock", self._git / "index")
             except PermissionError:
-                return False  # Nothing has moved, so the commit can wait.
-        _replace(self._git / f"{branch}.lock", self._git / branch)
+                # On Windows a reader holds the index. Nothing has moved, so the commit can wait.
+                (self._git / f"{branch}.lock").unlink()
+                (self._git / "index.lock").unlink()
+                raise Busy(f"Another program has {self._git / 'index'} open; try again later.") from None
+        files.replace(self._git / f"{branch}.lock", self._git / branch)
         return True
 
     def _planned(self) -> tuple[str, str]:
@@ -90,15 +93,6 @@ def _lock(content: Path, lock: Path) -> None:
         os.link(content, lock)
     except FileExistsError:
         raise Busy(f"git holds {lock}; try again when it has finished.") from None
-
-
-def _replace(source: Path, target: Path) -> None:
-    """Windows refuses while any program, such as an editor's git status, has the target open."""
-    for _ in range(10):
-        with suppress(PermissionError):
-            return os.replace(source, target)
-        time.sleep(0.01)
-    os.replace(source, target)
 
 
 def _same(ours: Path, lock: Path) -> bool:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
+from gitmem.files import flush_to_disk
 from gitmem.git.worktree import FILE_MODE
 
 _STAT = struct.Struct(">10I")
@@ -80,7 +81,7 @@ class Index(NamedTuple):
             file.write(data)
             file.write(hashlib.sha1(data, usedforsecurity=False).digest())
             file.flush()
-            os.fsync(file.fileno())
+            flush_to_disk(file.fileno())  # The last flush of a commit. On macOS it covers the earlier ones.
         return self._replace(stamp=stamp_of(path))
 
     def _entry(self, name: bytes) -> bytes:

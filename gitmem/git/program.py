@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from gitmem import environment
 from gitmem.errors import GitmemError
 from gitmem.text import one_line
 
@@ -24,6 +26,7 @@ _NO_PROMPTS = {
     "GCM_INTERACTIVE": "never",
     "SSH_ASKPASS_REQUIRE": "never",
 }
+_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)  # only on Windows
 _CREDENTIALS = re.compile(r"(?<=://)(?!git@)[^/\s]{1,2000}@|(?<=[?&])\w{0,40}(?:token|key|password)=[^\s&'\"]*", re.I)
 
 
@@ -76,23 +79,24 @@ def read_objects(root: Path, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
 def run(
     root: Path, *arguments: str, stdin: bytes = b"", timeout: float = 300, interactive: bool = False
 ) -> subprocess.CompletedProcess[bytes]:
+    env = _environment(root, interactive)
+    if not (program := shutil.which("git", path=env.get("PATH"))):  # Windows would ignore the PATH in `env`.
+        raise GitmemError("This needs the git program, which is not on PATH; install git.")
     # Files in place of pipes and a session of its own: if we are killed, git still finishes and leaves no lock.
     # Without a terminal, ssh cannot prompt either.
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
         given.write(stdin)
         given.seek(0)
-        try:
-            process = subprocess.Popen(
-                # This also runs in the user's projects, whose settings must start no file monitor on our account.
-                ["git", "-C", str(root), "-c", "core.fsmonitor=false", *arguments],
-                stdin=given,
-                stdout=out,
-                stderr=errors,
-                env=_environment(root, interactive),
-                start_new_session=not interactive,
-            )
-        except FileNotFoundError:
-            raise GitmemError("This needs the git program, which is not on PATH; install git.") from None
+        process = subprocess.Popen(
+            # This also runs in the user's projects, whose settings must start no file monitor on our account.
+            [program, "-C", str(root), "-c", "core.fsmonitor=false", *arguments],
+            stdin=given,
+            stdout=out,
+            stderr=errors,
+            env=env,
+            start_new_session=not interactive,
+            creationflags=0 if interactive else _NO_WINDOW,
+        )
         if not _finished(process, timeout, own_group=not interactive):
             raise GitFailed(_command(arguments), f"no answer within {timeout:g} seconds")
         out.seek(0)
@@ -120,7 +124,8 @@ def _finished(process: subprocess.Popen[bytes], timeout: float, own_group: bool)
 
 
 def _environment(root: Path, interactive: bool) -> Mapping[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_") or _KEPT.match(name)}
+    given = environment.current()
+    inherited = {name: value for name, value in given.items() if not name.startswith("GIT_") or _KEPT.match(name)}
     ours = {
         "GIT_CEILING_DIRECTORIES": str(root.absolute().parent),  # Never fall through to a repository around the store.
         "GIT_LITERAL_PATHSPECS": "1",

@@ -10,6 +10,7 @@ from dulwich.objects import Commit
 from dulwich.refs import DiskRefsContainer, Ref
 
 from gitmem.errors import Busy, GitmemError
+from gitmem.files import is_forbidden
 from gitmem.git import config, packing, skeleton, worktree
 from gitmem.git.branch_update import BranchUpdate
 from gitmem.git.index import Index, Unsupported, entry_for, stamp_of
@@ -57,11 +58,18 @@ class Repository:
         repository = cls(root)
         if not repository._position()[1]:
             skeleton.fill(root, kind)
-        if skeleton.FIRST_COMMITS[kind] not in repository.objects:
+        manifest = repository.blob_id(skeleton.MANIFEST)
+        # A shallow clone lacks the first commit, so its manifest must tell.
+        is_shallow = manifest and (repository.git_dir / "shallow").exists()
+        if not is_shallow and skeleton.FIRST_COMMITS[kind] not in repository.objects:
             raise skeleton.wrong_kind(str(root), kind, skeleton.kind_of(repository.objects))
-        if manifest := repository.blob_id(skeleton.MANIFEST):
+        if manifest:
             skeleton.check_manifest(repository.read(manifest), kind, str(root))
-        config.apply(repository.git_dir, kind, merge_driver)
+        try:
+            config.apply(repository.git_dir, kind, merge_driver)
+        except OSError as error:
+            if not is_forbidden(error):  # A clone that may only be read needs none of these settings.
+                raise
         return repository
 
     def head(self) -> str:
@@ -132,9 +140,7 @@ class Repository:
                 with suppress(OSError):  # The commit stands even if the disk has no room for its reflog line.
                     self._update.log(branch, old, new, identity)
                 return new
-        raise Busy(
-            f"Another program keeps changing or holding {self.git_dir / 'index'}; try again when it has finished."
-        )
+        raise Busy(f"git keeps changing {self.root}; try again when it has finished.")
 
     def differences(self, paths: Iterable[str] | None = None) -> list[str]:
         """Regular files under `memories/` that are new, changed or missing, among these paths or all."""
@@ -211,7 +217,7 @@ class Repository:
         finally:
             self._update.finish_or_undo()
         self._known_index = after if moved else None
-        return moved or self.head() == new
+        return moved
 
     def _index(self) -> Index:
         path, known = self.git_dir / "index", self._known_index

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from gitmem import environment
 from gitmem.project.folders import Project, own_git_dir
 
 
@@ -65,7 +66,7 @@ def _ask_git(project: Project, *arguments: str, stdin: str = "") -> str:
     """Only git itself reads every kind of repository. It is asked where plain files do not tell."""
     import subprocess  # Slow to import, and few projects need it.
 
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    env = {name: value for name, value in environment.current().items() if not name.startswith("GIT_")}
     env["GIT_NO_LAZY_FETCH"] = "1"  # A partial clone would ask its remote for a commit that it lacks.
     try:
         done = subprocess.run(

@@ -4,14 +4,13 @@ from contextlib import suppress
 
 from gitmem import settings
 from gitmem.errors import GitmemError, Unreadable
-from gitmem.git.message import Message
 from gitmem.memory.model import SECRET
 from gitmem.state.episodes import Episodes
 from gitmem.state.notices import Notices
 from gitmem.state.projects import Checkouts
 from gitmem.state.prompts import Prompts
 from gitmem.state.teams import Memberships
-from gitmem.store import checkouts, drafts, hand_edits, identity, journal, writing
+from gitmem.store import checkouts, drafts, hand_edits, identity, writing
 from gitmem.store.access import Access, Caller
 from gitmem.store.store_dir import StoreDir
 
@@ -43,7 +42,7 @@ def move(access: Access, old: str) -> int:
     elif any(old in repos for _, repos in access.settings.groups):
         groups = {name: [new if repo == old else repo for repo in repos] for name, repos in access.settings.groups}
         settings.store_value(access.home, "groups", groups)
-    _write_notes(access, notes, subject)
+    writing.write_files(access, access.personal, notes, subject)
     with database.transaction():
         for table in (Memberships(database), Episodes(database), Prompts(database)):
             table.rename_repo(old, new)
@@ -70,19 +69,11 @@ def separate(access: Access) -> list[str]:
         Notices(access.database).mark_shown(checkouts.notice_topic(old, repo))
     checkout = checkout._replace(earlier={old: fate for old, fate in checkout.earlier.items() if fate == "move"})
     if repo != checkout.name and not checkout.by_path:
-        _write_notes(access, {identity.moved_key(checkout.name): None}, f"Separate {checkout.name} from {repo}")
+        subject = f"Separate {checkout.name} from {repo}"
+        writing.write_files(access, access.personal, {identity.moved_key(checkout.name): None}, subject)
         checkout, left = checkout._replace(repo=checkout.name, earlier={}), [*left, repo]
     table.put(folder, checkout)
     return left
-
-
-def _write_notes(access: Access, notes: dict[str, bytes | None], subject: str) -> None:
-    store_dir = access.personal
-    with access.runtime.lock.held():
-        if changes := {key: data for key, data in notes.items() if store_dir.read(key) != data}:
-            message = Message(subject, "", access.caller.source, "", access.machine)
-            journal.write(access.runtime, store_dir, changes, message)
-    writing.commit(access, store_dir)
 
 
 def _move_files(access: Access, store_dir: StoreDir, old: str, subject: str) -> int:

@@ -217,12 +217,14 @@ def test_a_commit_waits_for_an_index_that_windows_will_not_replace(repository, m
     def refusing(source, target):
         if os.path.basename(target) == "index" and refusals[0]:
             refusals[0] -= 1
-            raise PermissionError(errno.EACCES, "in use")
+            error = PermissionError(errno.EACCES, "in use")
+            error.winerror = 5
+            raise error
         replace(source, target)
 
     monkeypatch.setattr(os, "replace", refusing)
-    monkeypatch.setattr(time, "sleep", lambda seconds: None)
     assert save(repository, {key("a"): b"a"})
+    monkeypatch.setattr("gitmem.files._READER_PATIENCE", 0)
     refusals[0] = 1000
     with pytest.raises(Busy):
         save(repository, {key("b"): b"b"})
@@ -230,6 +232,14 @@ def test_a_commit_waits_for_an_index_that_windows_will_not_replace(repository, m
     refusals[0] = 0
     assert save(repository, {key("b"): b"b"})
     assert_clean(repository.root)
+
+
+def test_a_shallow_clone_is_a_store(repository, create, tmp_path):
+    save(repository, {key("a"): b"a"})
+    git(tmp_path, "clone", "--depth=1", repository.root.as_uri(), "shallow")
+    with pytest.raises(GitmemError, match="not a team one"):
+        create("shallow", "team")
+    assert save(create("shallow"), {key("b"): b"b"})
 
 
 def test_maintenance_packs_only_when_due(repository):
