@@ -1,7 +1,89 @@
-"""The index and the model."""
+"""The index and the model, and what they know about words and names."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
 
 from gitmem.api.verbs import Verbs
+from gitmem.index import disk, model
+from gitmem.index.cachefile import Damaged
+from gitmem.index.model import DownloadFailed
+from gitmem.memory.model import Card
+from gitmem.search.excerpt import excerpt, marks
+from gitmem.state.notices import Notices
+from gitmem.store import hand_edits, searching
+
+__all__ = ["DownloadFailed", "IndexState", "Indexing", "ModelState", "excerpt", "marks"]
+
+ModelState = Literal["off", "no-extra", "no-model", "damaged", "ready"]
+
+
+class IndexState(NamedTuple):
+    saved: int  # repos that have an index on disk
+    damaged: int  # those of them that the next search rebuilds
 
 
 class Indexing(Verbs):
-    pass
+    def did_you_mean(self, text: str, *, everywhere: bool = False) -> str:
+        """The query with its misspelled words corrected from the memories in view; empty if there are none."""
+        with self._memories.one_look():
+            return searching.did_you_mean(self._memories, self._memories.folders(everywhere=everywhere), text)
+
+    def resolve(self, link: str) -> Card | None:
+        """The memory that `[[link]]` names: by file name before title or alias, and in this project before others."""
+        return searching.named(self._memories.folders(), link)
+
+    def state(self) -> IndexState:
+        """Reads every saved index in full."""
+        folders = {path.parent for path in self._memories.home.cache.glob("index/*/*/*.toc")}
+        damaged = 0
+        for folder in folders:
+            try:
+                for segment in disk.read(folder):
+                    segment.warm()
+            except Damaged:
+                damaged += 1
+        return IndexState(len(folders), damaged)
+
+    def model_state(self, *, load: bool = False) -> ModelState:
+        """Only loading it shows whether it is damaged."""
+        settings = self._memories.settings
+        if not settings.semantic:
+            return "off"
+        state = model.state(settings.model)
+        return "damaged" if load and state == "ready" and not self._memories.model() else state
+
+    def prepare(self) -> str:
+        """Create the store and fetch the model, if need be. Returns what the user is yet to be told of it."""
+        self._memories.personal.git.head()
+        if self.model_state() == "no-model":
+            model.download(self._memories.settings.model)
+        searching.note_missing_runtime(self._memories)
+        notices = Notices(self._memories.database)
+        notice = notices.waiting("").get(searching.KEYWORDS_ONLY)
+        notices.mark_shown(searching.KEYWORDS_ONLY)
+        return notice.text if notice else ""
+
+    def ask_gates_again(self) -> None:
+        """About the files that they refused, when the index is next brought up to date."""
+        hand_edits.ask_gates_again(self._memories)
+
+    def drop(self) -> None:
+        """Throw the index and vectors away; they are made again from the files."""
+        self._memories.runtime.drop_index()
+
+    def warm(self) -> None:
+        """For a process that will search this project often: read its postings into memory."""
+        for folder in self._memories.folders():
+            folder.index.warm()
+
+    def unembedded(self) -> int:
+        """How many passages have no vector yet."""
+        if not (loaded := self._memories.model()):
+            return 0
+        return sum(len(folder.index.unembedded(loaded)) for folder in self._memories.folders(everywhere=True))
+
+    def embed(self, advance: Callable[[int], None] = lambda count: None) -> None:
+        """Compute those vectors on every core. `advance` is called as they are done."""
+        if loaded := self._memories.model():
+            for folder in self._memories.folders(everywhere=True):
+                folder.index.embed_all(loaded, advance)

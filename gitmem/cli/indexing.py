@@ -1,25 +1,27 @@
 """`gitmem index`."""
 
+from typing import Any
+
 import click
 
-from gitmem.capture import replay, spool
+from gitmem.api import Store
+from gitmem.api.indexing import DownloadFailed
 from gitmem.cli.console import Console, example
-from gitmem.errors import GitmemError
-from gitmem.index import model
-from gitmem.store import hand_edits
-from gitmem.store.memories import Memories
 from gitmem.text import count, one_line
-from gitmem.worker import chores
+
+_WORTH_A_BAR = 200  # passages: about a second
 
 
-def prepare(store: Memories) -> None:
+def prepare(store: Any, console: Console | None = None) -> None:
     """Create the store and fetch the model. Without the model everything works on keywords."""
-    store.personal.git.head()
-    if store.settings.semantic and model.state(store.settings.model) == "no-model":
-        try:
-            model.download(store.settings.model)
-        except GitmemError as error:
-            click.echo(f"{error} Search uses keywords until then.", err=True)
+    if not isinstance(store, Store):  # Goes when `init` and `install` have moved.
+        store = Store.on(store.runtime, store.caller)
+    try:
+        notice = store.indexing.prepare()
+    except DownloadFailed as error:
+        notice = f"{error} Search uses keywords until then."
+    if notice:
+        click.echo(notice, file=console.stderr if console else None, err=True)
 
 
 @click.command(epilog=example("gitmem index --rebuild"))
@@ -27,14 +29,20 @@ def prepare(store: Memories) -> None:
 @click.pass_obj
 def index(console: Console, rebuild: bool) -> None:
     """Wait until index, vectors and commits match the files."""
-    store = console.memories().acting(agent=False)
-    prepare(store)
-    for lane in spool.lanes(store.home):
-        replay.drain(store.runtime, lane, console.env, patience=60)
-    hand_edits.ask_gates_again(store)
-    chores.follow_renames(store)
-    if not store.index(rebuild=rebuild):
-        console.remark(f"Commits wait: {store.personal.git.busy() or 'git is busy'}")
+    store = console.store(catch_up=False).acting(agent=False)
+    if store.indexing.model_state() == "no-model":
+        console.leave_worker()  # A download needs the caller's proxy settings and terminal.
+    prepare(store, console)
+    console.catch_up()
+    store.indexing.ask_gates_again()
+    if rebuild:
+        store.indexing.drop()
+    waiting = store.indexing.unembedded()
+    label, hidden = f"Embedding {count(waiting, 'passage')}", waiting < _WORTH_A_BAR
+    with click.progressbar(length=waiting, label=label, hidden=hidden, file=console.stderr, update_min_steps=20) as bar:
+        store.indexing.embed(bar.update)
+    if not store.index():
+        console.remark(f"Commits wait: {store.waiting().cause or 'git is busy'}")
     for problem in store.problems():
         console.remark(one_line(str(problem), 1000))
     console.remark(f"{count(len(store.cards(everywhere=True)), 'memory', 'memories')} indexed.")

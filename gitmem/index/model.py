@@ -12,11 +12,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from gitmem import environment
 from gitmem.errors import GitmemError
+from gitmem.home import expand
 from gitmem.index import cachefile, heap, phrases
 from gitmem.text import one_line
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # The bars for injection were set for these weights.
 MAX_TOKENS = 128
 TOKENIZER = "tokenizer.json"
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")  # best first
@@ -28,12 +31,16 @@ _loading = threading.Lock()
 Vector = NDArray[np.float32]
 
 
+class DownloadFailed(GitmemError):
+    """The model could not be fetched."""
+
+
 class Model:
     """A sentence encoder in ONNX form, mean-pooled and run on one core. Threads may share it."""
 
     def __init__(self, folder: Path, weights: Path, cache: Path | None) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Its official builds report to Microsoft unless told before import.
-        import onnxruntime
+        import onnxruntime  # Both are optional.
         import tokenizers
 
         tokenizer = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER))
@@ -56,7 +63,7 @@ class Model:
     def load(cls, name_or_folder: str, cache: Path | None = None) -> "Model | None":
         """Never touches the network. None without the `semantic` extra or without usable files."""
         folder = _folder(name_or_folder)
-        if not _has_extra() or not (weights := _weights(folder)):
+        if not has_runtime() or not (weights := _weights(folder)):
             return None
         try:
             return cls(folder, weights, cache)
@@ -98,15 +105,11 @@ class Model:
 
 
 def shared(name: str, cache: Path, patience: float | None = None) -> Model | None:
-    """This process's one copy. None if it is not installed, or is still loading after `patience` seconds.
-
-    Loading is mostly outside the interpreter's lock, so a caller that asks early and does not wait gets it for free.
-    """
+    """This process's one copy. None if it is not installed, or is still loading after `patience` seconds."""
 
     def load() -> None:
         with _loading:
-            if folder not in _loaded and (model := Model.load(name, cache)):
-                model.embed("The first run takes three times as long.")
+            if folder not in _loaded and (model := Model.load(str(folder.absolute()), cache)):
                 _loaded.clear()
                 _loaded[folder] = model
 
@@ -118,53 +121,64 @@ def shared(name: str, cache: Path, patience: float | None = None) -> Model | Non
 
 
 def state(name: str) -> Literal["ready", "no-extra", "no-model"]:
-    if not _has_extra():
+    if not has_runtime():
         return "no-extra"
     return "ready" if _weights(_folder(name)) else "no-model"
 
 
 def download(name: str) -> None:
     """Fetch a model into the Hugging Face cache, with progress on stderr, unless it is there."""
-    if not _has_extra():
-        raise GitmemError("Search by meaning needs the `semantic` extra; reinstall gitmem with it.")
+    if not has_runtime():
+        raise DownloadFailed("Search by meaning needs the `semantic` extra; reinstall gitmem with it.")
     if _weights(_folder(name)):
         return
     if _is_path(name):
-        raise GitmemError(f"{name} lacks {TOKENIZER} or {WEIGHTS[-1]}; add them or choose another model.")
+        raise DownloadFailed(f"{name} lacks {TOKENIZER} or {WEIGHTS[-1]}; add them or choose another model.")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    import huggingface_hub
+    import huggingface_hub  # optional, and slow to import
 
     try:
-        offered = huggingface_hub.list_repo_files(name)
+        revision = DEFAULT_REVISION if name == DEFAULT_MODEL else None
+        offered = huggingface_hub.list_repo_files(name, revision=revision)
         weights = [file for file in WEIGHTS if file in offered]
         for file in (TOKENIZER, weights[0]) if weights else ():
-            huggingface_hub.hf_hub_download(name, file)
+            huggingface_hub.hf_hub_download(name, file, revision=revision, cache_dir=_hub_cache())
     except Exception as error:  # The hub's own errors, its HTTP client's and the disk's share no base.
         cause = one_line(str(error) or type(error).__name__)
-        raise GitmemError(f"Could not download {name} ({cause}); run `gitmem index` to try again.") from error
+        raise DownloadFailed(f"Could not download {name} ({cause}); run `gitmem index` to try again.") from error
     if not weights:
-        raise GitmemError(f"{name} has no ONNX weights; choose a model that has, such as {DEFAULT_MODEL}.")
+        raise DownloadFailed(f"{name} has no ONNX weights; choose a model that has, such as {DEFAULT_MODEL}.")
 
 
-def _has_extra() -> bool:
+def has_runtime() -> bool:
     return all(map(find_spec, _EXTRA))
 
 
 def _is_path(name: str) -> bool:
-    return Path(name).expanduser().is_absolute()
+    return _path(name).is_absolute()
 
 
 def _folder(name: str) -> Path:
     """Follows the hub's documented cache layout, because importing its client takes longer than a hook may run."""
     if _is_path(name):
-        return Path(name).expanduser()
-    home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
-    cache = Path(os.environ.get("HF_HUB_CACHE") or Path(home, "hub")).expanduser()
-    repo = cache / f"models--{name.replace('/', '--')}"
+        return _path(name)
+    repo = _hub_cache() / f"models--{name.replace('/', '--')}"
+    if name == DEFAULT_MODEL:
+        return repo / "snapshots" / DEFAULT_REVISION
     try:
         return repo / "snapshots" / (repo / "refs" / "main").read_text().strip()
     except (OSError, UnicodeError):
         return repo
+
+
+def _hub_cache() -> Path:
+    env = environment.current()
+    home = env.get("HF_HOME") or f"{env.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
+    return _path(env.get("HF_HUB_CACHE") or f"{home}/hub")
+
+
+def _path(text: str) -> Path:
+    return Path(expand(text, environment.current()))
 
 
 def _weights(folder: Path) -> Path | None:

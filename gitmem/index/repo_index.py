@@ -1,88 +1,103 @@
-"""The index of one repo folder in one store. A search is given only the shelves it may see, so it cannot leak."""
+"""The index of one repo folder in one store. A search is given only the indexes it may see, so it cannot leak."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import compress, islice
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import islice, takewhile
 from pathlib import Path
 
 import numpy as np
 
 from gitmem.index import disk, heap
+from gitmem.index.cachefile import Damaged
+from gitmem.index.disk import Segment
 from gitmem.index.model import Model, Vector
+from gitmem.index.parts import Current, Unsaved
+from gitmem.index.rows import Analysed, Stamp, analysed, passage_of
 from gitmem.index.sections import Document, sections
-from gitmem.index.segment import BULK, Part, Segment, Stamp, build, merge, passage_of
 from gitmem.index.vectors import Vectors
 from gitmem.index.view import View
 from gitmem.memory.model import Card
 
-_INDEX_BATCH = 10_000  # memories
 _EMBED_BATCH = 500  # sections between saves
-_GROWTH = 8  # a saved segment is left alone while it is this many times the size of everything newer
 
 
 class RepoIndex:
-    """`folder` may be deleted or damaged at any moment; None keeps the shelf in memory."""
+    """`folder` may be deleted or damaged at any moment; None keeps the index in memory."""
 
     def __init__(self, folder: Path | None, load: Callable[[str], Document | None]) -> None:
         self.stamps: dict[str, Stamp] = {}
         self.cards: dict[str, Card] = {}
+        self.lost: set[str] = set()  # keys whose segment has gone, which need an `update`
         self.version = 0
-        self.unsaved = 0
         self._folder = folder
         self._load = load
-        self._parts: list[Part] = []
+        self._parts: list[Current] = []
+        self._changes: dict[str, Analysed | None] = {}  # since the last save; None for a removal
         self._view: View | None = None
+        self._is_warm = False
         self._vectors: dict[str, Vectors] = {}
         self._changing = threading.Lock()  # held only to swap parts, never for slow work
         self._saving = threading.Lock()
         self._embedding = threading.Lock()
-        for part in disk.read_parts(folder) if folder else ():
-            self._add(part)
-        if len(self.cards) >= BULK:
-            heap.trim()
+        for segment in self._read():
+            self._parts.append(Current.none_of(segment).marking(segment.places, True))
+            for key, place in segment.places.items():
+                self.stamps[key], self.cards[key] = segment.stamps[place], segment.cards[place]
+
+    @property
+    def unsaved(self) -> int:
+        return len(self._changes)
 
     def update(self, changed: Mapping[str, Stamp], removed: Iterable[str]) -> None:
         """Load each changed key again. It can be searched on return, and is on disk after `save`."""
-        if gone := [key for key in removed if key in self.cards]:
-            self._replace(gone, build(()))
-        keys = iter(changed)
-        while batch := list(islice(keys, _INDEX_BATCH)):
-            loaded = ((key, changed[key], document) for key in batch if (document := self._load(key)))
-            self._replace(batch, build(loaded))
-            if len(batch) >= BULK:
-                heap.trim()
+        loaded = {key: analysed(key, stamp, found) for key, stamp in changed.items() if (found := self._load(key))}
+        gone = [key for key in (*removed, *changed) if key in self.cards and key not in loaded]
+        if not loaded and not gone:
+            return
+        part = Unsaved(list(loaded.values()))
+        with self._changing:
+            self._parts = [current.marking((*loaded, *gone), False) for current in self._parts]
+            self._parts.append(Current(part, np.ones(len(loaded), bool)))
+            for key in gone:
+                del self.cards[key], self.stamps[key]
+            for key, memory in loaded.items():
+                self.cards[key], self.stamps[key] = memory.summary.card, memory.summary.stamp
+            self._changes |= dict.fromkeys(gone) | loaded
+            self.lost.difference_update(gone, loaded)
+            self._view = None
+            self.version += 1
 
     def save(self) -> None:
-        """Merge recent changes into a Whoosh table and write it. Searches and updates carry on meanwhile."""
+        """Commit the changes to Whoosh. Searches and updates carry on meanwhile."""
+        if not self._folder:
+            return
         with self._saving:
             with self._changing:
-                parts, changes = self._parts, self.unsaved
-            kept = parts[: _settled(parts)]
-            if recent := parts[len(kept) :]:
-                merged = merge(recent)
-                self._swap(recent, merged)
-                kept += [Part.whole(merged)] if merged.keys else []
-            if self._folder:
-                disk.write_parts(self._folder, kept)
-            with self._changing:
-                self.unsaved -= changes
-            if changes + sum(len(part.alive) for part in recent) >= BULK:
-                heap.trim()
+                changes = dict(self._changes)
+            with suppress(Damaged):  # The cache was deleted meanwhile; the changes stay for the next save.
+                segments = disk.write(self._folder, changes, self._segments())
+                for segment in segments if self._is_warm else ():
+                    segment.warm()
+                self._use(segments, changes)
+        if self._is_warm:
+            self.view()
 
-    def embed(self, model: Model, should_stop: Callable[[], bool]) -> int:
-        """Compute and save the vectors that are missing, newest first. Returns how many are left to do."""
-        with self._embedding:
-            if not self.vectors(model).is_saved():  # Another process has added some, or the file was lost.
-                self._vectors = {model.id: self.vectors(model).reconciled()}
-            outdated: set[int] = set()
-            computed = self._embed_missing(model, should_stop, outdated)
-            while new := dict(islice(computed, _EMBED_BATCH)):
-                vectors = self.vectors(model).plus(new, self.view().columns["passage"])
-                self._vectors = {model.id: vectors}
-                vectors.save()
-                heap.trim()
-            view = self.view()
-            return len(set(view.columns["passage"][view.places(self.vectors(model)) < 0].tolist()) - outdated)
+    def reopen(self) -> None:
+        """After a segment could not be read: another process has merged it, or it is damaged."""
+        self._use(self._read(), {})
+
+    def warm(self) -> None:
+        """For a process that will search often: keep all postings in memory, from now on."""
+        self._is_warm = True
+        try:
+            for segment in self._segments():
+                segment.warm()
+        except Damaged:
+            self.reopen()
+        self.view()
 
     def view(self) -> View:
         with self._changing:
@@ -94,61 +109,85 @@ class RepoIndex:
         known = self._vectors
         return known.get(model.id) or known.setdefault(model.id, Vectors.open(self._folder, model))
 
-    def _embed_missing(
-        self, model: Model, should_stop: Callable[[], bool], outdated: set[int]
-    ) -> Iterator[tuple[int, Vector]]:
+    def unembedded(self, model: Model) -> set[int]:
+        """The passages that have no vector yet."""
+        view = self.view()
+        return set(view.columns["passage"][view.places(self.vectors(model)) < 0].tolist())
+
+    def embed(self, model: Model, should_stop: Callable[[], bool]) -> int:
+        """Compute and save missing vectors on one core, newest first. Returns how many are left to do."""
+        with self._embedding:
+            outdated: set[int] = set()
+            missing = takewhile(lambda _: not should_stop(), self._missing(model, outdated))
+            self._keep(model, ((passage, model.embed_together(texts)) for passage, texts in missing))
+            return len(self.unembedded(model) - outdated)
+
+    def embed_all(self, model: Model, advance: Callable[[int], None]) -> None:
+        """On every core, for a user who waits. `advance` is told of each vector."""
+
+        def computed() -> Iterator[tuple[int, Vector]]:
+            missing = self._missing(model, set())
+            while batch := dict(islice(missing, _EMBED_BATCH)):
+                for passage, vector in zip(batch, pool.map(model.embed_together, batch.values()), strict=True):
+                    advance(1)
+                    yield passage, vector
+
+        with self._embedding, ThreadPoolExecutor(os.cpu_count()) as pool:
+            self._keep(model, computed())
+
+    def _missing(self, model: Model, outdated: set[int]) -> Iterator[tuple[int, list[str]]]:
         """Leaves in `outdated` the passages whose files have changed since: only an `update` can help those."""
+        if not self.vectors(model).is_saved():  # Another process has added some, or the file was lost.
+            self._vectors = {model.id: self.vectors(model).reconciled()}
         view = self.view()
         rows = np.flatnonzero(view.places(self.vectors(model)) < 0)
         wanted = set(view.columns["passage"][rows].tolist())
-        newest = rows[np.argsort(-view.columns["time"][rows])]
-        for key in dict.fromkeys(view.card(row).key for row in newest.tolist()):
-            document = self._load(key)
-            for section in sections(document) if document else ():
-                if should_stop():
-                    return
-                if (name := passage_of(section)) in wanted:
-                    wanted.remove(name)
-                    yield name, model.embed_together(section.gist())
+        for row in rows[np.argsort(-view.columns["time"][rows])].tolist():
+            if int(view.columns["passage"][row]) in wanted and (document := self._load(view.card(row).key)):
+                for section in sections(document):
+                    if (passage := passage_of(section)) in wanted:
+                        wanted.remove(passage)
+                        yield passage, section.gist()
         outdated |= wanted
 
-    def _replace(self, keys: list[str], segment: Segment) -> None:
-        if not segment.keys and not any(key in self.cards for key in keys):
-            return
+    def _keep(self, model: Model, computed: Iterator[tuple[int, Vector]]) -> None:
+        while new := dict(islice(computed, _EMBED_BATCH)):
+            vectors = self.vectors(model).plus(new, self.view().columns["passage"])
+            self._vectors = {model.id: vectors}
+            vectors.save()
+            heap.trim()
+
+    def _segments(self) -> list[Segment]:
+        return [part for part, _ in self._parts if isinstance(part, Segment)]
+
+    def _read(self) -> list[Segment]:
+        with suppress(Damaged):
+            return disk.read(self._folder, self._segments()) if self._folder else []
+        return []
+
+    def _use(self, segments: Sequence[Segment], saved: disk.Changes) -> None:
+        """Search these segments from now on. A memory in them counts only if its stamp is the one that we know."""
         with self._changing:
-            self._parts = [part.without(keys) for part in self._parts]
-            for key in set(keys).difference(segment.keys):
-                self.cards.pop(key, None)
-                self.stamps.pop(key, None)
-            if segment.keys:
-                self._add(Part.whole(segment))
-            self._view = None
-            self.version += 1
-            self.unsaved += len(keys)
-
-    def _add(self, part: Part) -> None:
-        segment, alive = part.segment, part.alive.tolist()
-        self.cards.update(compress(zip(segment.keys, segment.cards, strict=True), alive))
-        self.stamps.update(compress(zip(segment.keys, segment.stamps, strict=True), alive))
-        self._parts = [*self._parts, part]
-
-    def _swap(self, old: Sequence[Part], merged: Segment) -> None:
-        """Put `merged` in the place of `old`, minus the memories that were replaced while it was being made."""
-        with self._changing:
-            start = [part.segment for part in self._parts].index(old[0].segment)
-            end = start + len(old)
-            alive = np.concatenate(
-                [now.alive[then.alive] for then, now in zip(old, self._parts[start:end], strict=True)]
-            )
-            self._parts = [*self._parts[:start], *([Part(merged, alive)] if merged.keys else []), *self._parts[end:]]
+            for key, memory in saved.items():
+                if self._changes[key] is memory:
+                    del self._changes[key]
+            before = {current.part: current for current in self._parts}
+            parts = [before.pop(segment, Current.none_of(segment)) for segment in segments]
+            moving = {key for current in before.values() for key in current.living()} - self._changes.keys()
+            for number, segment in enumerate(segments):
+                found = [key for key in moving & segment.places.keys() if self._share(segment, key)]
+                parts[number] = parts[number].marking(found, True)
+                moving.difference_update(found)
+            unsaved = (now.marking(saved.keys() - self._changes.keys(), False) for now in before.values())
+            self._parts = parts + [now for now in unsaved if isinstance(now.part, Unsaved) and now.alive.any()]
+            self.stamps.update(dict.fromkeys(moving, ()))
+            self.lost |= moving
             self._view = None
 
-
-def _settled(parts: Sequence[Part]) -> int:
-    """How many of the oldest parts need no merging. Sizes fall steeply, so segments are few and most saves small."""
-    sizes = [int(alive.sum()) for _, alive in parts]
-    for place, (segment, alive) in enumerate(parts):
-        small = sizes[place] < _GROWTH * sum(sizes[place + 1 :])
-        if isinstance(segment.postings, dict) or small or sizes[place] * 2 <= len(alive):
-            return place
-    return len(parts)
+    def _share(self, segment: Segment, key: str) -> bool:
+        """Whether the segment has the current version. If so it takes our card, so that only one is in memory."""
+        place = segment.places[key]
+        if segment.stamps[place] != self.stamps[key]:
+            return False
+        segment.cards[place], segment.stamps[place] = self.cards[key], self.stamps[key]
+        return True

@@ -3,9 +3,9 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Callable
-from functools import lru_cache
-from itertools import chain, pairwise
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import NamedTuple
 
 import snowballstemmer
 
@@ -18,23 +18,26 @@ _ASCII_WORD = re.compile(r"\w++(?:[.'-]\w++){0,7}(?:(?:\+\+|#)(?!\w))?", re.ASCI
 is_unspaced = re.compile(f"[{_UNSPACED}]").match
 _ACCENT = re.compile("[\u0300-\u036f]")
 _CONTRACTION = re.compile(r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))$", re.IGNORECASE)
+_NEGATED = re.compile(r"n['’]t$", re.IGNORECASE)
+_JOINT = re.compile(r"[.'’-]")
 _HUMP = re.compile(r"_+|(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
 _HASH = re.compile(r"(?![a-f]+\d+$)[0-9a-f]{7,}")
 _VERSION = re.compile(r"(?<!\d)\d++(?:\.\d+)+")
 
 
-class _Stemmer(threading.local):
-    """Threads cannot share one. It is PyStemmer's where that is installed."""
+class _Stemmers(threading.local):
+    """Threads cannot share one. They are PyStemmer's where that is installed."""
 
     def __init__(self) -> None:
-        self.stem: Callable[[str], str] = snowballstemmer.stemmer("english").stemWord
+        self.of = cache(snowballstemmer.stemmer)
 
 
-_stemmer = _Stemmer()
+_stemmers = _Stemmers()
 
 
-def stem(word: str) -> str:
-    return _stemmer.stem(word)
+def stem(word: str, language: str = "english") -> str:
+    stemmed: str = _stemmers.of(language).stemWord(word)
+    return stemmed
 
 
 STOP_WORDS = frozenset(
@@ -46,9 +49,19 @@ STOP_WORDS = frozenset(
 )
 
 
+class Word(NamedTuple):
+    parts: tuple[str, ...]  # in order and with stop words, as a phrase needs them
+    wholes: tuple[str, ...] = ()  # an identifier in one piece, a version, or pairs of unspaced characters
+    terms: tuple[str, ...] = ()  # what ranks: both of those, without the stop words
+
+
 def tokens(text: str) -> list[str]:
     """Stems without stop words; identifiers whole and in parts; unspaced scripts by character and by pair."""
-    return list(chain.from_iterable(map(terms_of, words(text).findall(text))))
+    return [term for word in words(text).findall(text) for term in analyse(word).terms]
+
+
+def phrase_terms(text: str) -> list[str]:
+    return [part for word in words(text).findall(text) for part in analyse(word).parts]
 
 
 def words(text: str) -> re.Pattern[str]:
@@ -56,32 +69,40 @@ def words(text: str) -> re.Pattern[str]:
     return _ASCII_WORD if text.isascii() else re.compile(_WORD)
 
 
-@lru_cache(maxsize=8192)
-def terms_of(word: str) -> tuple[str, ...]:
-    if not word.isascii():
-        if is_unspaced(word):
-            word = unicodedata.normalize("NFKC", word)
-            return (*word, *map("".join, pairwise(word)))
-        word = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", word)))
-    if "'" in word or "’" in word:
-        word = _CONTRACTION.sub("", word).replace("’", ".").replace("'", ".")
-    pieces = word.replace("-", ".").split(".")
-    if len(pieces) == 1:
-        return _identifier_terms(word)
-    terms = tuple(chain.from_iterable(map(terms_of, pieces)))
-    if versions := _VERSION.findall(word):
-        return (*terms, *(version[:MAX_TERM_CHARS] for version in versions))
-    return terms + _stems(["".join(pieces).replace("_", "")]) if len(pieces) == 2 else terms  # `pre-commit`, `go.mod`
+def without_accents(word: str) -> str:
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", word)))
 
 
-def _identifier_terms(word: str) -> tuple[str, ...]:
+@lru_cache(maxsize=4096)
+def analyse(word: str) -> Word:
+    if is_unspaced(word):
+        word = unicodedata.normalize("NFKC", word)
+        pairs = tuple(map("".join, pairwise(word)))
+        return Word(tuple(word), pairs, (*word, *pairs))
+    parts, wholes = _split(word if word.isascii() else without_accents(word))
+    in_order, kept = _stems(parts)
+    _, whole_terms = _stems(wholes)
+    return Word(in_order, whole_terms, kept + whole_terms)
+
+
+def _split(word: str) -> tuple[list[str], list[str]]:
     """`getUserById` and `get_user_by_id` give the same parts and the same whole."""
-    if word.isdigit() or (word.isalpha() and word[1:].islower()) or _HASH.fullmatch(word):
-        return _stems([word])
-    parts = list(filter(None, _HUMP.split(word)))
-    return _stems([*parts, "".join(parts)] if len(parts) > 1 else parts)
+    negation = ["not"] if _NEGATED.search(word) else []
+    pieces = _JOINT.split(_CONTRACTION.sub("", word))
+    parts, wholes = [], []
+    for piece in pieces:
+        is_simple = piece.isdigit() or (piece.isalpha() and piece[1:].islower()) or _HASH.fullmatch(piece)
+        humps = [piece] if is_simple else list(filter(None, _HUMP.split(piece)))
+        parts += humps
+        if len(humps) > 1:
+            wholes.append("".join(humps))
+    if len(pieces) > 1:  # `1.10.2`, `pre-commit`, `go.mod`
+        wholes += _VERSION.findall(word) or ["".join(parts)]
+    return parts + negation, wholes
 
 
-def _stems(parts: list[str]) -> tuple[str, ...]:
+def _stems(parts: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """With the stop words, and without them."""
     folded = [part[:MAX_TERM_CHARS].casefold() for part in parts if part]
-    return tuple([stem(part) for part in folded if part not in STOP_WORDS])
+    stems = tuple(part if part in STOP_WORDS else stem(part) for part in folded)
+    return stems, tuple(term for term, part in zip(stems, folded, strict=True) if part not in STOP_WORDS)

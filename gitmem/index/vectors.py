@@ -1,4 +1,4 @@
-"""One model's vectors for one shelf, a byte a dimension, found by the hash of the text they stand for."""
+"""One model's vectors for one index, a byte a dimension, found by the hash of the text they stand for."""
 
 import os
 from pathlib import Path
@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gitmem.files import write_atomically
-from gitmem.index import disk
+from gitmem.files import remove, write_atomically
 from gitmem.index.model import Model, Vector
+from gitmem.locks import Lock
 
 _BLOCK = 512  # rows widened to floats at a time, so that they stay in the processor's cache
 _SPARE = 1000  # unused vectors worth keeping, for a memory that is restored or a branch that comes back
@@ -70,14 +70,14 @@ class Vectors:
     def save(self) -> None:
         if self._path is None:
             return
-        with disk.lock(self._path.parent).held():
+        with Lock(self._path.with_name("vectors.lock")).held():
             if self._saved and _size(self._path) == self._saved * self.records.itemsize:
                 with self._path.open("ab") as file:
                     file.write(self.records[self._saved :].tobytes())
             else:
                 write_atomically(self._path, self.records.tobytes())
                 for other in set(self._path.parent.glob("*.vectors")) - {self._path}:
-                    other.unlink(missing_ok=True)
+                    remove(other)
         self._saved = len(self.records)
 
 

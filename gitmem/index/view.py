@@ -1,4 +1,4 @@
-"""A shelf as it stood at one moment, with its current sections numbered from 0. Searches read nothing else."""
+"""An index as it stood at one moment, with its current sections numbered from 0. Searches read nothing else."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gitmem.index import languages
 from gitmem.index.model import Vector
-from gitmem.index.postings import COUNT_BITS, MAX_COUNT
-from gitmem.index.segment import LINK, ROW, Part
+from gitmem.index.parts import Current
+from gitmem.index.postings import COUNT_BITS, MAX_COUNT, Mask
+from gitmem.index.rows import LINK, ROW
 from gitmem.index.vectors import Vectors
 from gitmem.memory.model import Card
 
@@ -26,13 +28,15 @@ class Postings(NamedTuple):
 
 
 class View:
-    def __init__(self, parts: Sequence[Part]) -> None:
-        self.segments = [part.segment for part in parts]
-        self._starts = np.cumsum([0, *(len(segment.rows) for segment in self.segments)])
-        kept = np.concatenate([np.empty(0, bool), *(alive[segment.rows["memory"]] for segment, alive in parts)])
+    def __init__(self, parts: Sequence[Current]) -> None:
+        parts = [current for current in parts if current.alive.any()]
+        self._parts = [current.part for current in parts]
+        self._starts = np.cumsum([0, *(len(part.rows) for part in self._parts)])
+        kept = np.concatenate([np.empty(0, bool), *(alive[part.owners] for part, alive in parts)])
         self._origins = np.flatnonzero(kept)
         self._numbers = np.where(kept, np.cumsum(kept) - 1, -1)
         self.columns = {name: self._column(name) for name in ROW.names or ()}
+        self.languages = languages.from_bits(int(np.bitwise_or.reduce(self.columns["languages"])))
         self.links = self._links()
         self._timeline = self._sessions_in_order()
         self.neighbours = np.array([self._neighbours(step) for step in CONTEXT], np.int32)
@@ -42,19 +46,27 @@ class View:
         return len(self._origins)
 
     def card(self, row: int) -> Card:
-        segment = self.segments[self._starts.searchsorted(self._origins[row], "right") - 1]
-        card: Card = segment.cards[self.columns["memory"][row]]
+        place = self._starts.searchsorted(self._origins[row], "right") - 1
+        part = self._parts[place]
+        card: Card = part.cards[part.owners[self._origins[row] - self._starts[place]]]
         return card
 
     def postings(self, terms: Sequence[str], first_row: int) -> Postings:
-        encoded = [term.encode() for term in terms]
-        found = [segment.postings.get(term) or b"" for segment in self.segments for term in encoded]
+        found = [packed for part in self._parts for packed in part.postings(terms)]
         sizes = np.array([len(packed) // 4 for packed in found], int)
         packed = np.frombuffer(b"".join(found), np.uint32)
         row = self._numbers[(packed >> COUNT_BITS) + self._starts[:-1].repeat(len(terms)).repeat(sizes)]
-        term = np.tile(np.arange(len(terms)), len(self.segments)).repeat(sizes)
+        term = np.tile(np.arange(len(terms)), len(self._parts)).repeat(sizes)
         current = row >= 0
         return Postings(term[current], row[current] + first_row, (packed[current] & MAX_COUNT).astype(float))
+
+    def terms_with(self, prefix: str) -> set[str]:
+        """Some may be left over from sections that are no longer current."""
+        return {term for part in self._parts for term in part.terms_with(prefix)}
+
+    def holding(self, phrase: Sequence[str]) -> Mask:
+        found = [part.holding(phrase) for part in self._parts]
+        return np.concatenate([np.empty(0, bool), *found])[self._origins]
 
     def places(self, vectors: Vectors) -> Rows:
         placed = self._placed
@@ -85,8 +97,8 @@ class View:
 
     def _links(self) -> tuple[NDArray[Any], ...]:
         """Rows, and the kind and name of a link that each holds."""
-        links = np.concatenate([np.empty(0, LINK), *(segment.links for segment in self.segments)])
-        rows = self._numbers[links["row"] + self._starts[:-1].repeat([len(segment.links) for segment in self.segments])]
+        links = np.concatenate([np.empty(0, LINK), *(part.links for part in self._parts)])
+        rows = self._numbers[links["row"] + self._starts[:-1].repeat([len(part.links) for part in self._parts])]
         return rows[rows >= 0], links["kind"][rows >= 0], links["name"][rows >= 0]
 
     def _sessions_in_order(self) -> tuple[Rows, Rows]:
@@ -97,5 +109,5 @@ class View:
         return rows, np.cumsum(sessions != np.concatenate((sessions[:1], sessions[:-1])))
 
     def _column(self, name: str) -> NDArray[Any]:
-        values = np.concatenate([np.empty(0, ROW[name]), *(segment.rows[name] for segment in self.segments)])
+        values = np.concatenate([np.empty(0, ROW[name]), *(part.rows[name] for part in self._parts)])
         return values[self._origins]

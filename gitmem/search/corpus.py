@@ -1,6 +1,6 @@
-"""The shelves of one search as a single run of rows, so that statistics span them all."""
+"""The indexes of one search as a single run of rows, so that statistics span them all."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,15 +9,18 @@ from numpy.typing import NDArray
 
 from gitmem.index import links
 from gitmem.index.model import Model, Vector
+from gitmem.index.postings import Mask
 from gitmem.index.repo_index import RepoIndex
+from gitmem.index.rows import hash_of
 from gitmem.index.view import CONTEXT, Postings, Rows, Scores, View
 from gitmem.memory.model import Card
 
 
 class Corpus:
-    def __init__(self, shelves: Sequence[RepoIndex]) -> None:
-        self._shelves = shelves
-        self.views = [shelf.view() for shelf in shelves]
+    def __init__(self, indexes: Sequence[RepoIndex]) -> None:
+        self._indexes = indexes
+        self.views = [index.view() for index in indexes]
+        self.languages = sorted({name for view in self.views for name in view.languages})
         self._starts = np.cumsum([0, *map(len, self.views)])
         self._placed: list[tuple[int, View]] = list(zip(self._starts.tolist(), self.views, strict=False))
         self._columns: dict[str, NDArray[Any]] = {}
@@ -38,10 +41,29 @@ class Corpus:
         found = [view.postings(terms, start) for start, view in self._placed if len(view)]
         return found[0] if len(found) == 1 else Postings(*map(np.concatenate, zip(*found, strict=True)))
 
+    def terms_with(self, prefix: str) -> set[str]:
+        return {term for view in self.views for term in view.terms_with(prefix)}
+
+    def holding(self, phrase: Sequence[str]) -> Mask:
+        if len(phrase) == 1:
+            return self.holding_any(phrase)
+        return np.concatenate([view.holding(phrase) for view in self.views])
+
+    def holding_any(self, terms: Collection[str]) -> Mask:
+        found = np.zeros(len(self), bool)
+        found[self.postings(list(terms)).row] = True
+        return found
+
+    def named(self, name: str) -> Rows:
+        """The first rows of the memories that answer to a name, given in its `links.spelling`."""
+        rows, kinds, names = self._links
+        found: Rows = rows[(names == hash_of(name)) & (kinds == links.OWN)]
+        return found
+
     def cosines(self, model: Model, vector: Vector) -> Scores:
         """0 for unrelated texts whatever the model, 1 for the same text, NaN for a section not yet embedded."""
-        pairs = zip(self._shelves, self.views, strict=True)
-        return model.calibrated(np.concatenate([view.cosines(shelf.vectors(model), vector) for shelf, view in pairs]))
+        pairs = zip(self._indexes, self.views, strict=True)
+        return model.calibrated(np.concatenate([view.cosines(index.vectors(model), vector) for index, view in pairs]))
 
     def neighbours(self, rows: Rows) -> Rows:
         """For each step of `CONTEXT`, the row that far from each of these in its session, or -1."""

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Collection
 
-from gitmem.index.tokens import is_unspaced, terms_of, words
+from gitmem.index import languages
+from gitmem.index.tokens import analyse, is_unspaced, words
 from gitmem.text import shorten
 
 
@@ -33,14 +34,17 @@ def excerpt(text: str, terms: Collection[str], width: int) -> str:
 
 
 def _hits(text: str, terms: Collection[str]) -> list[tuple[int, int, str]]:
-    hits, is_unwanted = [], frozenset(terms).isdisjoint
+    hits, wanted, spoken = [], frozenset(terms), languages.of_terms(terms)
     for word in words(text).finditer(text):
-        if is_unwanted(terms_of(word[0])):
+        own = analyse(word[0]).terms
+        if spoken:
+            own += tuple(languages.stems(word[0], spoken))
+        if wanted.isdisjoint(own):
             continue
         if is_unspaced(word[0]):
-            hits += [(at, at + 1, text[at]) for at in range(*word.span()) if text[at] in terms]
+            hits += [(at, at + 1, text[at]) for at in range(*word.span()) if text[at] in wanted]
         else:
-            hits += [(*word.span(), term) for term in terms_of(word[0]) if term in terms]
+            hits += [(*word.span(), term) for term in own if term in wanted]
     return hits
 
 

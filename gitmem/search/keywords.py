@@ -1,12 +1,15 @@
 """BM25 over a corpus: any word may match."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from types import MappingProxyType
 
 import numpy as np
 
-from gitmem.index.tokens import tokens
-from gitmem.index.view import CONTEXT, Rows, Scores
+from gitmem.index import languages
+from gitmem.index.tokens import analyse, tokens, words
+from gitmem.index.view import CONTEXT, Postings, Rows, Scores
 from gitmem.search.corpus import Corpus
 
 K1, B = 1.0, 0.65
@@ -15,23 +18,44 @@ QUERY_K = 8  # a word that a prompt repeats counts for more, up to a point
 HEAD_CHARS, TAIL_CHARS = 3000, 500
 HEAD_TERMS, TAIL_TERMS = 80, 16
 CONTEXT_POSTINGS = 2000  # only the rarest words reach neighbours, which bounds the work
+# In `cart.py` the name counts, and the whole. That it is a `py` file says nothing.
+_EXTENSION = re.compile(r"\w\.(py|pyi|[cm]?[jt]sx?|rb|rs|go|java|kt|swift|cs|cc|cpp|[ch]|php|sh|md|txt)\b(?![.-]\w)")
+
+Forms = Mapping[str, Collection[str]]  # for a term of the query, other terms that count as the same word
 
 
 def query_terms(text: str) -> dict[str, int]:
-    head = text[:HEAD_CHARS]
-    found = tokens(f"{head}\n{text[len(head) :][-TAIL_CHARS:]}")
-    counts = Counter(found)
+    text = _counted(text)
+    found = tokens(text)
+    counts = Counter(found) - Counter(tokens(" ".join(_EXTENSION.findall(text))))
     chosen = list(counts)[:HEAD_TERMS] + list(dict.fromkeys(reversed(found)))[:TAIL_TERMS]
-    return {term: counts[term] for term in chosen}
+    return {term: counts[term] for term in chosen if term in counts}
+
+
+def inflections(corpus: Corpus, text: str) -> Forms:
+    """Each word's stems in the other languages that the corpus holds."""
+    if not corpus.languages:
+        return {}
+    text = _counted(text)
+    found = ((analyse(word).terms, word) for word in words(text).findall(text))
+    return {terms[-1]: languages.stems(word, corpus.languages) for terms, word in found if terms}
+
+
+def _counted(text: str) -> str:
+    return f"{text[:HEAD_CHARS]}\n{text[HEAD_CHARS:][-TAIL_CHARS:]}"
 
 
 class Keywords:
     """How each row matches the terms of one query."""
 
-    def __init__(self, corpus: Corpus, counts: Mapping[str, int]) -> None:
+    def __init__(self, corpus: Corpus, counts: Mapping[str, int], forms: Forms = MappingProxyType({})) -> None:
         self.terms = list(counts)
-        self._corpus = corpus
-        self.term, self.row, times = corpus.postings(self.terms)
+        self._corpus, self._counts, self._forms = corpus, counts, forms
+        others = [(place, form) for place, term in enumerate(self.terms) for form in sorted(forms.get(term, ()))]
+        self._asked = self.terms + [form for _, form in others]
+        self._found = corpus.postings(self._asked)
+        owners = np.array([*range(len(self.terms)), *(place for place, _ in others)])
+        self.term, self.row, times = _folded(self._found, owners, len(corpus)) if others else self._found
         self.holders = np.bincount(self.term, minlength=len(self.terms))
         repeats = np.array(list(counts.values()), float)
         self.emphasis = repeats * (QUERY_K + 1) / (repeats + QUERY_K)
@@ -40,6 +64,9 @@ class Keywords:
         self._density = times / (1 - B + B * lengths / max(lengths.mean(), 1))[self.row]
         self._saturation = _saturated(self._density)
         self.scores = self.total(self._weights)
+
+    def plus(self, terms: Collection[str]) -> "Keywords":
+        return Keywords(self._corpus, {**dict.fromkeys(terms, 1), **self._counts}, self._forms) if terms else self
 
     def total(self, weights: Scores) -> Scores:
         """Each row's score when the terms have these weights."""
@@ -63,10 +90,21 @@ class Keywords:
         return np.maximum(together - self._by_row(row, self._weights[term] * self._saturation[chosen]), 0)
 
     def matched(self, row: int) -> frozenset[str]:
-        return frozenset(self.terms[term] for term in self.term[self.row == row].tolist())
+        return frozenset(self._asked[term] for term in self._found.term[self._found.row == row].tolist())
 
     def _by_row(self, rows: Rows, values: Scores) -> Scores:
         return np.bincount(rows, values, len(self._corpus)).astype(float, copy=False)
+
+
+def _folded(found: Postings, owners: Rows, size: int) -> Postings:
+    """One posting for each word and row, with the count of its commonest form there."""
+    is_form = owners[found.term] != found.term
+    shared = np.isin(owners[found.term], owners[found.term[is_form]])
+    cells, which = np.unique(owners[found.term[shared]] * size + found.row[shared], return_inverse=True)
+    times = np.zeros(len(cells))
+    np.maximum.at(times, which, found.times[shared])
+    term, row, alone = found.term[~shared], found.row[~shared], found.times[~shared]
+    return Postings(np.append(term, cells // size), np.append(row, cells % size), np.append(alone, times))
 
 
 def _saturated(density: Scores) -> Scores:

@@ -1,34 +1,16 @@
 """What the model makes of a query."""
 
-import threading
-from concurrent.futures import Future
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from gitmem.index.model import Model, Vector
+from gitmem.index.model import Model
 from gitmem.index.view import Scores
 from gitmem.search.corpus import Corpus
 
 QUERY_TOKENS = 48  # the model's time grows with length, and a request's start says what it is about
 MAX_FOREIGNNESS = 0.3
 FEW_TERMS, FEW_TERMS_COST = 6, 0.1  # a text of a word or two (its title counts again) is somewhat close to any word
-
-
-@lru_cache(maxsize=4)
-def vector_of(text: str, model: Model) -> Future[Vector]:
-    """The model runs outside the interpreter's lock, so whoever asks ahead of time can get on with other work."""
-    vector: Future[Vector] = Future()
-
-    def embed() -> None:
-        try:
-            vector.set_result(model.embed(text, QUERY_TOKENS))
-        except BaseException as error:  # Whoever waits gets it.
-            vector.set_exception(error)
-
-    threading.Thread(target=embed).start()  # An executor would refuse once the main thread has ended.
-    return vector
 
 
 class Meaning(NamedTuple):
@@ -41,9 +23,9 @@ class Meaning(NamedTuple):
     @classmethod
     def of(cls, text: str, corpus: Corpus, model: Model | None) -> "Meaning":
         unknown = np.full(len(corpus), np.nan)
-        if not model:
+        if not model or not text.strip():
             return cls(unknown, unknown, 0)
-        vector = vector_of(text, model).result()
+        vector = model.embed(text, QUERY_TOKENS)
         cosines = corpus.cosines(model, vector)
         routine, foreign = (model.calibrated(np.vecdot(bank, vector)).max() for bank in (model.routine, model.foreign))
         trusted = cosines - FEW_TERMS_COST * (corpus["length"] < FEW_TERMS) if foreign < MAX_FOREIGNNESS else unknown

@@ -2,23 +2,27 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 
+from gitmem.index import languages, links
+from gitmem.index.cachefile import Damaged
 from gitmem.index.model import Model
 from gitmem.index.postings import Mask
 from gitmem.index.repo_index import RepoIndex
+from gitmem.index.rows import hash_of, links_of
 from gitmem.index.sections import Document, sections
-from gitmem.index.segment import hash_of, links_of
+from gitmem.index.tokens import analyse, tokens, words
 from gitmem.index.view import Scores
 from gitmem.memory.model import Card, Memory
-from gitmem.search import dates, silence, typos
+from gitmem.search import conditions, dates, silence, typos
 from gitmem.search.corpus import Corpus
-from gitmem.search.keywords import Keywords, query_terms
-from gitmem.search.meaning import Meaning, vector_of
+from gitmem.search.keywords import Keywords, inflections, query_terms
+from gitmem.search.meaning import Meaning
 from gitmem.search.query import Match, Query
 
 # Keywords and meaning are measured in standard deviations of the corpus, so that they can be added.
@@ -27,6 +31,7 @@ SESSION = 0.25  # how far a row is drawn up towards the best score in its sessio
 LINKS, LINK_SEEDS = 0.3, 3  # the share of a top hit's score that passes to what is tied to it
 DATE = 1.0  # a row from the days that the query names scores this much again
 NEAR_ENOUGH = 0.8  # of the bar for injection: what a hit needs when it shares no word with the query
+EXACT_WORDS = 3  # A query this short that holds an identifier is a search for that identifier.
 POOL = 50  # runners-up that importance and age may still lift into the results
 DAY = 86400
 FADE_HALF_LIFE = 180 * DAY
@@ -34,18 +39,48 @@ FADE_HALF_LIFE = 180 * DAY
 _ASIDES = re.compile(r"\[(?:redacted|private|purged)\]|Remember that\b|remember that\b")
 
 Signals = dict[str, Scores]
+T = TypeVar("T")
 
 
-def search(shelves: Sequence[RepoIndex], query: Query, model: Model | None) -> list[Match]:
+def search(indexes: Sequence[RepoIndex], query: Query, model: Model | None) -> list[Match]:
     """The best section of each of the best memories."""
     if query.strict:
         query = replace(query, text=_ASIDES.sub(" ", query.text))
-    corpus = Corpus(shelves)
-    if not len(corpus) or not query.text.strip():
+    if not query.text.strip() and not query.conditions:
         return []
-    if model:
-        vector_of(query.text, model)
-    keywords = _keywords(corpus, query)
+    return over(indexes, lambda corpus: _search(corpus, query, model)) or []
+
+
+def related(indexes: Sequence[RepoIndex], memory: Memory, model: Model | None, limit: int = 5) -> list[Match]:
+    """Memories on the same matter, or tied to this one by a link, a file, a tag or a session."""
+    return over(indexes, lambda corpus: _related(corpus, memory, model, limit)) or []
+
+
+def over(indexes: Sequence[RepoIndex], read: Callable[[Corpus], T]) -> T | None:
+    """None if they hold nothing. Another process may merge or delete a segment at any moment, so it tries again."""
+    for _ in range(3):
+        corpus = Corpus(indexes)
+        try:
+            return read(corpus) if len(corpus) else None
+        except Damaged:
+            for index in indexes:
+                index.reopen()
+    return None
+
+
+def keywords_of(corpus: Corpus, query: Query, completed: dict[str, set[str]]) -> Keywords:
+    text = languages.without_common_words(query.text, corpus.languages) if corpus.languages else query.text
+    counts, forms = query_terms(text), dict(inflections(corpus, text))
+    for prefix, terms in completed.items():
+        forms |= dict.fromkeys(tokens(prefix)[-1:], terms)
+    return Keywords(corpus, counts, forms)
+
+
+def _search(corpus: Corpus, query: Query, model: Model | None) -> list[Match]:
+    completed = conditions.completions(corpus, query)
+    keywords = keywords_of(corpus, query, completed)
+    if not query.strict:
+        keywords = keywords.plus(typos.corrections(corpus, query.text, keywords))
     context = keywords.context()
     meaning = Meaning.of(query.text, corpus, model)
     evidence = silence.evidence(corpus, keywords, meaning) if query.strict else np.zeros(len(corpus))
@@ -56,25 +91,22 @@ def search(shelves: Sequence[RepoIndex], query: Query, model: Model | None) -> l
     found = signals["keywords"] + signals["neighbours"] > 0
     found |= meaning.trusted >= NEAR_ENOUGH * silence.bars(corpus)[1]
     _add_dates(corpus, query.text, signals, found)
+    if query.conditions:
+        found |= conditions.asks_for_words(query) or not keywords.terms
+    allowed = conditions.allowed(corpus, query, completed)
     scores = _sum(signals)
     signals["session"] = SESSION * (corpus.best_in_session(scores) - scores)
+    if not query.strict:
+        _add_exact(corpus, query.text, signals, found)
+    found &= allowed
     _add_links(corpus, signals, found)
-    return _matches(corpus, query, keywords, signals, deserving if query.strict else found, evidence)
+    return _matches(corpus, query, keywords, signals, allowed & (deserving if query.strict else found), evidence)
 
 
-def expect(prompt: str, model: Model) -> None:
-    """Begin the slowest part of a strict search that is about to be made."""
-    vector_of(_ASIDES.sub(" ", prompt), model)
-
-
-def related(shelves: Sequence[RepoIndex], memory: Memory, model: Model | None, limit: int = 5) -> list[Match]:
-    """Memories on the same matter, or tied to this one by a link, a file, a tag or a session."""
-    corpus = Corpus(shelves)
-    if not len(corpus):
-        return []
+def _related(corpus: Corpus, memory: Memory, model: Model | None, limit: int) -> list[Match]:
     text = memory.content if memory.title.rstrip("…") in memory.content else f"{memory.title}\n{memory.content}"
     query = Query(text, limit, skip=lambda card: (card.store, card.key) == (memory.store, memory.key))
-    keywords = Keywords(corpus, query_terms(query.text))
+    keywords = keywords_of(corpus, query, {})
     meaning = Meaning.of(query.text, corpus, model)
     signals = _text_signals(keywords, keywords.context(), meaning.cosines)
     strength, _ = corpus.linked({link for section in sections(Document(memory)) for link in links_of(memory, section)})
@@ -95,13 +127,6 @@ def standing(card: Card, now: float, last_used: float = 0) -> float:
     return float(0.9 + 0.2 * card.importance - 0.2 * (1 - card.importance) * faded)
 
 
-def _keywords(corpus: Corpus, query: Query) -> Keywords:
-    counts = query_terms(query.text)
-    keywords = Keywords(corpus, counts)
-    guesses = [] if query.strict else typos.corrections(corpus, query.text, keywords)
-    return Keywords(corpus, dict.fromkeys(guesses, 1) | counts) if guesses else keywords
-
-
 def _text_signals(keywords: Keywords, context: Scores, cosines: Scores) -> Signals:
     spread = max((keywords.scores + context).std(), keywords.scores.max() / 100, keywords.scores.mean() / 2, 1e-9)
     signals = {"keywords": keywords.scores / spread, "neighbours": context / spread}
@@ -119,6 +144,17 @@ def _add_dates(corpus: Corpus, text: str, signals: Signals, found: Mask) -> None
         closeness = np.maximum(closeness, 1 - np.maximum((start - times) / DAY, (times - end) / (5 * DAY)).clip(min=0))
     signals["date"] = DATE * closeness * (_sum(signals) + 1)
     found |= closeness == 1
+
+
+def _add_exact(corpus: Corpus, text: str, signals: Signals, found: Mask) -> None:
+    """Put first a memory that the query names, and then those that hold its identifiers in one piece."""
+    exact, typed = np.zeros(len(corpus)), words(text).findall(text[:300])
+    wholes = [word.wholes[-1] for word in map(analyse, typed) if word.wholes]
+    if wholes and len(typed) <= EXACT_WORDS:
+        exact += np.all([corpus.holding_any([whole]) for whole in wholes], axis=0)
+    exact[corpus.named(links.spelling(text))] = 2
+    signals["exact"] = exact * max(_sum(signals).max(), 1)
+    found |= exact > 0
 
 
 def _add_links(corpus: Corpus, signals: Signals, found: Mask) -> None:
@@ -164,7 +200,9 @@ def _in_order(corpus: Corpus, scores: Scores, wanted: Mask) -> Iterator[int]:
     rows = np.flatnonzero(wanted)
     cut = np.partition(scores[rows], -200)[-200] if len(rows) > 200 else 0
     for some in (rows[scores[rows] >= cut], rows[scores[rows] < cut]):
-        keys = (corpus["section"][some], corpus["name"][some], -corpus["time"][some], -scores[some])
+        times = corpus["time"][some]
+        times[times > time.time() + DAY] = 0  # A date in the future is a mistake, and makes nothing the newest.
+        keys = (corpus["section"][some], corpus["name"][some], -times, -scores[some])
         yield from some[np.lexsort(keys)].tolist()
 
 

@@ -1,11 +1,9 @@
-"""One repo's folder in one tree, and the index that is kept level with its files."""
+"""One repo's folder in one store, and the index that is kept level with its files."""
 
-import heapq
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
@@ -63,7 +61,6 @@ class Folder:
         self.index = RepoIndex(cache, self.document)
         self.stale = True  # anything may have changed
         self.touched: set[str] = set()  # these keys may have changed
-        self._cache = cache
         self._backlog: dict[str, Stamp | None] = {}
         self._looking = False
         self._database = database
@@ -79,8 +76,6 @@ class Folder:
             self._looking = self.behind
             try:
                 self._find_changes()
-                if len(self._backlog) > _STEP and self._cache:
-                    self._reopen()
             finally:
                 self._looking = False
         while self._backlog and not 0 < deadline < time.monotonic():
@@ -91,11 +86,7 @@ class Folder:
 
     @property
     def behind(self) -> bool:
-        return bool(self.stale or self.touched or self._backlog or self._looking)
-
-    @property
-    def is_flooded(self) -> bool:
-        return len(self.touched) > _STEP
+        return bool(self.stale or self.touched or self._backlog or self._looking or self.index.lost)
 
     def written(self, memories: Mapping[str, Memory | None]) -> None:
         """Index our own writes at once, without reading them back."""
@@ -142,13 +133,11 @@ class Folder:
                 derived[name] = make([card for card in self.index.cards.values() if card.type != "session"])
         return cast(T, derived[name])
 
-    def leading(self) -> list[Card]:
-        return self.derived("leading", _leading)
-
     def problems(self) -> dict[str, Problem]:
         return {key: problem for key, (_, problem) in self._problems.copy().items()}
 
     def _find_changes(self) -> None:
+        self.touched.update(self.index.lost)
         if not self.stale:
             for key in [self.touched.pop() for _ in range(len(self.touched))]:
                 self._compare(key, self.store_dir.stamp(key))
@@ -168,15 +157,6 @@ class Folder:
         if stamp != before or key in self._backlog:
             self._backlog[key] = (*stamp, 0) if stamp and stamp[1] > time.time_ns() - _TICK_NS else stamp
 
-    def _reopen(self) -> None:
-        """Another process, such as an import, may have indexed these changes already."""
-        saved = RepoIndex(self._cache, self.document)
-        if sum(saved.stamps.get(key) == stamp for key, stamp in self._backlog.items()) > len(self._backlog) / 2:
-            lookups = {field: _table(field, saved) for field in self._lookups}
-            self.index, self._lookups, self._derived = saved, lookups, {}
-            self._backlog, self.stale = {}, True
-            self._find_changes()
-
     def _update(self, stamps: Mapping[str, Stamp | None]) -> None:
         if not stamps:
             return
@@ -193,14 +173,9 @@ class Folder:
             self._derived = {}
 
 
-def _leading(knowledge: list[Card]) -> list[Card]:
-    cards = [card for card in knowledge if card.type != "belief"]
-    return heapq.nlargest(60, cards, key=attrgetter("importance", "created", "id"))
-
-
-def _table(field: Field, shelf: RepoIndex) -> _Table:
+def _table(field: Field, index: RepoIndex) -> _Table:
     table: _Table = {}
-    for key, card in shelf.cards.items():
+    for key, card in index.cards.items():
         for value in _VALUES[field](card):
             table.setdefault(value, {})[key] = card
     return table

@@ -1,24 +1,30 @@
 """From a question to hits: the recall gates, the index, the files, and a look at the code they concern."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from typing import Any
 
 from gitmem.errors import Busy, GitmemError
+from gitmem.index import links, model
 from gitmem.index.repo_index import RepoIndex
 from gitmem.index.sections import Document, sections
 from gitmem.index.tokens import tokens
 from gitmem.memory.model import PERSONAL, SECRET, Card, Memory
-from gitmem.search import ranking
+from gitmem.search import ranking, syntax, typos
 from gitmem.search.corpus import Corpus
-from gitmem.search.excerpt import excerpt
+from gitmem.search.excerpt import excerpt, marks
 from gitmem.search.query import Match, Query
+from gitmem.state.notices import Notices
 from gitmem.store import drafts, gates, hand_edits, lookup
 from gitmem.store.access import Access
 from gitmem.store.folder import Folder
 
 MAX_QUERY_CHARS = 100_000
+KEYWORDS_ONLY = "keywords-only"  # the topic of a notice
+_LEAST_LIKENESS = 0.75  # of a suggested word to the typed one
 _DOUBT = {"changed": 0.7, "gone": 0.5}
 
 
@@ -60,17 +66,29 @@ def gated(access: Access, query: Query, find: Callable[[Query], list[Hit]]) -> l
 
 
 def in_folders(access: Access, folders: Sequence[Folder], query: Query) -> list[Hit]:
+    """A strict query is a prompt, in which nothing is an operator."""
+
     def skip(card: Card) -> bool:
         return is_hidden(card) or bool(query.skip and query.skip(card))
 
     # A few more than asked for, since some may turn out doubtful or held back.
-    wider = replace(query, limit=query.limit + 3, skip=skip, last_used=access.runtime.last_used)
-    model = access.model() if query.by_meaning and folders[0].store_dir.name != SECRET else None
-    if model and access.runtime.is_alone:  # Nothing else would embed new memories.
+    wider = replace(
+        query if query.strict else syntax.parsed(query),
+        limit=query.limit + 3,
+        skip=skip,
+        last_used=access.runtime.last_used,
+    )
+    loaded = _model(access) if query.by_meaning and folders[0].store_dir.name != SECRET else None
+    if loaded and access.runtime.is_alone:  # Nothing else would embed new memories.
         with suppress(OSError, Busy):
             access.embed(folders, 0.05)
+    matches = ranking.search([folder.index for folder in folders], wider, loaded)
+    if not access.caller.deadline and any(folder.index.lost for folder in folders):  # The search met with damage.
+        for folder in folders:
+            folder.refresh()
+        matches = ranking.search([folder.index for folder in folders], wider, loaded)
     hits: list[Hit] = []
-    for match in ranking.search([folder.index for folder in folders], wider, model):
+    for match in matches:
         if sum(hit.score >= match.score for hit in hits) < query.limit:
             hits += hits_of(access, [match])
     return sorted(hits, key=lambda hit: -hit.score)[: query.limit]
@@ -79,15 +97,57 @@ def in_folders(access: Access, folders: Sequence[Folder], query: Query) -> list[
 def in_memories(memories: Iterable[Memory], query: Query) -> list[Hit]:
     """Search what has no index of its own, by keywords."""
     documents = {memory.key: Document(memory) for memory in memories}
-    shelf = RepoIndex(None, documents.get)
-    shelf.update(dict.fromkeys(documents, (0,)), ())
-    return [_hit(documents[match.card.key].memory, match, None) for match in ranking.search([shelf], query, None)]
+    index = RepoIndex(None, documents.get)
+    index.update(dict.fromkeys(documents, (0,)), ())
+    matches = ranking.search([index], syntax.parsed(query), None)
+    return [_hit(documents[match.card.key].memory, match, None) for match in matches]
 
 
 def holders(folders: Sequence[Folder], word: str) -> int:
     """How many sections hold this identifier as a whole."""
-    corpus = Corpus([folder.index for folder in folders])
-    return len(corpus.postings(tokens(word)[-1:]).row) if len(corpus) else 0
+    whole = tokens(word)[-1:]
+    return ranking.over([folder.index for folder in folders], lambda corpus: len(corpus.postings(whole).row)) or 0
+
+
+def did_you_mean(access: Access, folders: Sequence[Folder], text: str) -> str:
+    """Each word is taken from a memory that the caller may see, as it is written there."""
+    indexes, query = [folder.index for folder in folders], syntax.parsed(Query(text))
+    prefixes = {condition.value for condition in query.conditions if condition.kind == "prefix"}
+
+    def respelled(corpus: Corpus) -> dict[str, tuple[str, list[Match]]]:
+        unknown = typos.unknown_words(query.text, ranking.keywords_of(corpus, query, {}))
+        terms = {word: typos.respelled(corpus, word) for word in unknown if word not in prefixes}
+        return {word: (term, _some_holders(corpus, term)) for word, term in terms.items() if term}
+
+    corrected = text
+    for word, (term, matches) in (ranking.over(indexes, respelled) or {}).items():
+        texts = [f"{hit.memory.title}\n{hit.passage}" for hit in hits_of(access, matches)]
+        written = [each[start:end].lower() for each in texts for start, end in marks(each, {term})]
+        for closest in get_close_matches(word.lower(), written, 1, _LEAST_LIKENESS):
+            corrected = re.sub(rf"(?<![\w:]){word}\b", closest, corrected)
+    return corrected if corrected != text else ""
+
+
+def named(folders: Sequence[Folder], link: str) -> Card | None:
+    name = links.target(link)
+
+    def cards(corpus: Corpus) -> list[Card]:
+        return [corpus.card(row) for row in sorted(corpus.named(name).tolist())]
+
+    def is_file_name(card: Card) -> bool:
+        return name in (links.spelling(card.id), links.target(str(card.marks.get("origin", ""))))
+
+    found = [card for card in ranking.over([folder.index for folder in folders], cards) or () if not is_hidden(card)]
+    places = [(folder.store_dir.name, folder.repo) for folder in folders]
+    return min(
+        found, key=lambda c: (not is_file_name(c), places.index((c.store, c.repo)), c.created, c.id), default=None
+    )
+
+
+def note_missing_runtime(access: Access) -> None:
+    if access.settings.semantic and not model.has_runtime():
+        text = "gitmem searches by keywords only, since ONNX Runtime is not installed; `gitmem doctor` says more."
+        Notices(access.database).add(KEYWORDS_ONLY, text)
 
 
 def hits_of(access: Access, matches: Iterable[Match]) -> list[Hit]:
@@ -120,6 +180,18 @@ def freshness(access: Access, memory: Memory) -> str | None:
         return None
     here = memory.repo == access.repo or (access.store_dir(memory.store), memory.repo) in access.team_places()
     return access.runtime.freshness.check(memory, root) if here else None
+
+
+def _model(access: Access) -> model.Model | None:
+    if not (loaded := access.model()):
+        note_missing_runtime(access)
+    return loaded
+
+
+def _some_holders(corpus: Corpus, term: str) -> list[Match]:
+    rows = corpus.postings([term]).row[-3:].tolist()
+    matches = [Match(corpus.card(row), 1, int(corpus["section"][row]), {}, frozenset([term])) for row in rows]
+    return [match for match in matches if not is_hidden(match.card)]
 
 
 def _hit(memory: Memory, match: Match, fresh: str | None) -> Hit:

@@ -7,26 +7,26 @@ from gitmem.index.model import DEFAULT_MODEL, Model
 from gitmem.index.repo_index import RepoIndex
 from gitmem.index.sections import Document
 from gitmem.memory import markdown
-from gitmem.search import ranking
+from gitmem.search import ranking, syntax
 from gitmem.search.query import Query
 from gitmem.text import timestamp
 
 
 class Notes:
-    """A folder of memory files and its shelf."""
+    """A folder of memory files and its index."""
 
     def __init__(self, root: Path, repo="shop"):
         self.root, self.repo, self.prompts, self.model = root, repo, {}, None
         self.cache = root / f"cache-{repo}"
-        self.shelf = self.reopened()
+        self.index = self.reopened()
 
     def reopened(self):
         return RepoIndex(self.cache, self.load)
 
     def rebuilt(self):
-        shelf = RepoIndex(None, self.load)
-        shelf.update(self.on_disk(), [])
-        return shelf
+        index = RepoIndex(None, self.load)
+        index.update(self.on_disk(), [])
+        return index
 
     def on_disk(self):
         paths = sorted(self.root.glob(f"memories/{self.repo}/*/*.md"))
@@ -44,7 +44,7 @@ class Notes:
         path = self.root / (key := self.key(id, type))
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("---\n" + "".join(f"{k}: {v}\n" for k, v in fields.items()) + f"---\n{content}\n", "utf-8")
-        self.shelf.update({key: (path.stat().st_mtime_ns,)}, [])
+        self.index.update({key: (path.stat().st_mtime_ns,)}, [])
         return self.load(key).memory
 
     def write_all(self, **contents):
@@ -53,12 +53,13 @@ class Notes:
 
     def remove(self, id):
         (self.root / self.key(id)).unlink(missing_ok=True)
-        self.shelf.update({}, [self.key(id)])
+        self.index.update({}, [self.key(id)])
 
     def matches(self, text, **options):
         if self.model:
-            assert self.shelf.embed(self.model, lambda: False) == 0
-        return ranking.search([self.shelf], Query(text, **options), self.model)
+            assert self.index.embed(self.model, lambda: False) == 0
+        query = Query(text, **options)
+        return ranking.search([self.index], query if query.strict else syntax.parsed(query), self.model)
 
     def find(self, text, **options):
         return [match.card.id for match in self.matches(text, **options)]

@@ -1,9 +1,8 @@
 import shutil
-import subprocess
 import sys
 
 from gitmem.index.model import DEFAULT_MODEL, _folder
-from tests.kit import Agent, eventually
+from tests.kit import Agent
 
 MODEL_FOLDER = str(_folder(DEFAULT_MODEL))
 
@@ -11,7 +10,7 @@ MODEL_FOLDER = str(_folder(DEFAULT_MODEL))
 def test_search_survives_a_damaged_and_a_deleted_index(either):
     either.remember("Never pass --no-verify to git")
     either("index")
-    for path in (either.home / "cache").rglob("*.segment"):
+    for path in (either.home / "cache").rglob("*.seg"):
         path.write_bytes(path.read_bytes()[:50])
     either.stop()
     assert either.found("use --no-verify?") == ["Never pass --no-verify to git"]
@@ -34,23 +33,38 @@ def test_a_limit_may_be_any_size(gitmem):
 
 
 def test_a_damaged_model_cache_costs_neither_a_prompt_nor_a_search(machines, tmp_path):
-    reference = tmp_path / "hub" / f"models--{DEFAULT_MODEL.replace('/', '--')}" / "refs" / "main"
+    reference = tmp_path / "hub/models--acme--encoder/refs/main"
     reference.parent.mkdir(parents=True)
     reference.write_bytes(b"\xff\xfe")
-    gitmem = machines(GITMEM_SEMANTIC="1", HF_HUB_CACHE=str(tmp_path / "hub"))
-    gitmem.remember("Warm")
-    Agent(gitmem).ask("Remember that builds need Java 21")
-    assert eventually(lambda: gitmem.found("java")) == ["Builds need Java 21"]
+    gitmem = machines(GITMEM_SEMANTIC="1", GITMEM_MODEL="acme/encoder", HF_HUB_CACHE=str(tmp_path / "hub"))
+    gitmem.remember("Builds need Java 21")
+    assert "Java 21" in Agent(gitmem).ask("Which Java do builds need?")
+    assert gitmem.found("java") == ["Builds need Java 21"]
 
 
-def test_a_thread_that_outlives_the_main_one_can_search_by_meaning(machines, model):
-    gitmem = machines(GITMEM_SEMANTIC="1", GITMEM_MODEL=MODEL_FOLDER)
-    script = """if True:
-        import threading, gitmem
-        store = gitmem.Store()
+def test_the_command_takes_operators_suggests_a_spelling_and_prints_bare_ids(gitmem):
+    kept = gitmem.remember("Never edit migrations that have been merged")
+    gitmem.remember("Migrations run in Docker")
+    assert gitmem("search", "migrat*", "NOT", "docker", "--ids") == f"{kept['id']}\n"
+    done = gitmem.run("search", '"edit migratoins"')
+    assert (done.stdout, done.stderr.splitlines()[-1]) == ("", 'Did you mean: "edit migrations"')
+
+
+def test_a_search_mends_postings_that_are_damaged_in_the_middle_of_a_file(gitmem):
+    with gitmem.open() as store:
         store.remember("Staging listens on port 8443")
-        store.search("warm")
-        threading.Thread(target=lambda: (threading.main_thread().join(), print(len(store.search("port"))))).start()
-    """
-    done = subprocess.run([sys.executable, "-c", script], env=gitmem.env, cwd=gitmem.project, capture_output=True)
-    assert (done.stdout, done.stderr) == (b"1\n", b"")
+    (path,) = (gitmem.home / "cache").rglob("*.seg")
+    path.write_bytes(path.read_bytes().replace(b"W3Bl", b"????"))
+    with gitmem.open() as store:
+        assert len(store.search("staging")) == 1
+    assert store.indexing.state() == (1, 0)
+
+
+def test_the_index_of_the_first_release_gives_way(gitmem):
+    with gitmem.open() as store:
+        store.remember("Staging listens on port 8443")
+    (path,) = (gitmem.home / "cache").rglob("*.toc")
+    path.rename(old := path.with_name("0123.segment"))
+    with gitmem.open() as store:
+        assert len(store.search("staging")) == 1
+    assert not old.exists()

@@ -5,9 +5,11 @@ import sys
 import pytest
 
 from gitmem.errors import GitmemError
+from gitmem.files import write_atomically
 from gitmem.index import model as models
 from gitmem.search import ranking
 from gitmem.search.query import Query
+from gitmem.state.notices import Notices
 
 
 def never():
@@ -23,36 +25,66 @@ def test_a_memory_is_found_by_meaning_alone_and_nonsense_finds_nothing(rules, mo
 
 
 def test_a_memory_without_its_vector_yet_is_still_recalled(rules, model):
-    rules.shelf.embed(model, never)
+    rules.index.embed(model, never)
     rules.write("redis", "Redis evicts keys after one hour")
-    found = ranking.search([rules.shelf], Query("when does redis evict keys?", strict=True), model)
+    found = ranking.search([rules.index], Query("when does redis evict keys?", strict=True), model)
     assert [match.card.id for match in found] == ["redis"]
 
 
 def test_vectors_are_kept_by_content_and_work_can_stop(rules, model):
-    assert rules.shelf.embed(model, lambda: True) == 6
-    assert rules.shelf.embed(model, iter([False, False, True]).__next__) == 4
-    assert rules.shelf.embed(model, never) == 0
-    rules.shelf.save()
-    rules.shelf = rules.reopened()
+    assert rules.index.embed(model, lambda: True) == 6
+    assert rules.index.embed(model, iter([False, False, True]).__next__) == 4
+    assert rules.index.embed(model, never) == 0
+    rules.index.save()
+    rules.index = rules.reopened()
     rules.write("copy", "Staging listens on port 8443")
     rules.write("port", "Staging listens on port 9000")
-    assert rules.shelf.embed(model, lambda: True) == 1
+    assert rules.index.embed(model, lambda: True) == 1
 
 
 def test_a_truncated_vector_file_loses_only_its_end(rules, model):
-    rules.shelf.embed(model, never)
-    rules.shelf.save()
+    rules.index.embed(model, never)
+    rules.index.save()
     (path,) = rules.cache.glob("*.vectors")
     path.write_bytes(path.read_bytes()[:-5])
     assert rules.reopened().embed(model, lambda: True) == 1
-    assert rules.shelf.embed(model, lambda: True) == 0
+    assert rules.index.embed(model, lambda: True) == 0
     assert rules.reopened().embed(model, lambda: True) == 0
 
 
 def test_a_file_that_changed_under_the_index_leaves_no_work_to_spin_on(rules, model):
     (rules.root / rules.key("port")).write_text("Something else")
-    assert rules.shelf.embed(model, never) == 0
+    assert rules.index.embed(model, never) == 0
+
+
+def test_all_cores_give_the_vectors_that_one_gives(rules, model):
+    alone, steps = rules.rebuilt(), []
+    alone.embed(model, never)
+    rules.index.embed_all(model, steps.append)
+    assert (sum(steps), rules.index.unembedded(model)) == (6, set())
+    assert sorted(map(bytes, rules.index.vectors(model).records)) == sorted(map(bytes, alone.vectors(model).records))
+
+
+def test_the_default_model_is_the_pinned_revision_whatever_main_is(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(models, "has_runtime", lambda: True)
+    repo = tmp_path / f"models--{models.DEFAULT_MODEL.replace('/', '--')}"
+    write_atomically(repo / "refs/main", b"newer")
+    for revision, state in (("newer", "no-model"), (models.DEFAULT_REVISION, "ready")):
+        for name in ("tokenizer.json", "model.onnx"):
+            write_atomically(repo / "snapshots" / revision / name, b"")
+        assert models.state(models.DEFAULT_MODEL) == state
+
+
+def test_without_onnx_runtime_keywords_work_and_the_user_is_told_once(machines, monkeypatch):
+    monkeypatch.setattr(models, "has_runtime", lambda: False)
+    with machines(GITMEM_SEMANTIC="1", GITMEM_MODEL="/nowhere").open() as store:
+        store.remember("Staging listens on port 8443")
+        assert len(store.search("port")) == 1
+        assert len(Notices(store._memories.database).waiting("")) == 1
+        assert "keywords only" in store.indexing.prepare()
+        store.search("port")
+        assert store.indexing.prepare() == ""
 
 
 def test_a_missing_or_damaged_model_is_none(tmp_path, monkeypatch):
@@ -78,5 +110,5 @@ def test_loading_the_model_turns_its_runtimes_telemetry_off(model):
 
 
 def test_tokens_and_excerpts_import_nothing_heavy():
-    code = "import sys, gitmem.search.excerpt; print({'numpy', 'whoosh', 'onnxruntime'} & set(sys.modules))"
+    code = "import sys, gitmem.search.excerpt; print({'numpy', 'whoosh.index', 'onnxruntime'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

@@ -18,7 +18,7 @@ DAY = 86400
         ("C++", "cpp"),
         ("--no-verify", "flag"),
         ('"staging', "port"),
-        ("staging* AND NOT NOT [a TO z] repo:x", "port"),
+        ("staging? AND NOT NOT [a TO z] repo:x foo(*args, **kw)", "port"),
         ("migratoins", "migrations"),
         ("integr", "cents"),
         ("conven", "commits"),
@@ -44,7 +44,7 @@ def test_no_hits(rules, query):
     assert rules.find(query) == []
 
 
-def test_an_empty_shelf_finds_nothing(notes):
+def test_an_empty_index_finds_nothing(notes):
     assert notes.find("anything") == ranking.search([], Query("anything"), None) == []
 
 
@@ -73,10 +73,10 @@ def test_a_filter_reaches_past_hundreds_of_better_matches(notes):
     assert notes.find("deploy", types=("lesson",)) == ["weak"]
 
 
-def test_only_the_shelves_given_are_searched_and_they_share_statistics(rules, other_notes):
+def test_only_the_indexes_given_are_searched_and_they_share_statistics(rules, other_notes):
     other_notes.write("same", "Staging listens on port 8443")
     assert rules.find("staging") == ["port"]
-    first, second = ranking.search([rules.shelf, other_notes.shelf], Query("staging"), None)
+    first, second = ranking.search([rules.index, other_notes.index], Query("staging"), None)
     assert {first.card.id, second.card.id} == {"port", "same"}
     assert first.score == second.score
 
@@ -127,6 +127,12 @@ def test_dates_in_a_question_count(notes):
     assert notes.find("what happened yesterday?")[0] == "lately"
 
 
+def test_a_date_in_the_future_does_not_outrank_a_later_correction(notes):
+    notes.write("future", "The port is 8080", created="2099-01-01")
+    notes.write("today", "The port is 9090", days_old=0.01)
+    assert notes.find("port") == ["today", "future"]
+
+
 def test_old_unused_unimportant_memories_fade_and_pinned_ones_do_not(notes):
     notes.write("faded", "cache rule", days_old=900, importance=0.2)
     notes.write("old", "cache rule", days_old=900)
@@ -152,5 +158,5 @@ def test_related_memories_share_a_matter_a_file_or_a_session(rules):
     memory = rules.write("self", "Staging port 8443 needs the VPN", files="[vpn.conf]", session="s")
     rules.write("file", "Rotate certificates yearly", files="[vpn.conf]")
     rules.write("session", "Lunch is at noon", session="s")
-    found = [match.card.id for match in ranking.related([rules.shelf], memory, None)]
+    found = [match.card.id for match in ranking.related([rules.index], memory, None)]
     assert (found[0], set(found)) == ("port", {"port", "file", "session"})

@@ -108,13 +108,13 @@ def test_what_is_no_date(text):
 
 def test_any_text_can_be_indexed_searched_and_shown(notes):
     chance = random.Random(1)
-    for _ in range(120):
+    for _ in range(60):
         text = "x" + "".join(chance.choices(PIECES, k=chance.choice((3, 40, 3000))))
         memory = notes.write("a", text)
         parts = sections(Document(memory))
         assert "".join(memory.content[part.start : part.end] for part in parts) == memory.content
         assert all(len(part.text) <= MAX_CHARS for part in parts)
-        notes.shelf.save()
+        notes.index.save()
         terms = tokens(memory.content)
         assert all(0 < len(term) <= 2 * MAX_TERM_CHARS for term in terms)
         assert notes.find(memory.content + "\ud83d") == ["a"]

@@ -1,0 +1,101 @@
+"""What the index keeps of one memory. Each of its sections is one Whoosh document, and one row of the ranking."""
+
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+
+from gitmem.index import languages, links
+from gitmem.index.sections import Document, Section, sections
+from gitmem.index.tokens import analyse, tokens, words
+from gitmem.memory.model import Card, Memory
+
+ROW = np.dtype(
+    [
+        ("name", "i8"),  # a hash of store and key, which breaks ties the same way whatever the index's history
+        ("session", "i8"),  # a hash; 0 for none
+        ("section", "i4"),
+        ("length", "i4"),  # in terms
+        ("time", "f8"),
+        ("is_turn", "?"),
+        ("passage", "i8"),  # a hash of the embedded text
+        ("languages", "i4"),  # a bit for each of `languages.NAMES`
+    ]
+)
+LINK = np.dtype([("row", "i4"), ("kind", "i1"), ("name", "i8")])
+BREAK = "¶"  # a term that no word gives, so that no phrase runs from a title into the text
+
+Stamp = tuple[int, ...]
+
+
+class Summary(NamedTuple):
+    """All that is needed of a memory, besides postings, to rank it without reading its file."""
+
+    key: str
+    stamp: Stamp
+    card: Card
+    rows: bytes  # of `ROW`
+    links: bytes  # of `LINK`, with rows counted from its first
+
+
+class Analysed(NamedTuple):
+    summary: Summary
+    terms: list[list[str]]  # of each section, in order of position
+
+
+def analysed(key: str, stamp: Stamp, document: Document) -> Analysed:
+    memory = document.memory
+    owner = hash_of(f"{memory.store}/{key}"), hash_of(memory.session) if memory.session else 0
+    rows, ties, terms = [], [], []
+    for number, section in enumerate(sections(document)):
+        spoken = languages.detect("\n".join(section.parts()))
+        found, length = _terms(memory, section, spoken)
+        terms.append(found)
+        ties += [(number, *link) for link in links_of(memory, section)]
+        facts = number, length, section.time, bool(section.turn), passage_of(section), languages.as_bits(spoken)
+        rows.append((*owner, *facts))
+    summary = Summary(key, stamp, memory.card(), np.array(rows, ROW).tobytes(), np.array(ties, LINK).tobytes())
+    return Analysed(summary, terms)
+
+
+def links_of(memory: Memory, section: Section) -> list[tuple[int, int]]:
+    return [(kind, hash_of(name)) for kind, name in links.names(memory, section)]
+
+
+def passage_of(section: Section) -> int:
+    return hash_of("\0".join(section.gist()))
+
+
+def hash_of(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+def _terms(memory: Memory, section: Section, spoken: list[str]) -> tuple[list[str], int]:
+    """The words in their order, for phrases, and then the other terms that find it. Also its length for BM25."""
+    in_order: list[str] = []
+    others: list[str] = []
+    length = 0
+    for text in filter(None, _texts(memory, section)):
+        found = words(text).findall(text)
+        for word in map(analyse, found):
+            in_order += word.parts
+            others += word.wholes
+            length += len(word.terms)
+        in_order.append(BREAK)
+        if spoken:
+            others += (stem for word in found for stem in languages.stems(word, spoken))
+    if not section.start:  # An id usually repeats the title, which counts enough already.
+        others += sorted(set(tokens(" ".join(links.file_name_words(memory)))).difference(in_order))
+    return in_order + others, length
+
+
+def _texts(memory: Memory, section: Section) -> list[str]:
+    """The title counts twice, as it is also in the parts. A turn's text already lists its files."""
+    texts = [section.title, *section.parts(), *memory.tags[: links.MAX_LABELS]]
+    if not section.turn:
+        texts += section.files[: links.MAX_LABELS]
+    elif not section.start and memory.title != section.title:
+        texts.append(memory.title)
+    if not section.start:
+        texts += [*links.aliases(memory), str(memory.extra.get("description") or "")]
+    return texts
