@@ -27,8 +27,11 @@ class Projects(Verbs):
     def current(self) -> ProjectFacts:
         memories = self._memories
         repo, project = memories.repo, memories.project
-        checkout = Checkouts(memories.database).get(str(project.main_folder))
-        earlier = [old for old in checkout.earlier if self.count(old)] if checkout else []
+        table = Checkouts(memories.database)
+        checkout, dotfiles = table.get(str(project.main_folder)), table.get(str(project.user_home))
+        undecided = [old for old, fate in checkout.earlier.items() if fate != "move"] if checkout else []
+        # What plain folders once shared with a dotfiles repository is not all this one's to take.
+        earlier = [old for old in undecided if self.count(old) and not (dotfiles and old == dotfiles.repo)]
         named_after = f"its remote on {project.host}" if project.host else "its folder"
         if project.chosen:
             named_after = "`git config gitmem.repo`"

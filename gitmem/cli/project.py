@@ -14,7 +14,9 @@ def project(context: click.Context, as_json: bool) -> None:
     if context.invoked_subcommand:
         return
     console: Console = context.obj
-    facts = console.store().projects.current()
+    projects = console.store().projects
+    projects.follow()
+    facts = projects.current()
     if as_json:
         return console.json(facts._asdict() | {"folder": facts.folder and str(facts.folder)})
     console.say(f"{facts.repo}, named after {facts.named_after}")

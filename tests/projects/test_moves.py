@@ -180,6 +180,7 @@ def test_what_version_1_knew_of_projects_still_holds(gitmem, at):
     assert [(memory.repo, memory.content) for memory in at(young).memories()] == [("acme--young", "In young")]
     assert texts(at(went_along)) == ["In along"]
     assert texts(at(home / "plain")) == [f"In {home.name}"] and "separate" in notices(at(home / "plain"))
+    assert at(home / "plain").projects.current().earlier == []
     assert at(gitmem.new_project("rival", "git@github.com:acme/after.git")).repo != "acme--after"
 
 
