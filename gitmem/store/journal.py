@@ -138,7 +138,7 @@ def _requeue_lost(journal: Journal, store_dir: StoreDir) -> None:
             git.blob_id(write.key) in (None, write.base)
             # Only a person prunes git's objects this soon, and a copy that was made earlier never had them.
             and revision in git.objects
-            and not purged.buries(write.key)
+            and not purged.names_file(write.key)
             and not any(git.blob_id(write.key, commit) == revision for commit in given_away)
             and not log.ever_held(git, write.key, revision)
         ):

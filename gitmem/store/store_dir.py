@@ -47,7 +47,7 @@ class StoreDir:
         file = self.root / ".git/gitmem-id"
         try:
             if not file.exists() and file.parent.is_dir():
-                with Lock(file.with_suffix(".lock")).held():
+                with Lock(file.with_name("gitmem-id-lock")).held():
                     if not file.exists():
                         write_atomically(file, suffix(length=16).encode(), durable=True)
             return file.read_text("ascii", "replace")
