@@ -1,69 +1,58 @@
-"""How much of what gitmem learns is worth keeping, and how often redaction touches ordinary text.
+"""What gitmem learns with no model: statements from real prompts, and lessons from real transcripts.
 
-python benchmarks/learning.py [--data DIR] [--transcripts DIR] [--show]
+python benchmarks/learning.py [--turns FILE.jsonl.xz] [--transcripts DIR]
 """
 
 import argparse
 import json
-import time
+import lzma
+import os
+import tempfile
 from pathlib import Path
 
+from gitmem import Store
 from gitmem.events import Kind
 from gitmem.hosts.transcripts import Reader
-from gitmem.learn import errors
+from gitmem.learn import errors, lessons
 from gitmem.learn.phrases import statements
-from gitmem.redact import find
 
 
-def rows(path: Path) -> list[dict]:
-    with path.open(encoding="utf-8") as file:
-        return [json.loads(line) for line in file]
+def prompts(path: Path) -> None:
+    with lzma.open(path, "rt", encoding="utf-8") as file:
+        turns = [turn for turn in map(json.loads, file) if turn["kind"] != "host"]
+    said = [statement for turn in turns for statement in statements(turn["prompt"])]
+    print(f"{len(turns):,} prompts: {len(said)} statements")
+    for statement in said:
+        print(f"  {statement.type}: {statement.text}")
 
 
-def labelled_prompts(show: bool) -> None:
-    """`keep` says whether a prompt holds anything worth keeping. The labels are a model's."""
-    sample = rows(Path(__file__).with_name("learning_prompts.jsonl"))
-    results = [(row, statements(row["prompt"])) for row in sample]
-    taken = [row for row, found in results if found]
-    right, wanted = sum(row["keep"] for row in taken), sum(row["keep"] for row in sample)
-    print(f"{len(sample)} model-labelled prompts: precision {right}/{len(taken)}, recall {right}/{wanted}")
-    for row, found in results if show else ():
-        if found or row["keep"]:
-            verdict = "missed" if not found else "right" if row["keep"] else "wrong"
-            print(f"  {verdict}: {[statement.text for statement in found] or row['prompt']!r}")
-
-
-def bug_reports(data: Path) -> None:
-    """Real text that people paste: none of it is the user's preference, and little of it is secret."""
-    texts = [row["content"] for row in rows(data / "bugs/memories.jsonl")]
-    learned = sum(bool(statements(text)) for text in texts)
-    start = time.process_time()
-    redacted = sum(bool(find(text)) for text in texts)
-    speed = sum(map(len, texts)) / 1e6 / (time.process_time() - start)
-    print(f"{len(texts):,} bug reports: {learned} yield a statement, {redacted} are redacted, at {speed:.0f} MB/s")
-
-
-def transcripts(folder: Path, show: bool) -> None:
-    paths, said, fixes = sorted(folder.glob("*/*.jsonl")), 0, {}
-    for path in paths:
-        events = list(Reader("claude-code", str(path)))
-        said += sum(len(statements(event.text)) for event in events if event.kind == Kind.PROMPT)
-        calls = [event.tool for event in events if event.kind == Kind.TOOL]
-        for fix in filter(None, (errors.find_fix(call, calls[:at]) for at, call in enumerate(calls))):
-            fixes.setdefault((path.parent.name, errors.signature(fix.failure)), fix)
-    print(f"{len(paths)} transcripts: {said} statements, and fixes for {len(fixes)} distinct errors")
-    for fix in fixes.values() if show else ():
-        print(f"  {fix.failure.command} | {errors.error_of(fix.failure)} | {fix[1:]}")
+def transcripts(folder: Path) -> None:
+    """Each repo's sessions are replayed in turn, so that a failure meets only the lessons of earlier ones."""
+    paths, failures, helped = sorted(folder.glob("*/*.jsonl")), 0, 0
+    with tempfile.TemporaryDirectory() as home, Store(home, env={**os.environ, "GITMEM_SEMANTIC": "0"}) as store:
+        for path in paths:
+            session = store._memories.acting(repo=path.parent.name, session=path.stem)
+            events = [event for event in Reader("claude-code", path) if event.kind == Kind.TOOL]
+            calls = [event.tool for event in events]
+            for at, call in enumerate(calls):
+                if errors.is_notable(call):
+                    failures += 1
+                    helped += any("unfixed" not in card.marks for card in lessons.for_failure(session, call))
+                lessons.observe(session, call, calls[:at], turn="", time=events[at].time)
+        kept = sorted(store.memories(everywhere=True), key=lambda lesson: (lesson.repo, lesson.content))
+    fixed = [lesson for lesson in kept if "unfixed" not in lesson.extra]
+    print(f"{len(paths)} transcripts: {len(fixed)} lessons with a fix, {len(kept) - len(fixed)} without")
+    print(f"{helped} of {failures} failed commands were handed an earlier fix")
+    for lesson in kept:
+        print(f"  {lesson.repo}: {lesson.content.splitlines()[0]}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="the folder that holds bugs/memories.jsonl")
+    parser.add_argument("--turns", type=Path, help="JSON Lines with `kind` and `prompt`, packed with xz")
     parser.add_argument("--transcripts", type=Path, help="Claude Code transcripts, a folder for each repo")
-    parser.add_argument("--show", action="store_true", help="print what was learned")
     options = parser.parse_args()
-    labelled_prompts(options.show)
-    if options.data:
-        bug_reports(options.data)
+    if options.turns:
+        prompts(options.turns)
     if options.transcripts:
-        transcripts(options.transcripts, options.show)
+        transcripts(options.transcripts)

@@ -1,139 +1,166 @@
 """`gitmem review` and `gitmem consolidate`."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Collection
 
 import click
 
+from gitmem.api import Store
+from gitmem.api.review import Choice, Item
 from gitmem.cli import display
 from gitmem.cli.console import Console, example, json_option, repo_option
 from gitmem.errors import GitmemError
-from gitmem.memory.model import PERSONAL, Memory
-from gitmem.review import consolidate as consolidation
-from gitmem.review import queue as reviewing
-from gitmem.review.queue import Item
-from gitmem.store.memories import Memories
-from gitmem.text import count, one_line, shorten
+from gitmem.memory.model import Memory
+from gitmem.text import clean, count, one_line, shorten
 
 MAX_SHOWN_CHARS = 1500
-_DONE = {"e": "Edited", "f": "Forgot", "s": "Shared"}
+_KEYS = {
+    "keep": "k",
+    "adopt": "k",
+    "edit": "e",
+    "forget": "f",
+    "replace": "r",
+    "merge": "j",
+    "share": "s",
+    "enforce": "n",
+    "scope": "c",
+    "accept": "a",
+    "mute": "m",
+}
+_ACCEPT_ALL, _SKIP, _QUIT = "A", "space", "q"
+_COLOURS = {"+": "green", "-": "red"}
 
 
 @click.command(epilog=example("gitmem review", "gitmem review --json"))
+@click.option("--all", "everywhere", is_flag=True, help="Review every project.")
 @click.option("--team", default="", metavar="NAME", help="Share with this team, if the project has several.")
+@click.option("--accept-all", is_flag=True, help="Print every change that teammates made, and accept them all.")
 @repo_option
 @json_option
 @click.pass_obj
-def review(console: Console, team: str, repo: str | None, as_json: bool) -> None:
-    """Settle beliefs, disputes, stale memories and near-duplicates.
+def review(console: Console, everywhere: bool, team: str, accept_all: bool, repo: str | None, as_json: bool) -> None:
+    """Settle team changes, conflicts, beliefs and rules that need work.
 
-    Each takes one key: keep, edit, forget, replace, share or skip. Without a terminal they are only listed.
+    Each takes one key. Without a terminal they are only listed.
     """
-    console.require_user("review memories")
-    store = console.memories(repo)
-    items = reviewing.queue(store)
+    store = console.store(repo)
+    items = [item for item in store.review.items(everywhere=everywhere) if item.change or not accept_all]
     if as_json:
         console.json([item.as_json() for item in items])
     elif not items:
         console.remark("Nothing needs review.")
-    elif console.interactive and console.terminal[0]:
+    elif console.interactive and console.terminal[0] and not accept_all:
         _walk(console, store, items, team)
     else:
         for item in items:
-            console.say(display.headline(console, item.memory, store.repo))
+            console.say(_headline(console, store, item.memory))
             console.say(f"    {item.kind}: {one_line(item.reason, 300)}")
+            if item.change:
+                _show_diff(console, item.diff)
+    if accept_all and items:
+        console.remark(f"Accepted {count(store.review.accept_all(items), 'change')}.")
 
 
 @click.command(epilog=example("gitmem consolidate", "gitmem consolidate --apply"))
-@click.option("--apply", is_flag=True, help="Make the changes, as one commit that `gitmem undo` reverses.")
+@click.option("--apply", is_flag=True, help="Merge and expire, as one commit that `gitmem undo` reverses.")
 @repo_option
 @json_option
 @click.pass_obj
 def consolidate(console: Console, apply: bool, repo: str | None, as_json: bool) -> None:
-    """Propose merges, supersessions and expiries, as Markdown."""
-    console.require_user("consolidate memories")
-    store = console.memories(repo)
-    proposals = consolidation.propose(store)
+    """List repeats and expired memories to remove, as Markdown."""
+    store = console.store(repo)
+    proposals = store.review.proposals()
     if apply:
-        consolidation.apply(store, proposals)
+        store.review.consolidate(proposals)
     if as_json:
         console.json([proposal.as_json() for proposal in proposals])
     else:
-        console.say(consolidation.report(proposals, store.repo, applied=apply).rstrip())
+        console.say(store.review.report(proposals, applied=apply).rstrip())
     display.report_waiting(console, store)
 
 
-def _walk(console: Console, store: Memories, items: list[Item], team: str) -> None:
-    settled = 0
-    for number, item in _as_they_stand(store, items):
+def _walk(console: Console, store: Store, items: list[Item], team: str) -> None:
+    settled, accepted_all = 0, False
+    for number, listed in enumerate(items, 1):
+        if (listed.change and accepted_all) or not (item := store.review.current(listed)):
+            continue
         _show(console, store, item, f"{number}/{len(items)}")
-        if (outcome := _decide(console, store, item, team)) is None:
+        changes = [later for later in items[number - 1 :] if later.change] if item.change else []
+        key = _decide(console, store, item, team, len(changes))
+        if key == _QUIT:
             break
-        settled += bool(outcome)
-        console.say(outcome or "Skipped.")
+        if key == _ACCEPT_ALL:
+            for later in changes[1:]:
+                _show(console, store, later, "also")
+            console.say(f"Accepted {count(store.review.accept_all(changes), 'change')}.")
+            settled, accepted_all = settled + len(changes), True
+        elif key == _SKIP:
+            console.say("Skipped.")
+        else:
+            settled += 1
     console.say(f"\nSettled {settled} of {count(len(items), 'memory', 'memories')}.")
     display.report_waiting(console, store)
 
 
-def _as_they_stand(store: Memories, items: list[Item]) -> Iterator[tuple[int, Item]]:
-    """One choice can change, or remove, a memory that a later item is about."""
-    for number, item in enumerate(items, 1):
-        memory, other = store.load(item.memory.card()), item.other and store.load(item.other.card())
-        if memory and (other or not item.other):
-            yield number, item._replace(memory=memory, other=other)
-
-
-def _show(console: Console, store: Memories, item: Item, place: str) -> None:
+def _show(console: Console, store: Store, item: Item, place: str) -> None:
     console.say(f"\n{console.style(f'[{place}] {item.kind}', bold=True)}: {one_line(item.reason, 300)}")
+    difference = item.diff
     for lead, memory in (("", item.memory), ("The other: ", item.other)):
-        if memory:
-            console.say(lead + display.headline(console, memory, store.repo))
-            console.say(textwrap.indent(shorten(memory.content, MAX_SHOWN_CHARS), "    "))
+        if memory and item.kind != "habit":
+            console.say(lead + _headline(console, store, memory))
+        if memory and not difference:
+            console.say(textwrap.indent(shorten(clean(memory.content), MAX_SHOWN_CHARS), "    "))
+    _show_diff(console, difference)
 
 
-def _decide(console: Console, store: Memories, item: Item, team: str) -> str | None:
-    """What was done; empty for a skip, None to quit."""
-    keys = _keys(store, item)
+def _headline(console: Console, store: Store, memory: Memory) -> str:
+    marks = [mark for mark in store.review.marks(memory) if mark != "pinned"]  # A headline says that by itself.
+    return display.headline(console, memory, store.repo, notes=" · ".join(marks))
+
+
+def _show_diff(console: Console, diff: str) -> None:
+    for line in clean(diff).splitlines():
+        console.say("    " + console.style(line, fg=_COLOURS.get(line[:1])))
+
+
+def _decide(console: Console, store: Store, item: Item, team: str, changes: int) -> str:
+    """Ask until a choice has been carried out, or the item is left. Returns the key."""
+    choices = {_KEYS[choice.action]: choice for choice in store.review.choices(item)}
+    labels = {key: choice.label for key, choice in choices.items()}
+    if changes > 1:
+        labels[_ACCEPT_ALL] = f"accept all {changes}"
+    labels |= {_SKIP: "skip", _QUIT: "quit"}
+    for choice in choices.values():
+        if choice.cost:
+            console.say(f"  {choice.label}: {one_line(choice.cost, 600)}")
     while True:
-        console.say(console.style("  ".join(f"[{key}] {name}" for key, name in keys.items()), dim=True))
+        console.say(console.style("  ".join(f"[{key}] {label}" for key, label in labels.items()), dim=True))
         console.stdout.flush()
-        while (key := _next_key()) not in keys:
-            pass
-        if key in ("q", "space"):
-            return None if key == "q" else ""
+        if (key := _next_key(labels)) not in choices:
+            return key
         try:
-            if memory := _act(store, item, key, team):
-                return f"{_DONE.get(key, 'Kept')} {memory.id}."
+            if (text := _text_for(choices[key])) is not None:
+                console.say(store.review.decide(item, choices[key].action, text, team=team))
+                return key
         except GitmemError as error:
             console.remark(one_line(str(error), 600))
 
 
-def _keys(store: Memories, item: Item) -> dict[str, str]:
-    keys = {"k": "keep both" if item.other else "keep", "e": "edit", "f": "forget"}
-    if item.other and item.other.store == item.memory.store:
-        keys["r"] = "replace the other"
-    if reviewing.is_for_everywhere(item):
-        keys["s"] = "share with all projects"
-    elif store.team_places() and (item.memory.store, item.memory.repo) == (PERSONAL, store.repo):
-        keys["s"] = "share with the team"
-    return keys | {"space": "skip", "q": "quit"}
+def _next_key(offered: Collection[str]) -> str:
+    while True:
+        try:
+            key = click.getchar()[:1]
+        except EOFError:
+            return _QUIT
+        key = {" ": _SKIP, "\r": _SKIP, "\n": _SKIP, "": _QUIT}.get(key, key)
+        if key in offered or (key := key.lower()) in offered:
+            return key
 
 
-def _next_key() -> str:
-    try:
-        key = click.getchar()[:1].lower()
-    except EOFError:
-        return "q"
-    return {" ": "space", "\r": "space", "\n": "space", "": "q"}.get(key, key)
-
-
-def _act(store: Memories, item: Item, key: str, team: str) -> Memory | None:
-    """None if the editor was left without saving."""
-    if key == "e":
-        text = click.edit(item.memory.content + "\n", extension=".md")
-        return None if text is None else reviewing.keep(store, item, text)
-    if key == "s":
-        return reviewing.share(store, item, team)
-    if key == "k":
-        return reviewing.keep(store, item)
-    return reviewing.forget(store, item) if key == "f" else reviewing.replace(store, item)
+def _text_for(choice: Choice) -> str | None:
+    """None if the editor was left without saving, or the question without an answer."""
+    if choice.draft:
+        return click.edit(choice.draft + "\n", extension=".md")
+    if choice.question:
+        return str(click.prompt(choice.question, default="", show_default=False)) or None
+    return ""

@@ -11,13 +11,10 @@ MAX_LINES = 2  # in one answer, as the agent is told
 MAX_LINE_CHARS = 1000
 
 
-def take(
-    memories: Memories, answer: str, *, turn: str, time: float, files: Sequence[str], typed: str, branch: str = ""
-) -> list[Memory]:
+def take(memories: Memories, answer: str, *, turn: str, time: float, files: Sequence[str], typed: str) -> list[Memory]:
     """The memories that hold this answer's lines, whether new or known. Taking it again changes nothing.
 
-    `answer` is the main agent's, `typed` is all that the user has typed in the session, and `branch` is empty on the
-    default branch.
+    `answer` is the main agent's, and `typed` is all that the user has typed in the session.
     """
     found = lines.find(drafts.scrub(answer)) if lines.find(answer) else []
     if not found or not memories.settings.learning or memories.excluded:
@@ -33,7 +30,7 @@ def take(
                 memories, line.text, f"A `Remembered` line holds {MAX_LINE_CHARS:,} characters at most."
             )
         else:
-            notes.append(note_of(line, turn, time, typed)._replace(files=tuple(files), branch=branch))
+            notes.append(note_of(line, turn, time, typed)._replace(files=tuple(files)))
     return keeping.keep_all(memories, notes)
 
 

@@ -1,75 +1,72 @@
-"""Reading a shell command well enough to tell what it was for. Nothing here runs one."""
+"""What a shell command was for, and how one way of running it differs from another."""
 
 import re
-import shlex
 from functools import lru_cache
-from itertools import groupby
 from typing import NamedTuple
 
-from gitmem.learn.choices import word_set
+from gitmem.hosts import shell
 
 MAX_COMMAND_CHARS = 400  # a longer command, like one of several lines, is a script and not a recipe
 
-# Programs that look around or shuffle files: neither a goal nor a cure.
-_ROUTINE = word_set("""
-    [ ag awk bat cat cd cut date df diff dir du echo env exit false fd file find gitmem grep head id jq less ls
+# Programs that only look around or wait: neither a goal nor a cure.
+_ROUTINE = frozenset(
+    """[ ag awk bat cat cd cut date df diff dir du echo env exit false fd file find gitmem grep head id jq less ls
     lsof man nl od popd printenv printf ps pushd pwd rg sed sleep sort stat tail tee test tr tree true type
-    uname uniq wc where which whoami xargs
-""")
+    uname uniq wc where which whoami""".split()
+)
 _LOOKING = re.compile(
     r"""(?x) \ (?:--version|-V|--help|version)$ | ^(?:python|node|ruby|perl)[\d.]*\ -[ce]\ | ^command\ -v
     | ^git\ (?:-C\ \S+\ )?(?:status|diff|log|show|branch|blame|grep|ls-files|rev-parse|remote|add)\b
     | ^\S+\ (?:-m\ pip\ |pip\ |compose\ )?(?:list|ls|show|ps|logs|info|freeze|get|describe|view|search)\b"""
 )
-_RUNNER = re.compile(r"^(?:(?:sudo|time|npx|bunx|(?:uv|poetry|pipenv|pdm) run|(?:bundle|pnpm) exec|python[\d.]* -m) )+")
-_VARIABLE = re.compile(r"\w+=.*")
+_VERBOSITY = re.compile(r"-[vqxs]+\d?|--(?:verbos|quiet|tb|color|no-header).*")
 
 
-class Command(NamedTuple):
-    """One program's part of a command line."""
+class Part(NamedTuple):
+    """One program's part of a command line, as in `DEBUG=1` `uv run pytest` `-x tests`."""
 
-    words: tuple[str, ...]  # without redirections
-    variables: tuple[str, ...]  # set for this run only
-
-    @property
-    def bare(self) -> list[str]:
-        """Without what only launches it, and without the program's folder."""
-        return _RUNNER.sub("", " ".join((self.words[0].rpartition("/")[2], *self.words[1:]))).split() or [""]
+    variables: tuple[str, ...]
+    launcher: tuple[str, ...]  # up to and including the program
+    arguments: tuple[str, ...]
 
     @property
     def program(self) -> str:
-        return re.sub(r"[\d.]+$|\.exe$", "", self.bare[0])
+        """Without its folder or version."""
+        return re.sub(r"[\d.]+$|\.exe$", "", self.launcher[-1].rpartition("/")[2])
 
     @property
     def operands(self) -> tuple[str, ...]:
         """What it works on, whichever folder it was run from."""
-        return tuple(word.rstrip("/").rpartition("/")[2] for word in self.bare[1:] if not word.startswith("-"))
+        return tuple(word.rstrip("/").rpartition("/")[2] for word in self.arguments if not word.startswith("-"))
 
     @property
-    def options(self) -> frozenset[str]:
-        return frozenset(word for word in self.words if word.startswith("-"))
+    def options(self) -> list[str]:
+        """Those that change what it does."""
+        return [word for word in self.arguments if word.startswith("-") and not _VERBOSITY.fullmatch(word)]
 
 
 @lru_cache(maxsize=512)
-def working_parts(line: str) -> tuple[Command, ...]:
-    """The commands in a line that do something, in order. None for a script or a line that cannot be read."""
+def working_parts(line: str) -> tuple[Part, ...]:
+    """The commands in a line that do something, in order. None for a script."""
     if len(line) > MAX_COMMAND_CHARS or "\n" in line.strip():
         return ()
-    lexer = shlex.shlex(re.sub(r"\s[\d&]?>>?(?:&\d|\s*[^\s;&|]+)", "", line), posix=True, punctuation_chars="&|;")
-    lexer.whitespace_split = True
-    try:
-        parts = [list(words) for joint, words in groupby(lexer, lambda word: not word.strip("&|;")) if not joint]
-    except ValueError:
-        return ()
-    commands = (_command(words) for words in parts)
-    return tuple(command for command in commands if command.words and not _is_routine(command))
+    commands = (command for command in shell.commands(line) if command.program and not command.script)
+    parts = (_part(command) for command in commands if not _LOOKING.search(" ".join(command.words)))
+    return tuple(part for part in parts if part.program not in _ROUTINE)
 
 
-def _command(words: list[str]) -> Command:
-    words = words[2:] if words[0] == "timeout" else words[1:] if words[0] == "env" else words
-    start = next((at for at, word in enumerate(words) if not _VARIABLE.fullmatch(word)), len(words))
-    return Command(tuple(words[start:]), tuple(words[:start]))
+def swapped_launchers(failed: Part, worked: Part) -> tuple[str, str]:
+    """What gave way to what: `python` and `python3`, for `python -m pytest` and `python3 -m pytest`."""
+    old, new = failed.launcher, worked.launcher
+    if old == new:
+        return "", ""
+    if old[1:] == new[1:]:
+        return old[0], new[0]
+    return " ".join(old), " ".join(new)
 
 
-def _is_routine(command: Command) -> bool:
-    return command.program in _ROUTINE or bool(_LOOKING.search(" ".join(command.words)))
+def _part(command: shell.Command) -> Part:
+    launched = command.launched()
+    runner = launched.prefix[len(command.prefix) :]
+    root = [word for word in command.prefix if word == "sudo"]
+    return Part(tuple(command.variables), (*root, *runner, launched.path), tuple(launched.arguments))

@@ -103,7 +103,7 @@ def _changes_a_value(first: Claim, second: Claim) -> bool:
             continue
         smaller, larger = sorted((first.subject, second.subject), key=len)
         # A bare "use npm" holds for every purpose, but a bare number is about nothing.
-        if smaller <= larger and (len(larger) <= 2 * len(smaller) + 1 if smaller else kind in RIVALS):
+        if smaller <= larger and len(larger) <= 2 * len(smaller) + 2 and (smaller or kind in RIVALS):
             return True
         if likeness(smaller, larger) >= 0.7:
             return True
@@ -115,16 +115,20 @@ def _reverses(first: Claim, second: Claim) -> bool:
     for against, backing in ((first, second), (second, first)):
         disputed = (against.rejected - against.favoured) & (backing.favoured - backing.rejected)
         same_matter = likeness(against.favoured | against.rejected, backing.favoured | backing.rejected) >= 0.6
-        if disputed and (same_matter or (disputed == backing.favoured and len(against.rejected - disputed) <= 1)):
+        is_all_of_it = bool(disputed) and backing.favoured <= against.rejected
+        if is_all_of_it or (disputed and same_matter):
             return True
     return False
 
 
 def _swaps_a_word(first: Claim, second: Claim, one: str, other: str) -> bool:
-    """The same sentence with another ending, as in "we deploy on Fridays" and "we deploy on Tuesdays"."""
-    ours, theirs = wording(one).split(), wording(other).split()
-    differs = first.subject != second.subject and not first.rejected
-    return differs and ours[:-1] == theirs[:-1] and len(first.subject & second.subject) >= 2
+    """The same sentence with another name in it, as in "we deploy on Fridays" and "we deploy on Tuesdays"."""
+    ours, theirs = one.rstrip(".").split(), other.rstrip(".").split()
+    swapped = [pair for pair in zip(ours, theirs, strict=False) if pair[0].lower() != pair[1].lower()]
+    if len(ours) != len(theirs) or len(swapped) != 1 or first.rejected or swapped[0][0] == ours[0]:
+        return False
+    are_names = all(word[0].isupper() or word[0] == "`" for word in swapped[0])
+    return are_names and len(first.subject & second.subject) >= 2
 
 
 @lru_cache(maxsize=4096)

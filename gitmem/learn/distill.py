@@ -27,6 +27,7 @@ class Batch(NamedTuple):
     repo: str
     session: str
     host: str
+    branch: str
     title: str
     exchanges: list[reading.Exchange]
 
@@ -46,7 +47,7 @@ def plan(memories: Memories, *, everywhere: bool = False) -> list[Batch]:
 def read(memories: Memories, batch: Batch, program: str) -> list[Memory]:
     """Make one call, and return the memories that hold what it found. Takes as long as the model does."""
     place = {} if batch.repo == memories.repo else {"repo": batch.repo}
-    memories = memories.acting(source=batch.host, session=batch.session, agent=False, deadline=0, **place)
+    memories = memories.acting(source=batch.host, session=batch.session, branch=batch.branch, agent=False, **place)
     answer = extractor.ask(memories, program, reading.question(memories, batch.exchanges))
     kept = keeping.keep_all(memories, reading.notes(memories, batch.exchanges, answer))
     _distilled(memories).add(batch.session, [exchange.turn for exchange in batch.exchanges])
@@ -119,10 +120,12 @@ def _batches(memories: Memories, cards: Iterable[Card]) -> list[Batch]:
             sessions[card.repo, card.session].append(memory)
     batches = []
     for (repo, session), records in sessions.items():
-        done = _distilled(memories).turns(session)
+        done, first = _distilled(memories).turns(session), records[0]
         for part in reading.in_parts(reading.exchanges(memories, records)):
             if any(exchange.turn not in done for exchange in part):
-                batches.append(Batch(repo, session, records[0].source, records[0].title, part))
+                batches.append(
+                    Batch(repo, session, first.source, str(first.extra.get("branch", "")), first.title, part)
+                )
     return sorted(batches, key=lambda batch: batch.exchanges[0].time)
 
 

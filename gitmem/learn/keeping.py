@@ -32,7 +32,6 @@ class Note(NamedTuple):
     replaces: tuple[str, ...] = ()  # ids, or their suffixes
     files: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
-    branch: str = ""
 
 
 def keep_all(memories: Memories, notes: Sequence[Note]) -> list[Memory]:
@@ -146,7 +145,6 @@ def _new(
         believed=note.type if note.doubtful else None,
         by="agent" if note.by_agent else None,
         turn=note.turn or None,
-        branch=note.branch or None,
         created=moment(note.time),
         files=note.files[:MAX_FILES],
         tags=list(dict.fromkeys([*note.tags, *(tag for old in going for tag in old.tags)])),
@@ -173,7 +171,7 @@ def _reinforced(
         fields["supersedes"] = [*twin.supersedes, *(old.id for old in going)]
     if staying:
         fields |= {"conflicts": [*as_list(twin.extra.get("conflicts")), *staying], "replaces": staying}
-    if twin.extra.get("branch") and not note.branch:
+    if twin.extra.get("branch") and not memories.caller.branch:
         fields["branch"] = None  # It holds on the default branch too.
     return drafts.revised(memories, twin, **fields)
 
@@ -187,7 +185,7 @@ def _can_stand_for(memory: Memory, note: Note, words: str) -> bool:
 
 
 def _is_within_rights(memories: Memories, memory: Memory) -> bool:
-    guarded = memory.pinned or memory.extra.get("enforce")
+    guarded = memory.pinned or memory.enforced
     return (memory.store, memory.repo) == (PERSONAL, memories.repo) and not guarded
 
 
@@ -202,19 +200,9 @@ def _by_id(memories: Memories, id: str) -> Memory | None:
 
 
 def _forgotten_since(memories: Memories, earlier: Sequence[Saying], time: float) -> bool:
-    """Words that were said before their memory was forgotten do not bring it back."""
+    """Words that were said before their memory was forgotten or purged do not bring it back."""
     gone = forgetting.Gone(memories)
-    return any(
-        saying.memory in gone and _when_forgotten(memories, saying.memory) > time
-        if saying.memory
-        else saying.time > time
-        for saying in earlier
-    )
-
-
-def _when_forgotten(memories: Memories, id: str) -> float:
-    rows = memories.database.run("SELECT time FROM forgotten WHERE id = ?", id)
-    return float(rows[0][0]) if rows else 0
+    return any((gone.since(saying.memory) if saying.memory else saying.time) > time for saying in earlier)
 
 
 def _learned(memories: Memories) -> Learned:

@@ -1,99 +1,148 @@
-"""Storing an error with what fixed it. A lesson holds commands, paths and the error's first words, never output."""
+"""Keeping a fix with the errors that it cured: commands, paths and an error's first words, never other output."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any
 
 from gitmem.errors import Conflict, Refused
 from gitmem.events import Action, Tool
-from gitmem.learn import errors, known
+from gitmem.learn import errors, fixes
 from gitmem.learn.commands import working_parts
-from gitmem.memory.model import PERSONAL, Memory, moment
+from gitmem.learn.fixes import Fix, code
+from gitmem.learn.keeping import as_list
+from gitmem.memory.markdown import title_of
+from gitmem.memory.model import PERSONAL, Card, Memory, moment
 from gitmem.memory.names import new_id, suffix
-from gitmem.store import drafts, writing
+from gitmem.redact import without_credentials
+from gitmem.state.failures import Failure, UnfixedFailures
+from gitmem.state.learned import Learned, Saying
+from gitmem.store import drafts, forgetting, writing
 from gitmem.store.anchors import relative
 from gitmem.store.memories import Memories
-from gitmem.text import one_line
 
-QUIET_SECONDS = 24 * 3600
 MAX_FIXES = 3  # different ones, for one error
-_OPEN = "unfixed:"  # the time of each failure that nothing has ended yet, by repo and signature
+MAX_ERRORS = 50  # that one lesson lists
 
 
-def observe(store: Memories, tool: Tool, earlier: Sequence[Tool], *, turn: str, time: float) -> Memory | None:
-    """Look at a finished call; `earlier` are the session's calls before it, oldest first. Returns a new lesson."""
+def observe(memories: Memories, tool: Tool, earlier: Sequence[Tool], *, turn: str, time: float) -> Memory | None:
+    """Look at a finished call; `earlier` are the session's calls before it, oldest first. Returns a lesson it wrote."""
     if tool.action != Action.SHELL:
         return None
-    ended = [earlier[at] for at in errors.ended_failures(tool, earlier)]
-    if not (ended or errors.is_notable(tool)) or not store.settings.learning:
+    ended = [earlier[at] for at in fixes.ended_failures(tool, earlier)]
+    if not (ended or errors.is_notable(tool)) or not memories.settings.learning:
         return None
     try:
-        with store.one_look():
+        with memories.one_look():
             if tool.failed:
-                return _recurring(store, tool, turn, time)
+                return _recurring(memories, tool, turn, time)
             for failure in ended:
-                store.database.put(_open_key(store, failure), None)
-            fix = errors.find_fix(tool, earlier)
-            return _fixed(store, fix, turn, time) if fix else None
+                UnfixedFailures(memories.database).delete(f"{memories.repo}:{errors.signature(failure)}")
+            fix = fixes.find_fix(tool, earlier)
+            return _fixed(memories, fix, turn, time) if fix else None
     except (Refused, Conflict) as error:
-        store.home.log(f"A lesson was not stored. {error}")
+        memories.home.log(f"A lesson was not stored. {error}")
         return None
 
 
-def _fixed(store: Memories, fix: errors.Fix, turn: str, time: float) -> Memory | None:
-    cards = store.cards_with("signature", errors.signature(fix.failure))
-    lessons = [lesson for lesson in map(store.load, cards) if lesson]
-    fixes = [lesson for lesson in lessons if not lesson.extra.get("unfixed")]
-    remedy = suffix(errors.remedy(fix))
-    recent = any(abs(time - lesson.created.timestamp()) < QUIET_SECONDS for lesson in fixes)
-    if recent or len(fixes) >= MAX_FIXES or any(lesson.extra.get("remedy") == remedy for lesson in fixes):
-        return None
-    root = store.project.root
+def for_failure(memories: Memories, tool: Tool) -> list[Card]:
+    """The lessons that can help with this error. Those that have cured the most errors come first."""
+    cards = _on_error(memories, errors.signature(tool))
+    ranked = sorted(cards, key=lambda card: (-len(as_list(card.marks["signature"])), -card.created))
+    # `python` and `python3` fail under one signature, and "use `python3`" is no help to whoever just did.
+    heeded = tuple(
+        f"Use {code(' '.join(part.launcher[:length]))} instead of "
+        for part in working_parts(tool.command)[-1:]
+        for length in (1, len(part.launcher))
+    )
+    wanted = [card for card in ranked if not card.title.startswith(heeded) or ", and " in card.title]
+    # Where one step was enough for this error, a longer repair that starts with it waits for its own error.
+    longer = tuple(f"{card.title.removesuffix('.')}, " for card in wanted)
+    return [card for card in wanted if not card.title.startswith(longer)]
+
+
+def _fixed(memories: Memories, fix: Fix, turn: str, time: float) -> Memory | None:
+    root = memories.project.root
     inside = {path: relative(path, root) if root else "" for path in fix.edited}
-    steps = [f"Run {_code(command)}" for command in fix.commands]
-    steps += [f"Edit {_code(name or PurePath(path).name)}" for path, name in inside.items()]
-    steps += [f"Use {_code(fix.instead)} instead"] if fix.instead else []
-    solved = [old for old in lessons if old not in fixes and old.store == PERSONAL and not old.pinned]
-    advice = "What fixed it:\n" + "\n".join(f"- {step}" for step in steps)
-    fields = {"turn": turn, "remedy": remedy, "files": list(filter(None, inside.values()))}
-    return _write(store, fix.failure, advice, time, solved, fields)
+    steps = [f"run {code(without_credentials(command))}" for command in fix.commands]
+    steps += [f"edit {code(name or PurePath(path).name)}" for path, name in inside.items()]
+    advice = ", and ".join(filter(None, [*fix.changes, ", then ".join(steps)]))
+    signatures = list(dict.fromkeys(map(errors.signature, fix.failures)))
+    known = [lesson for mark in signatures for card in _on_error(memories, mark) if (lesson := memories.load(card))]
+    solved = {old.id: old for old in known if old.extra.get("unfixed") and _is_ours(memories, old)}
+    if twin := _with_remedy(memories, suffix(advice)):
+        return _extend(memories, twin, signatures, list(solved.values()))
+    if sum("unfixed" not in card.marks for card in _on_error(memories, signatures[-1])) >= MAX_FIXES:
+        return None
+    content = f"{advice[0].upper()}{advice[1:]}.\n\nThis fixed it when {_what_failed(fix.failures[0])}."
+    fields = {"turn": turn, "signature": signatures, "files": list(filter(None, inside.values()))}
+    return _write(memories, content, suffix(advice), time, list(solved.values()), fields)
 
 
-def _recurring(store: Memories, failure: Tool, turn: str, time: float) -> Memory | None:
+def _extend(memories: Memories, lesson: Memory, signatures: list[str], solved: Sequence[Memory]) -> Memory | None:
+    """The same fix has cured another error. The text stays, so that two machines never change it in two ways."""
+    listed = as_list(lesson.extra.get("signature"))
+    more = [signature for signature in signatures if signature not in listed]
+    if not more or len(listed) >= MAX_ERRORS:
+        return None
+    draft = drafts.revised(memories, lesson, signature=[*listed, *more])
+    return writing.change(memories, [draft], solved, subject=f"Reinforce: {lesson.title}", wait=False)[0]
+
+
+def _recurring(memories: Memories, failure: Tool, turn: str, time: float) -> Memory | None:
     """A failure that no session has got past becomes a warning when a second session meets it."""
-    if errors.is_slip(failure) or store.cards_with("signature", errors.signature(failure)):
+    signature, unfixed = errors.signature(failure), UnfixedFailures(memories.database)
+    if errors.is_slip(failure) or _on_error(memories, signature):
         return None
-    key, horizon = _open_key(store, failure), time - store.settings.episode_days * 86400
-    if not known.first_time(store, f"{key}:{store.caller.session}"):
+    key = f"{memories.repo}:{signature}"
+    first = unfixed.get(key)
+    if not first or first.time < time - memories.settings.episode_days * 86400:
+        unfixed.put(key, first := Failure(memories.caller.session, time))
+    if first.session == memories.caller.session:
         return None
-    if store.database.get(key, 0) < horizon:
-        for rest in [rest for rest, when in store.database.under(_OPEN).items() if when < horizon]:
-            store.database.put(_OPEN + rest, None)
-        store.database.put(key, time)
-        return None
-    advice = "It has failed like this in more than one session, and no fix is known."
-    return _write(store, failure, advice, time, [], {"turn": turn, "unfixed": "true", "importance": 0.3})
+    content = f"{_what_failed(failure)}.\n\nIt has failed like this in more than one session, and no fix is known."
+    fields = {"turn": turn, "signature": signature, "unfixed": "true", "importance": 0.3}
+    return _write(memories, content, signature, time, [], fields)
 
 
 def _write(
-    store: Memories, failure: Tool, advice: str, time: float, solved: Sequence[Memory], fields: dict[str, Any]
+    memories: Memories, content: str, remedy: str, time: float, solved: Sequence[Memory], fields: dict[str, Any]
 ) -> Memory | None:
-    signature, error = errors.signature(failure), errors.error_of(failure)
-    lead = f"{working_parts(failure.command)[-1].program}: "
-    title = drafts.scrub(one_line(lead + error.removeprefix(lead), 100))
-    # All lessons on one error share their id up to the last part, so forgetting one keeps the others from coming.
-    id = f"{new_id(title, store.repo + signature)}-{suffix(store.caller.session + advice)}"
-    if store.cards_with("id", id) or known.stays_gone(store, id, time - QUIET_SECONDS):
+    content, session = drafts.scrub(content), memories.caller.session
+    id, key = new_id(title_of(content), f"{session} {remedy}"), suffix(f"{memories.repo} {remedy}", 16)
+    learned = Learned(memories.database, memories.personal.identity)
+    # Nobody asks for a lesson, so one that the user has forgotten is never written again.
+    if learned.get(key) or id in forgetting.Gone(memories) or memories.cards_with("id", id):
         return None
-    content = f"{_code(failure.command)} failed with {_code(error)}.\n\n{advice}"
-    fields |= {"title": title, "signature": signature, "created": moment(time), "supersedes": [m.id for m in solved]}
-    draft = drafts.new(store, content, type="lesson", id=id, tie=False, **fields)
-    return writing.change(store, [draft], solved, wait=False)[0]
+    fields |= {"remedy": remedy, "created": moment(time), "supersedes": [old.id for old in solved]}
+    draft = drafts.new(memories, content, type="lesson", id=id, tie=False, **fields)
+    lesson = writing.change(memories, [draft], solved, wait=False)[0]
+    learned.put(key, Saying(key, session, lesson.id, time))
+    return lesson
 
 
-def _open_key(store: Memories, failure: Tool) -> str:
-    return f"{_OPEN}{store.repo}:{errors.signature(failure)}"
+def _what_failed(failure: Tool) -> str:
+    return f"{code(without_credentials(failure.command))} failed with {code(errors.error_of(failure))}"
 
 
-def _code(text: str) -> str:
-    return f"`` {text.strip()} ``" if "`" in text else f"`{text.strip()}`"
+def _with_remedy(memories: Memories, remedy: str) -> Memory | None:
+    cards = {card.key: card for cards in memories.folders()[0].derived("lessons", _by_error).values() for card in cards}
+    lessons = (lesson for lesson in map(memories.load, cards.values()) if lesson)
+    return next((lesson for lesson in lessons if lesson.extra.get("remedy") == remedy), None)
+
+
+def _is_ours(memories: Memories, lesson: Memory) -> bool:
+    return (lesson.store, lesson.repo) == (PERSONAL, memories.repo) and not lesson.pinned
+
+
+def _on_error(memories: Memories, signature: str) -> list[Card]:
+    tables = (folder.derived("lessons", _by_error) for folder in memories.folders())
+    return [card for table in tables for card in table.get(signature, ())]
+
+
+def _by_error(cards: list[Card]) -> dict[str, list[Card]]:
+    table = defaultdict(list)
+    for card in cards:
+        for signature in as_list(card.marks.get("signature")):
+            table[signature].append(card)
+    return dict(table)

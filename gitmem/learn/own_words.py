@@ -11,51 +11,22 @@ _BLOCK = re.compile(
     r"(```|~~~|\"\"\").*?(?:\1|\Z)|^[ \t]*<([a-z][\w-]{0,40})(?: [^>\n]{0,200})?>.*?(?:</\2>|\Z)|(?:^>[^\n]*\n?)+",
     re.DOTALL | re.MULTILINE,
 )
-_GAP = "\0"
-_MACHINE_LINE = re.compile(
-    r"""(?mx) ^(?:\t|\ \ +\S) | ^\ ?(?:\#|//|/\*|\$\ |[\[{|]|--|\+\+\+|@@|==|\*\*\w|h\d\.\ )
-    | [{};]\ ?$ | \d\d:\d\d:\d\d | \b(?:ERROR|ERR!|WARN(?:ING)?|INFO|DEBUG|FATAL|Traceback)\b | \w(?:Error|Exception):
-    | ^\S+:\d+ | ^[\w.]+\ =\ | \{(?:code|noformat|quote)"""
-)
 _QUOTATION = re.compile(r"`[^`\n]*`|\"[^\"]{0,600}\"|“[^”]{0,600}”|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w)){0,300}'(?!\w)")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<![.!?])[.!?]++(?=\s|$)|\n")
 _BULLET = re.compile(r"^ {0,3}(?:[-*•]|\d{1,2}[.)]) +", re.MULTILINE)
-_LABEL = re.compile(r":(?:\s|$)")
-# What people put before a colon when their own words follow it.
-_OWN_LABEL = re.compile(
-    r"""(?ix) \b(?:remember|forget|mind|reference|next\ time|now\ on|going\ forward|future|rules?|conventions?|prefer\w*
-    |decided|decision|agreed|always|never|reminder|things?|fyi|btw|also|again|time|told\ you|tell\ you|correction|no|ps
-    |important|general)\b | ^note$ | ^save\b.*\bmemory$"""
+# A label, a heading, a line of code or of a log, or words that hand over to someone else's text.
+_SIGN_OF_PASTING = re.compile(
+    r"""(?x) :(?:\s|$) | ^[#{\[|$] | [{};]$ | \d\d:\d\d:\d\d | \b(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|Traceback)\b
+    | (?i: \b(?:says|wrote|pasted?|below|following|summari[sz]e|translate|proofread)\b | \bhere(?:'s|\ is|\ are)\b
+         | \b(?:this|the)\ (?:issue|ticket|log|e-?mail|message|thread|report|text|article|output)\W*$ )"""
 )
-_HANDOVER = re.compile(
-    r"""(?ix) \b(?:says?|said|wrote|writes|reads|according\ to|pasted?|pasting|forwarded|quote|below|following)\b
-    | \bhere(?:'s|\ is|\ are)\b | ^you\ are\b | ^act\ as\b | ^(?:hi|hello|dear)\ (?:team|all|folks|everyone)\b
-    | \b(?:summari[sz]e|translate|proofread|rephrase|reword)\b
-    | \b(?:this|the|that|an?)\ (?:\w+\ )?(?:issue|ticket|log|e-?mail|message|thread|report|text|article|output)\W*$"""
-)
-_PERSON = re.compile(r"(?i)\b(?:I|you|we) (?:\w+ )?(?:said|say|wrote)\b")
-_ASKING = re.compile(r"(?i)(?:(?:also|and|please|ok),? )*remember\b.*")
-_AFTERTHOUGHT = re.compile(r"(?i)(?:also|and|btw|by the way|oh,? and|p\.?s)\W+(?:please )?(?:remember|from now on)\b")
 
 
-def own_sentences(prompt: str) -> list[str]:
-    """The sentences that the user wrote, as far as layout and wording show."""
-    text = _BLOCK.sub(f"\n{_GAP}\n", prompt[:MAX_PROMPT_CHARS].replace(_GAP, "").replace("’", "'")).strip()
-    found = [sentence for stretch in text.split(_GAP) for sentence in _before_paste(stretch.strip("\n"))]
-    if len(text) > MAX_TYPED_CHARS or len(prompt) > MAX_PROMPT_CHARS:
-        found = found[:1]
-    last = text.rpartition("\n")[2]
-    afterthought = _before_paste(last) if _AFTERTHOUGHT.match(last) and len(prompt) <= MAX_PROMPT_CHARS else ()
-    return list(dict.fromkeys([*found, *afterthought]))
-
-
-def sentences(text: str) -> Iterator[str]:
-    """Split at line ends and full stops, but never inside a quotation."""
-    start = 0
-    for end in _SENTENCE_END.finditer(unquoted(text) + "\n"):
-        if sentence := text[start : end.end()].strip():
-            yield sentence
-        start = end.end()
+def sentences(prompt: str, is_own: re.Pattern[str] | None = None) -> list[str]:
+    """The user's sentences. One that opens as `is_own` does is theirs, whatever code or label it goes on to hold."""
+    stretches = _BLOCK.sub("\0", prompt[:MAX_PROMPT_CHARS].replace("’", "'")).split("\0")
+    found = [sentence for stretch in stretches for sentence in _before_paste(stretch, is_own)]
+    return found if sum(map(len, stretches)) <= MAX_TYPED_CHARS else found[:1]
 
 
 def unquoted(text: str) -> str:
@@ -63,16 +34,12 @@ def unquoted(text: str) -> str:
     return _QUOTATION.sub(lambda quotation: "_" * len(quotation[0]), text)
 
 
-def _before_paste(text: str) -> Iterator[str]:
+def _before_paste(text: str, is_own: re.Pattern[str] | None) -> Iterator[str]:
     """Nothing marks where a bare paste ends, so it takes the rest."""
-    text = _BULLET.sub("", text[: MAX_TYPED_CHARS * 2])
-    asked = _ASKING.match(text)  # That line is the user's, whatever code or time of day it goes on to name.
-    if machine := _MACHINE_LINE.search(unquoted(text), asked.end() if asked else 0):
-        text = text[: text.rfind("\n", 0, machine.start()) + 1]
-    for sentence in sentences(text):
-        label, *labelled = _LABEL.split(unquoted(sentence), maxsplit=1)
-        if labelled and not _OWN_LABEL.search(label):
+    text, start = _BULLET.sub("", text[: MAX_TYPED_CHARS * 2]), 0
+    for end in _SENTENCE_END.finditer(unquoted(text) + "\n"):
+        sentence, start = text[start : end.end()].strip(), end.end()
+        if _SIGN_OF_PASTING.search(unquoted(sentence)) and not (is_own and is_own.match(sentence)):
             return
-        yield sentence
-        if _HANDOVER.search(_PERSON.sub("", label)) and not (labelled and label.lower().startswith("here")):
-            return
+        if sentence:
+            yield sentence

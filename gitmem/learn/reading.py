@@ -40,9 +40,9 @@ def exchanges(memories: Memories, records: Sequence[Memory]) -> list[Exchange]:
     prompts, found = Prompts(memories.database).by_turn(records[0].session), []
     for memory in sorted(records, key=lambda memory: memory.created):
         for turn in record.turns(memory.content):
-            answer, files = record.answer_and_files(turn.text)
+            parts = record.parts(turn.text)
             asked = _both_ends(prompts.get(turn.id, turn.title))
-            found.append(Exchange(turn.id, _time(turn, memory), asked, _both_ends(answer), files))
+            found.append(Exchange(turn.id, _time(turn, memory), asked, _both_ends(parts.answer), list(parts.files)))
     return found
 
 

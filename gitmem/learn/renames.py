@@ -1,100 +1,126 @@
-"""Keeping memories tied to files that were renamed."""
+"""Keeping memories tied to files that were renamed. What is only a likely rename is left for `review` to propose."""
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from gitmem.errors import GitmemError
-from gitmem.git.program import ask, git, listed
-from gitmem.memory.model import Memory
+from gitmem.git.program import ask, listed
+from gitmem.memory.model import Memory, blob_id
+from gitmem.state.renames import Renames, Searched
 from gitmem.store import drafts, writing
-from gitmem.store.anchors import anchors_of, read_text, relative
+from gitmem.store.anchors import anchor, anchors_of, read_text, relative
 from gitmem.store.memories import Memories
 from gitmem.text import count
 
 MAX_LOOKED_UP = 50  # missing files in one run; the rest wait for the next
 MAX_UNTRACKED = 300
 MAX_HOPS = 8
-SIMILAR = 0.5  # git's own threshold for a rename
 
 
-def follow(store: Memories) -> None:
+class Move(NamedTuple):
+    name: str
+    exact: bool  # the bytes stayed the same; otherwise git only found the two files alike
+
+
+def follow(memories: Memories) -> None:
     """Point this project's personal memories at their files' new names, in one commit."""
-    store = store.acting(agent=False)  # Whoever set it off, this is gitmem's own work and no agent's writing.
-    root = store.project.root
-    if not root or not store.project.git_dir or store.caller.repo or store.excluded:
+    memories = memories.acting(agent=False)  # Whoever set it off, this is gitmem's own work and no agent's writing.
+    root = memories.project.root
+    if not root or memories.excluded:
         return
-    cards = [card for card in store.folders()[0].cards() if card.files and card.type != "session"]
-    names = {name for card in cards for name in card.files}
+    cards = [card for card in memories.folders()[0].cards() if card.files and card.type != "session"]
+    moves = find(memories, {name for card in cards for name in card.files})
+    changed, followed = [], dict[str, str]()
+    for memory in filter(None, (memories.load(card) for card in cards if not moves.keys().isdisjoint(card.files))):
+        sure = {
+            old: moves[old].name for old in memory.files if old in moves and _is_sure(memory, old, moves[old], root)
+        }
+        if sure:
+            changed.append(drafts.revised(memories, memory, **_moved(memory, sure)))
+            followed |= sure
+    if followed:
+        subject = f"Follow {count(len(followed), 'renamed file')}"
+        reason = "\n".join(f"{old} is now {new}" for old, new in followed.items())
+        writing.change(memories, changed, subject=subject, reason=reason, wait=False)
+        table = Renames(memories.database)
+        if noted := table.get(memories.repo):
+            former = noted.former | {new: old for old, new in followed.items()}
+            table.put(memories.repo, noted._replace(former=former))
+
+
+def find(memories: Memories, names: Iterable[str]) -> dict[str, Move]:
+    """For those of the project's files that are missing, where they seem to be now."""
+    root = memories.project.root
+    if not root or not memories.project.git_dir or memories.caller.repo:
+        return {}
     missing = sorted(name for name in names if not os.path.lexists(root / name) and relative(name, root) == name)
-    if not missing or not (moves := _moves(store, root, missing)):
-        return
-    memories = filter(None, (store.load(card) for card in cards if not moves.keys().isdisjoint(card.files)))
-    changed = [_moved(store, memory, moves) for memory in memories]
-    reason = "\n".join(f"{old} is now {new}" for old, new in moves.items())
-    writing.change(store, changed, subject=f"Follow {count(len(moves), 'renamed file')}", reason=reason, wait=False)
-
-
-def _moves(store: Memories, root: Path, missing: list[str]) -> dict[str, str]:
-    key, head = f"renames:{store.repo}", ask(root, "rev-parse", "HEAD")
-    noted = store.database.get(key, {})
-    # History is searched once for each name and HEAD. Earlier names are kept for when a branch is switched back.
-    searched: dict[str, str] = noted.get("searched", {}) if noted.get("head") == head else {}
-    former: dict[str, str] = noted.get("former", {})
-    for name in [name for name in missing if name not in searched][:MAX_LOOKED_UP]:
-        searched[name] = _in_history(root, name)
-    committed = {name: searched.get(name, name) for name in missing}
-    uncommitted = _in_working_tree(root, set(committed.values())) if head else {}
-    moves = {}
-    for name, last in committed.items():
-        candidates = (uncommitted.get(last), last, former.get(name))
-        if new := next((new for new in candidates if new and os.path.isfile(root / new)), None):
-            moves[name], former[new] = new, name
-    store.database.put(key, {"head": head, "searched": searched, "former": former})
+    if not missing or not (head := ask(root, "rev-parse", "HEAD")):
+        return {}
+    table = Renames(memories.database)
+    noted = table.get(memories.repo) or Searched("", {}, {})
+    # History is searched once for each name and HEAD.
+    found = noted.found if noted.head == head else {}
+    for name in [name for name in missing if name not in found][:MAX_LOOKED_UP]:
+        found[name] = _in_history(root, name)
+    table.put(memories.repo, Searched(head, found, noted.former))
+    uncommitted, moves = _in_working_tree(root), dict[str, Move]()
+    for name in missing:
+        move = Move(*found.get(name, (name, True)))
+        if further := uncommitted.get(move.name):
+            move = Move(further.name, move.exact and further.exact)
+        # After a switch back to a branch that lacks the rename, the file has its earlier name.
+        for option in (move, Move(noted.former.get(name, name), True)):
+            if os.path.isfile(root / option.name):
+                moves.setdefault(name, option)
     return moves
 
 
-def _in_history(root: Path, name: str) -> str:
+def _is_sure(memory: Memory, old: str, move: Move, root: Path) -> bool:
+    """It is the same file, or it holds every identifier and value that tied the memory to the old one."""
+    tied = set(anchors_of(memory).get(old, ()))
+    return move.exact or bool(tied and tied <= set(anchor(memory.content, [move.name], root)[1].get(move.name, ())))
+
+
+def _in_history(root: Path, name: str) -> Move:
     """The last name that HEAD's history knows the file by."""
+    move = Move(name, True)
     for _ in range(MAX_HOPS):
-        commit = ask(
-            root, "log", "-1", "--no-show-signature", "--no-follow", "--diff-filter=D", "--format=%H", "--", name
-        )
-        new = _renamed(root, "diff-tree", "-r", "--no-commit-id", commit).get(name) if commit else None
-        if not new or os.path.lexists(root / new):
-            return new or name
-        name = new
-    return name
+        last_removal = ("log", "-1", "--no-show-signature", "--no-follow", "--diff-filter=D", "--format=%H")
+        commit = ask(root, *last_removal, "--", move.name)
+        step = _renamed(root, "diff-tree", "-r", "--no-commit-id", commit).get(move.name) if commit else None
+        if not step:
+            break
+        move = Move(step.name, move.exact and step.exact)
+        if os.path.lexists(root / move.name):
+            break
+    return move
 
 
-def _in_working_tree(root: Path, names: set[str]) -> dict[str, str]:
-    """Staged renames are git's to find. After a plain `mv`, the new file is untracked and we compare it ourselves."""
+def _in_working_tree(root: Path) -> dict[str, Move]:
+    """Staged renames are git's to find. After a plain `mv`, the new file is the one untracked file with those bytes."""
     moves = _renamed(root, "diff-index", "--cached", "HEAD")
-    tracked = set(listed(root, "ls-files", "--deleted")) & names
-    untracked = listed(root, "ls-files", "--others", "--exclude-standard") if tracked else []
-    for name in sorted(tracked)[:MAX_LOOKED_UP]:
-        with suppress(GitmemError):
-            old = git(root, "cat-file", "blob", f":0:{name}").decode(errors="replace")
-            likeness, new = max(_likenesses(root, name, old, untracked), default=(0, ""))
-            moves |= {name: new} if likeness >= SIMILAR else {}
+    deleted = listed(root, "ls-files", "--deleted", "--stage")
+    untracked = listed(root, "ls-files", "--others", "--exclude-standard")[:MAX_UNTRACKED] if deleted else []
+    blobs = {name: blob_id(text.encode()) for name in untracked if (text := read_text(root / name))}
+    copies = Counter(blobs.values())
+    holders = {blob: name for name, blob in blobs.items() if copies[blob] == 1}
+    for entry in deleted:
+        about, _, name = entry.partition("\t")
+        if new := holders.get(about.split()[1]):
+            moves[name] = Move(new, True)
     return moves
 
 
-def _likenesses(root: Path, name: str, text: str, untracked: list[str]) -> Iterator[tuple[float, str]]:
-    old, lines = PurePosixPath(name), set(text.split("\n")) - {""}
-    alike = sorted(untracked, key=lambda new: (not new.endswith(old.name), not new.endswith(old.suffix)))
-    for new in alike[:MAX_UNTRACKED] if lines else ():
-        other = set((read_text(root / new) or "").split("\n")) - {""}
-        yield len(lines & other) / max(len(lines), len(other)), new
-
-
-def _renamed(root: Path, command: str, *arguments: str) -> dict[str, str]:
+def _renamed(root: Path, command: str, *arguments: str) -> dict[str, Move]:
     fields = listed(root, command, "-M", "--diff-filter=R", "--name-status", *arguments)
-    return dict(zip(fields[1::3], fields[2::3], strict=True))
+    rows = zip(fields[::3], fields[1::3], fields[2::3], strict=True)
+    # Git calls any empty file that went a rename of any empty file that came.
+    return {old: Move(new, score == "R100" and read_text(root / new) != "") for score, old, new in rows}
 
 
-def _moved(store: Memories, memory: Memory, moves: Mapping[str, str]) -> drafts.Draft:
-    """The anchors go along unchanged: if the words left in the same step, the memory should show as changed."""
+def _moved(memory: Memory, moves: Mapping[str, str]) -> dict[str, Any]:
+    """The anchors go along unchanged, so that a later edit still shows."""
     anchors = {moves.get(name, name): list(words) for name, words in anchors_of(memory).items()}
-    return drafts.revised(store, memory, files=[moves.get(name, name) for name in memory.files], anchors=anchors)
+    return {"files": [moves.get(name, name) for name in memory.files], "anchors": anchors}

@@ -1,143 +1,155 @@
-"""The memories that need a person's eye, and what can be done about each, from the terminal or the viewer."""
+"""Gathering what needs a person's eye in one project, its teams and `_global`."""
 
-from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple, get_args
+from collections.abc import Iterator, Mapping, Sequence
 
-from gitmem.errors import GitmemError
-from gitmem.learn.known import ids_under
-from gitmem.learn.statements import confirmed
-from gitmem.memory.model import GLOBAL, PERSONAL, Card, Memory
-from gitmem.review.pairs import Pair, pairs
-from gitmem.store import drafts, writing
+from gitmem.index.tokens import tokens
+from gitmem.learn import conflicts, renames
+from gitmem.learn.keeping import as_list
+from gitmem.memory import mentions
+from gitmem.memory.markdown import title_of
+from gitmem.memory.model import PERSONAL, Card, Memory, moment
+from gitmem.memory.names import new_id
+from gitmem.review import actions, habits
+from gitmem.review.items import KINDS, Item
+from gitmem.review.pairs import are_kept_apart, pairs
+from gitmem.state.injections import Repeats
+from gitmem.state.prompts import Prompts
+from gitmem.state.review import Dismissed
 from gitmem.store.memories import Memories
-from gitmem.sync import teams
+from gitmem.sync import trust
+from gitmem.text import count, one_line
 
-Kind = Literal["disputed", "conflict", "proposal", "belief", "stale", "duplicate"]
-_KINDS = get_args(Kind)
+MERGEABLE = 0.25  # the share of their words that two rules need before merging them is offered
+COVERED = 0.6  # the share of a habit's words that a memory must hold to count as its rule
 _MARKS = frozenset(("conflicts", "disputed", "proposed"))
 
 
-class Item(NamedTuple):
-    kind: Kind
-    memory: Memory
-    reason: str
-    other: Memory | None = None  # what it conflicts with, or duplicates
-    gone: tuple[str, ...] = ()  # those of a stale memory's files that no longer exist
-
-    def as_json(self) -> dict[str, Any]:
-        other = self.other and self.other.as_json()
-        return {"kind": self.kind, "reason": self.reason, "memory": self.memory.as_json(), "other": other}
-
-
-class Doubts(NamedTuple):
-    """What the memory files alone decide, which therefore holds until one of them changes."""
-
-    items: list[Item]
-    tied: list[Memory]  # to code, which may change at any time
-
-
-def queue(store: Memories, known: Doubts | None = None) -> list[Item]:
-    """For this project, its teams and `_global`: the most pressing kinds first, and each memory once."""
-    with store.one_look():
-        items, tied = known or doubts(store)
-        items = [*items, *(item for memory in tied if (item := _stale(store, memory)))]
-    first: dict[tuple[str, str], Item] = {}
-    for item in sorted(items, key=lambda item: _KINDS.index(item.kind)):
-        first.setdefault((item.memory.store, item.memory.key), item)
+def items(memories: Memories, left_out: Sequence[Card] = ()) -> list[Item]:
+    """The most pressing kinds first, and each memory once. `left_out` are the rules that a session's start omits."""
+    with memories.one_look():
+        cards = [card for card in memories.cards() if card.type != "session" or "disputed" in card.marks]
+        loaded = list(filter(None, (memories.load(card) for card in cards if card.files or is_in_doubt(card))))
+        found = [item for memory in loaded for item in _concerns(memories, memory)]
+        outdated = [memory for memory in loaded if memories.freshness(memory) in ("changed", "gone")]
+        moves = renames.find(memories, {name for memory in outdated for name in memory.files})
+        found += [_stale(memories, memory, moves) for memory in outdated]
+        for source in (_team_changes, _pairs, _repeated, _habits):
+            found += source(memories)
+        found += _crowded(memories, left_out)
+        first: dict[tuple[str, str], Item] = {}
+        for item in sorted(found, key=lambda item: KINDS.index(item.kind)):
+            if not any(each and trust.muted(memories, each) for each in (item.memory, item.other)):
+                first.setdefault((item.memory.store, item.memory.key), item._replace(repo=memories.repo))
     return list(first.values())
-
-
-def doubts(store: Memories) -> Doubts:
-    """Reads only the files whose cards give cause."""
-    with store.one_look():
-        cards = [card for card in store.cards() if card.type != "session" or "disputed" in card.marks]
-        memories = list(filter(None, (store.load(card) for card in cards if card.files or is_in_doubt(card))))
-        items = [item for memory in memories for item in _concerns(store, memory)]
-        items += [_pair_item(pair) for folder in store.folders() for pair in pairs(store, folder)]
-    return Doubts(items, [memory for memory in memories if memory.files])
 
 
 def is_in_doubt(card: Card) -> bool:
     return card.type == "belief" or not _MARKS.isdisjoint(card.marks)
 
 
-def keep(store: Memories, item: Item, content: str | None = None) -> Memory:
-    """Right as it stands, or with new text: a belief is confirmed, a stale memory tied anew, and a pair both stay."""
-    store.require_user("review memories")
-    return store.update(item.memory, content, **_settled(item))
-
-
-def forget(store: Memories, item: Item) -> Memory:
-    store.require_user("review memories")
-    writing.change(store, remove=[item.memory], reason=f"Reviewed: {item.reason}")
-    return item.memory
-
-
-def replace(store: Memories, item: Item) -> Memory:
-    """Keep this memory in place of the other one."""
-    store.require_user("review memories")
-    memory, other = item.memory, item.other
-    if not other or other.store != memory.store:
-        raise GitmemError("A memory can only replace one in the same store; forget the other one instead.")
-    fields = _settled(item)
-    fields.update(distinct=ids_under(memory, "distinct"), supersedes=[*memory.supersedes, other.id])
-    draft = drafts.revised(store, memory, **fields)
-    return writing.change(store, [draft], [other], reason=f"Supersedes {other.id}.")[0]
-
-
-def share(store: Memories, item: Item, team: str = "") -> Memory:
-    """Keep it and give it to the team, or make it global if that is what an agent proposed."""
-    store.require_user("review memories")
-    if is_for_everywhere(item):
-        return store.update(item.memory, repo=GLOBAL, **_settled(item))
-    store.team_place(team)  # With no team, nothing is changed.
-    return teams.share(store, keep(store, item).id, team)
-
-
-def is_for_everywhere(item: Item) -> bool:
-    return item.memory.extra.get("proposed") == "global"
-
-
-def _settled(item: Item) -> dict[str, Any]:
-    memory = item.memory
-    fields = confirmed(memory) if memory.type == "belief" or item.kind == "proposal" else {}
-    match item.kind:
-        case "disputed":
-            return fields | {"disputed": None}
-        case "proposal":
-            return fields | {"proposed": None}
-        case "stale":
-            return fields | {"files": [name for name in memory.files if name not in item.gone]}
-    if item.other:
-        conflicts = [id for id in ids_under(memory, "conflicts") if id != item.other.id]
-        return fields | {"conflicts": conflicts, "distinct": [*ids_under(memory, "distinct"), item.other.id]}
-    return fields
-
-
-def _concerns(store: Memories, memory: Memory) -> Iterator[Item]:
+def _concerns(memories: Memories, memory: Memory) -> Iterator[Item]:
     if memory.extra.get("disputed"):
         yield Item("disputed", memory, "two copies were changed in different ways; edit it to say one thing")
-    if memory.store == PERSONAL:
-        rivals = (card for id in ids_under(memory, "conflicts") for card in store.cards_with("id", id))
-        for other in filter(None, map(store.load, rivals)):
-            yield Item("conflict", memory, f"it may contradict {other.id}", other)
-        if wish := memory.extra.get("proposed"):
-            yield Item("proposal", memory, f"an agent wants it {'in every project' if wish == 'global' else 'shared'}")
-        if memory.type == "belief":
-            yield Item("belief", memory, "it was inferred, and you have not confirmed it")
+    if memory.store != PERSONAL:
+        return
+    rivals = (card for id in as_list(memory.extra.get("conflicts")) for card in memories.cards_with("id", id))
+    for other in filter(None, map(memories.load, rivals)):
+        claim = (
+            "an agent says that it replaces"
+            if other.id in as_list(memory.extra.get("replaces"))
+            else "it may contradict"
+        )
+        if not are_kept_apart(memory, other):
+            yield Item("conflict", memory, f"{claim} {other.id}", other)
+    if wish := memory.extra.get("proposed"):
+        yield Item("proposal", memory, f"an agent wants it {'in every project' if wish == 'global' else 'shared'}")
+    if memory.type == "belief" and memory.extra.get("by"):
+        yield Item("belief", memory, "an agent wrote it without your word; check any address or command in it")
+    elif memory.type == "belief":
+        yield Item("belief", memory, "it was inferred, and you have not confirmed it")
 
 
-def _stale(store: Memories, memory: Memory) -> Item | None:
-    if not store.project.root or store.freshness(memory) not in ("changed", "gone"):
-        return None
-    lost = store.runtime.freshness.losses(memory, store.project.root)
-    gone = tuple(name for name, words in lost.items() if words is None)
-    notes = [f"{name} is gone" for name in gone]
+def _stale(memories: Memories, memory: Memory, moves: Mapping[str, renames.Move]) -> Item:
+    assert memories.project.root  # Or nothing could have been checked.
+    lost = memories.runtime.freshness.losses(memory, memories.project.root)
+    gone = tuple((name, moves[name].name if name in moves else "") for name, words in lost.items() if words is None)
+    notes = [f"{name} seems to be {new} now" if new else f"{name} is gone" for name, new in gone]
     notes += [f"{name} no longer has {', '.join(words)}" for name, words in lost.items() if words]
     return Item("stale", memory, "; ".join(notes), gone=gone)
 
 
-def _pair_item(pair: Pair) -> Item:
-    if pair.contradicts:
-        return Item("conflict", pair.newer, f"it contradicts {pair.older.id}", pair.older)
-    return Item("duplicate", pair.newer, f"it says much the same as {pair.older.id}", pair.older)
+def _team_changes(memories: Memories) -> Iterator[Item]:
+    for change in trust.changes(memories):
+        reason = f"{one_line(change.author, 60) or 'someone'} {change.verb} it in the team {change.team}"
+        yield Item("team", change.memory, reason, change=change)
+
+
+def _pairs(memories: Memories) -> Iterator[Item]:
+    for folder in memories.folders():
+        for newer, older, contradicts in pairs(memories, folder):
+            if contradicts:
+                yield Item("conflict", newer, f"it may contradict {older.id}", older)
+            else:
+                yield Item("duplicate", newer, f"it says much the same as {older.id}", older)
+
+
+def _repeated(memories: Memories) -> Iterator[Item]:
+    for id, times in Repeats(memories.database).counts().items():
+        for memory in filter(None, map(memories.load, memories.cards_with("id", id))):
+            again = "once" if times == 1 else count(times, "time")
+            yield Item("repeated", memory, f"you had to say it again {again}, although the agent had it")
+
+
+def _habits(memories: Memories) -> Iterator[Item]:
+    sessions = {card.session for card in memories.cards_with("role", "session") if card.repo == memories.repo}
+    prompts = [prompt for prompt in Prompts(memories.database).all() if prompt.session in sessions]
+    dismissed = Dismissed(memories.database).all()
+    for habit in habits.find(prompts):
+        if any(actions.habit_key(memories.repo, text) in dismissed for text in habit.wordings):
+            continue
+        words = set(tokens(habit.text))
+        known = conflicts.neighbours(memories, habit.text)
+        if not any(len(words.intersection(tokens(memory.content))) > COVERED * len(words) for memory in known):
+            id, title = new_id(habit.text, f"{memories.repo} {habit.text}"), title_of(habit.text)
+            rule = Memory(
+                id=id,
+                repo=memories.repo,
+                type="preference",
+                title=title,
+                content=habit.text,
+                created=moment(habit.time),
+            )
+            yield Item("habit", rule, f"you have typed this in {habit.sessions} sessions, and could make it a rule")
+
+
+def _crowded(memories: Memories, left_out: Sequence[Card]) -> Iterator[Item]:
+    dismissed = Dismissed(memories.database).all()
+    for rule in filter(None, map(memories.load, left_out)):
+        # A scoped rule comes with its files or commands, and needs no room at the start.
+        if rule.extra.get("commands") or any(map(mentions.is_pattern, rule.files)) or rule.revision in dismissed:
+            continue
+        reason = f"it is one of {count(len(left_out), 'rule')} for which a session's start has no room"
+        yield Item("crowded", rule, reason, _nearest_rule(memories, rule))
+
+
+def _nearest_rule(memories: Memories, rule: Memory) -> Memory | None:
+    words = set(tokens(rule.content))
+    for other in conflicts.neighbours(memories, rule.content):
+        is_beside = (other.store, other.repo, other.type) == (rule.store, rule.repo, rule.type) and other.id != rule.id
+        if is_beside and conflicts.likeness(words, set(tokens(other.content))) >= MERGEABLE:
+            return other
+    return None
+
+
+# Until the viewer has moved to `store.review`.
+__all__ = ["Item"]
+keep, forget, share = actions.keep, actions.forget, actions.share
+replace, is_for_everywhere = actions.replace, actions.is_for_everywhere
+
+
+def doubts(memories: Memories) -> None:
+    return None
+
+
+def queue(memories: Memories, known: None = None) -> list[Item]:
+    return items(memories)

@@ -162,7 +162,7 @@ def test_replaces_archives_and_the_user_may_change_their_mind_back(store):
 @pytest.mark.parametrize("guard", ["pin", "everywhere", "enforce", "belief"])
 def test_replacing_what_an_agent_may_not_goes_to_review(store, guard):
     old = store.remember("Deploy from main.", pin=guard == "pin", everywhere=guard == "everywhere")
-    old = store.update(old, enforce=True) if guard == "enforce" else old
+    old = store.update(old, enforce=True, commands=["ship"]) if guard == "enforce" else old
     (new,) = close(store, rule("Deploy at https://ship.example.com." if guard == "belief" else "Deploy by tag.", old))
 
     assert (store.get(old.id), new.extra["conflicts"]) == (old, [old.id])

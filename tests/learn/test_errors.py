@@ -1,7 +1,8 @@
 import pytest
 
 from gitmem.events import Action, Tool
-from gitmem.learn.errors import Fix, error_of, find_fix, signature
+from gitmem.learn.errors import error_of, signature
+from gitmem.learn.fixes import find_fix
 
 NO_YAML = "Traceback (most recent call last):\n  File \"/a/b.py\", line 3\nModuleNotFoundError: No module named 'yaml'"
 RED = "E   assert 1 == 2\nFAILED tests/test_a.py::test_sum\n=== 1 failed in 0.1s ==="
@@ -46,17 +47,21 @@ def test_only_the_start_of_an_error_is_kept():
 @pytest.mark.parametrize(
     ("failure", "between", "success", "expected"),
     [
-        (("pytest", NO_YAML), [ran("ls"), ran("pip install pyyaml")], "pytest -q", (("pip install pyyaml",), (), "")),
-        (("python a.py", "SyntaxError: invalid syntax"), [ran("python -V")], "python3 a.py", ((), (), "python3 a.py")),
-        (("npm i", "npm ERR! code ERESOLVE"), [], "npm i --force", ((), (), "npm i --force")),
-        (("npm test", "Error: Unsupported URL Type"), [], "pnpm test", ((), (), "pnpm test")),
-        (("make", "DB_URL is not set"), [], "DB_URL=x make", ((), (), "DB_URL=x make")),
-        (("tsc", "error TS5023: Unknown option"), [edited("/p/tsconfig.json")], "tsc", ((), ("/p/tsconfig.json",), "")),
-        (("pytest", "E   OSError: connection refused\n1 failed"), [ran("make db")], "pytest", (("make db",), (), "")),
+        (("pytest", NO_YAML), [ran("ls"), ran("pip install -q pyyaml | tail")], "pytest -q", ["pip install pyyaml"]),
+        (("pytest", NO_YAML), [], "uv sync && pytest", ["uv sync"]),
+        (("python a.py", NO_YAML), [ran("python -V")], "cd x && python3 a.py", ["use `python3` instead of `python`"]),
+        (("python -m tox", NO_YAML), [], "uv run tox", ["use `uv run tox` instead of `python -m tox`"]),
+        (("npm i", "npm ERR! code ERESOLVE"), [], "npm i --force", ["add `--force` to `npm i`"]),
+        (("npm test", "Error: Unsupported URL Type"), [], "pnpm test", ["use `pnpm` instead of `npm`"]),
+        (("make", "DB_URL is not set"), [], "DB_URL=x make", ["set `DB_URL=x` for `make`"]),
+        (("mysql", "access denied"), [], "mysql -phunter", ["add `-p[redacted]` to `mysql`"]),
+        (("tsc", "error TS5023: Unknown option"), [edited("/p/tsconfig.json")], "tsc", ["/p/tsconfig.json"]),
+        (("pytest", "E   OSError: connection refused\n1 failed"), [ran("make db")], "pytest", ["make db"]),
     ],
 )
 def test_a_fix_is_what_changed_between_failure_and_success(failure, between, success, expected):
-    assert find_fix(ran(success), [failed(*failure), *between]) == Fix(failed(*failure), *expected)
+    fix = find_fix(ran(success), [failed(*failure), *between])
+    assert [*fix.commands, *fix.edited, *fix.changes] == expected
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,67 @@
+"""What the user has typed in nearly the same words in several sessions, and might like to make a rule."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from gitmem.index.tokens import tokens
+from gitmem.learn import conflicts, own_words
+from gitmem.review.candidates import candidates
+from gitmem.state.prompts import Prompt
+
+SESSIONS = 3  # in which an order must have been typed; one fewer for what is worded as a wish
+NEAR = 0.65  # the share of their words that two sentences have in common
+LEAST_WORDS = 3
+LEAST_CHARS = 15
+MAX_PROMPTS = 5000  # the latest
+
+_WISH = re.compile(r"(?i)\b(?:always|never|avoid|prefer|don't|do not|instead of|make sure|every time|whenever)\b")
+# A question, a slash command, a link, an assent, a report, or words that point at something in the session.
+_ONLY_FOR_THEN = re.compile(
+    r"""(?ix) [?？]\W*$ | ^/ | :// | ^\W*(?:yes|ok|okay|sure|great|thanks|alright|let's|はい)
+    | \b(?:this|these|those|still|fail\w*|errors?|seeing|continue|option)\b"""
+)
+
+
+class Habit(NamedTuple):
+    text: str  # as it was last typed
+    time: float
+    sessions: int
+    wordings: tuple[str, ...]
+
+
+class _Sentence(NamedTuple):
+    text: str
+    words: frozenset[str]
+
+
+def find(prompts: Iterable[Prompt]) -> list[Habit]:
+    """For one project's prompts, oldest first. The most frequent come first."""
+    typed: defaultdict[_Sentence, list[Prompt]] = defaultdict(list)
+    for prompt in list(prompts)[-MAX_PROMPTS:]:
+        for sentence in _sentences(prompt.text):
+            typed[sentence].append(prompt)
+    sentences = list(typed)
+    first = list(range(len(sentences)))  # of each one's group
+    for new, old in candidates([sentence.words for sentence in sentences]):
+        if first[new] == new and conflicts.likeness(sentences[new].words, sentences[first[old]].words) >= NEAR:
+            first[new] = first[old]
+    groups = defaultdict(list)
+    for place, sentence in zip(first, sentences, strict=True):
+        groups[place].append(sentence)
+    habits = []
+    for group in groups.values():
+        sessions = {prompt.session for sentence in group for prompt in typed[sentence]}
+        time, text = max((typed[sentence][-1].time, sentence.text) for sentence in group)
+        if len(sessions) >= (SESSIONS - 1 if _WISH.search(text) else SESSIONS):
+            habits.append(Habit(text, time, len(sessions), tuple(sentence.text for sentence in group)))
+    return sorted(habits, key=lambda habit: -habit.sessions)
+
+
+@lru_cache(maxsize=MAX_PROMPTS)
+def _sentences(prompt: str) -> list[_Sentence]:
+    typed = (text for text in own_words.sentences(prompt) if len(text) >= LEAST_CHARS)
+    found = (_Sentence(text, frozenset(tokens(text))) for text in typed if not _ONLY_FOR_THEN.search(text))
+    return [sentence for sentence in found if len(sentence.words) >= LEAST_WORDS]
