@@ -9,7 +9,6 @@ from gitmem.home import expand
 from gitmem.hosts.base import Env
 from gitmem.install import NAMES, Plan, Probe, Status, Target, checks, host_named, is_present
 from gitmem.install.changes import Change
-from gitmem.store.memories import Memories
 
 __all__ = ["NAMES", "Change", "Hosts", "KnownHost", "Probe", "Status", "Target"]
 
@@ -25,8 +24,8 @@ class KnownHost(NamedTuple):
 class Hosts:
     """It needs no store, so a dry run or an uninstall creates no home."""
 
-    def __init__(self, env: Env | Memories) -> None:
-        self._env = env.caller.env if isinstance(env, Memories) else env
+    def __init__(self, env: Env) -> None:
+        self._env = env
 
     def known(self) -> list[KnownHost]:
         """Every host that gitmem can be wired into."""

@@ -42,11 +42,10 @@ def install(
     changes = hosts.install(names, folder, dry_run=dry_run)
     _report(console, changes, dry_run, as_json, "Already wired; nothing changed." if names else "Nothing changed.")
     if names and not dry_run:
-        store = console.memories()
-        prepare(store)
+        prepare(console.store(), console)
         offered = console.interactive and not yes and bool(changes)
         if offered:
-            offer(store)
+            offer(console.memories())
         _say_what_is_next(console, hosts, [Target(name, folder) for name in names], as_json, offered)
     return 0
 

@@ -20,7 +20,6 @@ MAX_CHECKS = 5000  # about one for each word that could be a path; a here-docume
 _ASK = "If this is needed, ask the user to do it."
 _USER_COMMANDS = set("config purge share team init import install uninstall hook web pin unpin distill noise".split())
 _USER_FLAGS = {"--pin", "--secret", "--enforce", "--no-enforce"}
-_MOVING_FLAGS = {"--global", "--no-global", "--repo"}
 _HARMLESS_FLAGS = {"--help", "--list", "--verify", "--dry-run"}
 # Without its host's marker a call passes for the user's; with the last variable, for a gate's, which meets no gates.
 _MARKERS = {*(marker for markers in MARKERS.values() for marker in markers), ANY_AGENT, "GITMEM_LIFECYCLE_EVENT"}
@@ -119,7 +118,7 @@ def _overreach(arguments: list[str]) -> str:
     name, *rest = [word for word in words if not word.startswith("-")] or [""]
     # A hook ignores flags, and would take its input for the user's own words.
     harmless = arguments == ["hook", "--help"] if name == "hook" else bool(flags & _HARMLESS_FLAGS)
-    refused = sorted(flags & (_USER_FLAGS | _MOVING_FLAGS if name == "set" else _USER_FLAGS))
+    refused = sorted(flags & _USER_FLAGS)
     if (name in _USER_COMMANDS or (name == "project" and rest)) and not harmless:
         refused = [f"gitmem {name}"]
     return f"`{refused[0]}` is for the user, not for agents. {_ASK}" if refused else ""

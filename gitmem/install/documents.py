@@ -79,6 +79,7 @@ def installed_hooks(text: str, entry: Entry) -> list[tuple[Keys, Any]]:
 def hook_words(hook: Any) -> list[str]:
     """`[program, "hook", host, event]` if the hook runs gitmem and nothing else, however it was installed."""
     line = string(hook, "command|bash|powershell|action.command|hooks.0.command")
+    line = re.sub(r"(?<=\w)''(?=\w)", r"'\\''", line)  # how PowerShell writes the quote in O'Neil
     run = [command for command in commands(line) if command.program not in _AROUND_HOOK]
     if len(run) != 1 or run[0].program not in ("gitmem", "gitmem-py"):
         return []

@@ -17,7 +17,7 @@ gitmem uninstall
 gitmem pin abc
 gitmem noise abc
 gitmem project move old
-gitmem set abc --repo=other
+gitmem set abc --no-enforce
 gitmem distill --yes
 gitmem remember "Never run npm" --enforce
 uv run python -m gitmem config

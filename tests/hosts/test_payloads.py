@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from gitmem import hosts
+from gitmem.api.hosts import Hosts
 from gitmem.errors import GitmemError
 from gitmem.events import Action, Kind, Reply, Todo
-from gitmem.install import Plan, Target
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 PAYLOADS = sorted(str(path.relative_to(FIXTURES / "payloads"))[:-5] for path in FIXTURES.glob("payloads/*/*.json"))
@@ -174,12 +174,34 @@ def test_copilot_running_claude_codes_config_counts_once(tmp_path):
     event = hosts.parse("claude-code", "UserPromptSubmit", payload, env)
     assert (event.host, hosts.render(event, Reply("x"))) == ("copilot", '{"additionalContext": "x"}')
 
-    plan = Plan(env)
-    plan.install(Target("copilot"))
-    plan.apply()
+    Hosts(env).install(["copilot"])
 
     assert hosts.parse("claude-code", "UserPromptSubmit", payload, env) is None
     assert replay("claude-code/UserPromptSubmit", env=env | {"COPILOT_CLI": "1"}).host == "claude-code"
+
+
+@pytest.mark.parametrize(
+    ("name", "wired", "counts"),
+    [
+        ("claude-code/UserPromptSubmit", "codex", "claude-code"),
+        ("claude-code/UserPromptSubmit", "claude-code", None),
+        ("codex/UserPromptSubmit", "claude-code", "codex"),
+        ("codex/UserPromptSubmit", "codex", None),
+        ("copilot-pascal/UserPromptSubmit", "claude-code", "copilot"),
+        ("copilot-pascal/UserPromptSubmit", "copilot", None),
+        ("gemini/BeforeAgent", "claude-code", "gemini"),
+        ("gemini/BeforeAgent", "gemini", None),
+    ],
+)
+def test_the_plugins_hook_knows_its_host_and_gives_way_to_an_installed_one(tmp_path, name, wired, counts):
+    env = {"HOME": str(tmp_path)}
+    Hosts(env).install([wired])
+
+    event = hosts.parse(
+        "plugin:gemini" if "gemini" in name else "plugin:claude-code", name.split("/")[1], load(name), env
+    )
+
+    assert (event and event.host) == counts
 
 
 def nested(event, **fields):

@@ -1,4 +1,4 @@
-"""Cursor, Windsurf and Kiro were never run: these payloads are written from their documentation."""
+"""Cursor, VS Code, Windsurf and Kiro were never run: these payloads are written from their documentation."""
 
 import json
 
@@ -34,6 +34,39 @@ def test_cursor_and_devin_running_claude_codes_config(tmp_path):
     assert (
         hosts.parse("claude-code", "UserPromptSubmit", devin, env | {"DEVIN_PROJECT_DIR": "/shop"}).host == "windsurf"
     )
+
+
+def test_cursor_always_gets_leave_to_go_on(machines):
+    gitmem = machines(GITMEM_WORKER="0")
+    call = json.dumps(CURSOR | {"hook_event_name": "preToolUse", "tool_name": "Shell", "tool_input": {"command": "ls"}})
+
+    def permission(host, stdin=call, **env):
+        return json.loads(gitmem("hook", host, "preToolUse", stdin=stdin, env=env))["permission"]
+
+    assert permission("claude-code") == permission("cursor", "{") == "allow"
+    assert permission("claude-code", GITMEM_HOOKS_DISABLED="1") == "allow"
+    assert permission("claude-code", call.replace('"ls"', '"gitmem config"')) == "deny"
+
+
+def test_vscode_running_copilots_hooks():
+    def parse(event, name, **fields):
+        payload = {"hook_event_name": name, "session_id": "v1", "cwd": "/shop", "timestamp": "2027-01-04T10:00:00Z"}
+        return hosts.parse("copilot", event, payload | fields, {})
+
+    call = {"tool_name": "run_in_terminal", "tool_input": {"command": "make"}, "tool_use_id": "c1__vscode-17"}
+    prompt, before = (
+        parse("userPromptSubmitted", "UserPromptSubmit", prompt="hi"),
+        parse("preToolUse", "PreToolUse", **call),
+    )
+    after = parse("postToolUse", "PostToolUse", **call, tool_response="boom\n\nCommand exited with code 2")
+    edits = {"replacements": [{"filePath": "/shop/a.py"}, {"filePath": "/shop/b.py"}]}
+    edit = parse("preToolUse", "PreToolUse", tool_name="multi_replace_string_in_file", tool_input=edits)
+
+    assert (prompt.host, prompt.session, prompt.text) == ("vscode", "v1", "hi")
+    assert json.loads(hosts.render(prompt, Reply("x")))["hookSpecificOutput"]["additionalContext"] == "x"
+    assert json.loads(hosts.render(before, Reply(refusal="no")))["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert after.tool[1:] == (Action.SHELL, "make", (), "boom", True, 2, "c1")
+    assert (edit.tool.action, edit.tool.paths) == (Action.EDIT, ("/shop/a.py", "/shop/b.py"))
 
 
 def test_windsurf_cascade():

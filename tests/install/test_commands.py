@@ -11,6 +11,7 @@ def test_a_new_users_way_in_and_out(machines):
 
     said = gitmem("install", "--yes")
     assert f"created {settings}" in said and "approve gitmem's hooks" in said and gitmem.root.is_dir()
+    assert said.splitlines()[-1].startswith("Next: start a new session in Codex")
     assert gitmem.json("install", "--verify") == [{"host": "codex", "project": None, "drift": [], "approved": False}]
     assert [row["host"] for row in gitmem.json("install", "--list") if row["state"] == "wired"] == ["codex"]
 

@@ -32,6 +32,7 @@ class Laptop:
             Path(GITMEM).parent,
             os.defpath,
         ]
+        self.shown = ""  # what the last run printed
         self.env = {
             "HOME": str(self.home),
             "PWD": str(self.project),

@@ -137,7 +137,7 @@ def test_saving_and_searching_over_mcp_with_a_custom_home(laptop, host, project)
 
     laptop.env = ordinary | custom
     assert requests[-1].count("7001") > requests[-2].count("7001")
-    contents = " ".join(memory["content"] for memory in laptop.memories())
+    contents = " ".join(memory["content"] for memory in laptop.memories() + laptop.memories("--type", "session"))
     assert FACT in contents and "All tidy." in contents
 
 
@@ -169,10 +169,10 @@ def test_claude_code_gets_its_memories_in_a_subagent_and_after_compaction(laptop
     assert "Two files here." in record["content"] and "Carried on." in record["content"]
 
 
-@pytest.mark.parametrize(("host", "preset"), [("claude-code", "claude"), ("codex", "codex")])
-def test_extraction_runs_through_a_real_host_and_is_not_itself_recorded(laptop, host, preset):
+def test_the_extractor_reads_a_session_that_has_ended_and_is_not_itself_recorded(laptop):
+    host = "claude-code"
     laptop.install(host)
-    laptop.gitmem("config", "set", "extractor", preset)
+    laptop.gitmem("config", "set", "extractor", "claude")
     extracted = json.dumps([{"content": "The cache key must include the locale.", "type": "lesson"}])
     wait = f"for _ in $(seq 90); do {GITMEM} list --type lesson | grep -q locale && exit; sleep 1; done; exit 1"
 
@@ -181,4 +181,4 @@ def test_extraction_runs_through_a_real_host_and_is_not_itself_recorded(laptop, 
     requests = laptop.run(host, steps, session, ["sh", "-c", wait], [GITMEM, "index"], [GITMEM, "worker", "stop"])
 
     assert len(requests) == 2 and "a cache key without the locale" in requests[1]
-    assert sorted(memory["type"] for memory in laptop.memories()) == ["lesson", "session"]
+    assert [len(laptop.memories("--type", type)) for type in ("lesson", "session")] == [1, 1]

@@ -23,7 +23,8 @@ function connect(directory, toast) {
 
   // OpenCode does not wait for events, so calls queue to keep their order. Any failure is an empty answer.
   async function hook(name, input, payload) {
-    const whole = { ...payload, ...common, input, parent: parents.get(input.sessionID), title: titles.get(input.sessionID) }
+    const { sessionID } = input
+    const whole = { ...payload, ...common, input, parent: parents.get(sessionID), title: titles.get(sessionID) }
     const answer = await (queue = queue.then(() => run(name, whole)).then(JSON.parse).catch(() => ({})))
     if (answer.notice) toast(answer.notice).catch(() => {})
     if (answer.refusal) throw new Error(answer.refusal)
@@ -37,8 +38,9 @@ function connect(directory, toast) {
     titles,
     adopt: (sessionID, parentID) => parents.set(sessionID, parents.get(parentID) ?? parentID),
     finish(name, sessionID) {
-      hook(name, { sessionID }, { answer: answers.get(sessionID) })
+      const answer = answers.get(sessionID)
       answers.delete(sessionID)
+      return hook(name, { sessionID }, { answer })
     },
     async dispose() {
       for (const sessionID of open) hook("dispose", { sessionID })
@@ -88,6 +90,8 @@ async function setup({ location, session, tool, event }) {
   if (!tool?.hook) return // Late releases of OpenCode 1 call this too, with less.
   const gitmem = connect(location.directory)
   const call = ({ tool, sessionID, id, input }) => ({ tool, sessionID, callID: id, args: input })
+  const working = new Set()
+  const endTurn = async ({ sessionID }) => working.delete(sessionID) && gitmem.finish("session.idle", sessionID)
 
   await session.hook("prompt", async ({ sessionID, prompt }) => {
     if (!gitmem.open.has(sessionID)) {
@@ -100,6 +104,8 @@ async function setup({ location, session, tool, event }) {
     const text = await gitmem.hook("chat.message", { sessionID }, { output })
     if (text) await session.synthetic({ sessionID, text, resume: false })
   })
+  // OpenCode waits for this, but may exit before the event that ends a turn has been handled.
+  await session.hook("experimental.idle", endTurn)
   await tool.hook("execute.before", (started) => gitmem.hook("tool.execute.before", call(started)))
   await tool.hook("execute.after", async (done) => {
     if (done.status === "error") {
@@ -112,11 +118,13 @@ async function setup({ location, session, tool, event }) {
 
   async function listen() {
     for await (const { type, data } of event.subscribe()) {
-      if (!gitmem.open.has(data?.sessionID)) continue // One server runs the sessions of every project.
-      if (type === "session.text.ended" || type === "session.compaction.ended") gitmem.answers.set(data.sessionID, data.text)
-      if (type === "session.renamed") gitmem.titles.set(data.sessionID, data.title)
-      if (type === "session.compaction.ended") gitmem.finish("session.compacted", data.sessionID)
-      if (/^session\.execution\.(succeeded|failed|interrupted)$/.test(type)) gitmem.finish("session.idle", data.sessionID)
+      const sessionID = data?.sessionID
+      if (!gitmem.open.has(sessionID)) continue // One server runs the sessions of every project.
+      if (/^session\.(text|compaction)\.ended$/.test(type)) gitmem.answers.set(sessionID, data.text)
+      if (type === "session.compaction.ended") gitmem.finish("session.compacted", sessionID)
+      if (type === "session.renamed") gitmem.titles.set(sessionID, data.title)
+      if (type === "session.execution.started") working.add(sessionID)
+      if (/^session\.execution\.(succeeded|failed|interrupted)$/.test(type)) endTurn(data)
     }
   }
   listen().catch(() => {})
