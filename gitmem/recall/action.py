@@ -17,13 +17,16 @@ from gitmem.recall.quoting import Group
 from gitmem.search.query import Query
 from gitmem.search.vocabulary import FILLER
 from gitmem.state.injections import Injections
+from gitmem.state.prompts import Prompts
 from gitmem.store import searching
 from gitmem.store.anchors import relative
 
-GUESS_CHARS = 2400  # for a whole session, of what no key of a memory asked for
+# What no key of a memory asks for comes only until the agent has been told this much beyond a full start.
+GUESS_CHARS = 3000
 MAX_GUESSED_CHARS = 700  # of one memory
 _MOST_PATHS = 20
-_SEARCHED = 3
+_SEARCHED = 4
+_FENCE_CHARS = 130
 # Too usual for the name alone to say what is being done.
 _EVERYDAY = frozenset("git cd ls cat echo grep rg find sed head tail test time true which file type set".split())
 _ANY_PATH = frozenset(tokens("src lib pkg internal main index init app apps packages"))
@@ -49,12 +52,13 @@ def groups(teller: Teller, event: Event, tool: Tool) -> list[Group]:
     reasons.sort(key=lambda reason: (not reason.is_certain, not teller.section(reason.card).is_rules, reason.card.size))
     if not reasons and tool.action is not Action.EDIT:
         return []
-    left = GUESS_CHARS - Injections(teller.memories.database).chars_after_tools(event.session, event.agent)
+    told = Injections(teller.memories.database).chars_in_context(event.session, event.agent)
+    left = min(teller.memories.settings.start_max_chars + GUESS_CHARS - told, GUESS_CHARS) - _FENCE_CHARS
     if tool.action is Action.EDIT and left > 0:
-        reasons += _about_place(teller, paths)
+        reasons += _about_place(teller, paths, event.session)
     chosen: dict[str, Group] = {}
     for card, why, is_certain in reasons:
-        is_affordable = card.size <= min(left, MAX_GUESSED_CHARS) and card.id not in teller.noise
+        is_affordable = card.size <= min(left - 20, MAX_GUESSED_CHARS) and card.id not in teller.noise
         if (
             (is_certain or is_affordable)
             and card.id not in chosen
@@ -62,7 +66,7 @@ def groups(teller: Teller, event: Event, tool: Tool) -> list[Group]:
         ):
             for memory in teller.load([card]):
                 chosen[card.id] = teller.group(memory, why)
-                left -= card.size
+                left -= sum(len(note.line) for note in chosen[card.id])
     passed = teller.through_gates(
         tool.command or " ".join(paths), [note for group in chosen.values() for note in group]
     )
@@ -99,21 +103,19 @@ def _for_path(teller: Teller, path: str) -> Iterator[_Reason]:
         yield from (reason._replace(why=f"it concerns {path}") for reason in found)
 
 
-def _about_place(teller: Teller, paths: Sequence[str]) -> list[_Reason]:
-    """Knowledge in the words of a path, as a rule on migrations is for `db/migrations/0042.sql`."""
+def _about_place(teller: Teller, paths: Sequence[str], session: str) -> list[_Reason]:
+    """Knowledge in the words of a path, as a rule on migrations is for `db/migrations/0042.sql`, or of the request."""
     words = [word for path in paths for word in path.replace("/", " ").replace(".", " ").split()]
+    words += [word for prompt in Prompts(teller.memories.database).of(session)[-1:] for word in prompt.text[:300].split()]
     words = [word for word in words if set(tokens(word)) - _ANY_PATH - FILLER]
 
     def skip(card: Card) -> bool:
-        return card.type in ("session", "belief", "lesson")
+        return card.type in ("session", "belief", "lesson") or teller.has_told(card)
 
     query = Query(" ".join(words), _SEARCHED, skip=skip, by_meaning=False)
-    cards = [hit.memory.card() for hit in searching.in_folders(teller.memories, teller.folders, query)] if words else []
-    return [
-        _Reason(card, f"it is about the same things as {paths[0]}", False)
-        for card in cards
-        if not teller.has_told(card)
-    ]
+    hits = searching.in_folders(teller.memories, teller.folders, query) if paths and words else []
+    why = f"it shares words with the request or with {', '.join(paths[:3])}"
+    return [_Reason(hit.memory.card(), why, False) for hit in hits if hit.terms]
 
 
 def _tables(teller: Teller) -> list[_Triggers]:

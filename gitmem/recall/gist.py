@@ -20,7 +20,8 @@ _EMPTY = re.compile(
     r"(?i)^\W*(?:(?:perfect|great|excellent|done|sure|ok(?:ay)?|good (?:catch|point|question|call|idea)|got it"
     r"|understood|you(?:'re| are) (?:absolutely )?(?:right|correct)|you're welcome|anytime|noted)\W*$"
     r"|here(?:'s| is| are) (?:a |the )?(?:summary|what)|api error|thanks? (?:you )?for|now I (?:understand|see)"
-    r"|let me\b|now let|(?:would|do) you (?:like|want)|want me\b|all (?:\w+ ){0,3}(?:tests?|checks) |remembered \()"
+    r"|let me\b|now let|(?:would|do) you (?:like|want)|want me\b|remembered \(|all (?:done|green|set)\W*$"
+    r"|(?:all |the |build )(?:\w+,? ){0,4}(?:pass|succeed))"
     r"|successfully (?:fixed|completed|implemented|resolved)(?: \w+){0,2}(?: and \w+ the \w+)?[.!]$|[?？]$"
 )
 _REPORT_HEADING = re.compile(r"(?i)\b(?:test(?:s|ing)?|verif\w+|validat\w+|output|patch|files?|next steps|impact)\b")

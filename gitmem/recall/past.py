@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from gitmem.index.tokens import tokens
@@ -31,7 +32,7 @@ _RETRACTION = re.compile(
 _REFERS_BACK = re.compile(r"(?i)^\W*(?:\w+\W+){0,5}(?:it|that|this|those|these|them)\b")
 _ADDITION = re.compile(
     r"(?i)^\W*(?:(?:ok(?:ay)?|thanks?(?: you)?|great|good|nice|perfect|cool|lgtm|please|can you|could you|let'?s)\W*)*"
-    r"(?:$|(?:also|now|and|then)? ?(?:add (?:a |some )?(?:test|comment|doc)|commit|push|open a pr|create a pr|run the))"
+    r"(?:$|(?:also|and|now|next|then|commit|push|(?:open|create|make) a (?:pr|commit)|add (?:a |some )?tests?)\b)"
 )
 _SCRATCH = re.compile(r"(?i)test|spec|tmp|scratch|\.json$|\.md$")
 
@@ -43,18 +44,16 @@ def outcome(teller: Teller, hit: Hit, why: str) -> Note | None:
     if at is None:  # A record written by hand.
         return teller.of_record(hit.memory, Section.HISTORY, gist(hit.passage, OUTCOME_CHARS), why)
     thread = _thread(turns, at)
-    while len(thread) > 1 and _only_adds(thread[-1]):
-        thread.pop()
     opening = next((turn for turn in reversed(turns[: at + 1]) if len(_terms(turn.title)) > _FEW_TERMS), turns[at])
     last, parts = thread[-1], record.parts(thread[-1].text)
-    if turns.index(last) - at > _NEAR_TURNS and hit.terms.isdisjoint(_terms(f"{last.title} {parts.answer}")):
+    if not _is_about(last, hit, distance=turns.index(last) - at):
         return None  # The talk moved on to other things, and we cannot say how this one ended.
     said = gist(parts.answer, OUTCOME_CHARS)
     if not all(still_holds(teller.memories, turn) for turn in (opening, *thread)) or is_overruled(
         teller.memories, said
     ):
         return None
-    if (last.taught and not parts.files) or not (said or parts.files or last is not turns[at]):
+    if (last.taught and not parts.files) or not (said or (last is not turns[at] and _objects(last))):
         return None  # A memory says it better, or there is nothing to say.
     files = _main_files(
         parts.files or [name for turn in thread for name in record.parts(turn.text).files], parts.answer
@@ -88,38 +87,44 @@ def story(teller: Teller) -> list[Note]:
 
 
 def _thread(turns: Sequence[Turn], at: int) -> list[Turn]:
-    """The turn and those that follow it up: at once, or coming back to its subject later."""
-    thread, subject = (
-        [turns[at]],
-        _terms(f"{turns[at].title} {gist(record.parts(turns[at].text).answer, 2 * OUTCOME_CHARS)}"),
-    )
-    for before, turn in zip(turns[at:], turns[at + 1 :], strict=False):
+    """The turn, and those that may have changed its outcome: at once, or by coming back to its subject later."""
+    first = turns[at]
+    thread, before = [first], first
+    subject = _terms(f"{first.title} {gist(record.parts(first.text).answer, 2 * OUTCOME_CHARS)}")
+    for previous, turn in pairwise(turns[at:]):
         asked, answer = _terms(turn.title), record.parts(turn.text).answer[:600]
-        objects = bool(_OBJECTION.search(turn.title) or _RETRACTION.search(answer))
-        shared = len(asked & subject)
-        if before is thread[-1]:
-            leans_back = len(asked) <= _FEW_TERMS or bool(_REFERS_BACK.match(turn.title))
-            follows = objects or leans_back or 3 * shared >= len(asked) or len(_terms(answer) & subject) > 3
+        retracts = bool(_RETRACTION.search(answer)) and len(_terms(answer) & subject) > 1
+        if previous is not before:
+            follows = retracts or (_objects(turn) and 2 * len(asked & subject) >= max(len(asked), 1))
+        elif _ADDITION.match(turn.title) and not _objects(turn):
+            before = turn  # Thanks, chores and extras leave the outcome as it was.
+            continue
         else:
-            follows = shared > _FEW_TERMS or (objects and shared + len(_terms(answer) & subject) > 1)
-        thread += [turn] if follows else []
+            leans_back = len(asked) <= _FEW_TERMS or bool(_REFERS_BACK.match(turn.title))
+            follows = _objects(turn) or leans_back or 3 * len(asked & subject) >= len(asked)
+            follows = follows or len(_terms(answer) & subject) > len(subject) / 3
+        if follows:
+            thread.append(before := turn)
     return thread
 
 
-def _only_adds(turn: Turn) -> bool:
-    """Thanks and chores leave the outcome as it was."""
-    objects = _OBJECTION.search(turn.title) or _RETRACTION.search(record.parts(turn.text).answer)
-    return bool(_ADDITION.match(turn.title)) and not objects
+def _objects(turn: Turn) -> bool:
+    return bool(_OBJECTION.search(turn.title) or _RETRACTION.search(record.parts(turn.text).answer[:600]))
+
+
+def _is_about(last: Turn, hit: Hit, distance: int) -> bool:
+    """Whether the turn that ended a thread still concerns what the prompt matched."""
+    if distance == 0 or (distance <= _NEAR_TURNS and _objects(last) and len(_terms(last.title)) <= 2 * _FEW_TERMS):
+        return True
+    matched = hit.terms - FILLER - COMMON
+    return len(matched & _terms(f"{last.title} {last.text[:1000]}")) >= max(len(matched) / 2, 1)
 
 
 def _main_files(files: Sequence[str], answer: str) -> list[str]:
-    """Those that the answer names come first, and tests and notes last."""
-
-    def rank(name: str) -> tuple[bool, bool]:
-        base = PurePosixPath(name).name
-        return bool(_SCRATCH.search(base)), base not in answer
-
-    return ["/".join(PurePosixPath(name).parts[-4:]) for name in sorted(dict.fromkeys(files), key=rank)[:MAX_FILES]]
+    """Those that the answer names come first. Tests and notes are named only where nothing else changed."""
+    names = [name for name in dict.fromkeys(files) if not _SCRATCH.search(PurePosixPath(name).name)] or list(files)
+    names.sort(key=lambda name: PurePosixPath(name).name not in answer)
+    return [name if name[0] != "/" else "/".join(PurePosixPath(name).parts[-4:]) for name in names[:MAX_FILES]]
 
 
 def _terms(text: str) -> set[str]:

@@ -93,9 +93,10 @@ def _precedence(section: Section, card: Card) -> tuple[float, ...]:
 
 
 def _worth(card: Card) -> tuple[float, ...]:
-    """The newest findings, then the shortest facts, so that the room holds as many as it can."""
-    is_finding = card.type == "insight"
-    return -card.importance, not is_finding, -card.created if is_finding else card.size, -card.created
+    """The newest findings, then the shortest facts. One that names a path or a command will come with that anyway."""
+    if card.type == "insight":
+        return -card.importance, 0, -card.created
+    return -card.importance, 1 + bool(card.mentions), card.size, -card.created
 
 
 def _footer(rules: int, others: int) -> str:

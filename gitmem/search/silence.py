@@ -12,7 +12,7 @@ from gitmem.index.view import Rows, Scores
 from gitmem.search.corpus import Corpus
 from gitmem.search.keywords import Keywords
 from gitmem.search.meaning import Meaning
-from gitmem.search.vocabulary import COMMON, FILLER, SUBJECTS
+from gitmem.search.vocabulary import COMMON, FILLER
 
 COMMON_WEIGHT = 0.5
 ENOUGH_WORDS = 5  # beyond this many, only the share of the prompt that matched adds evidence
@@ -20,9 +20,7 @@ USUAL_WORDS = 4  # a longer prompt touches subjects in passing, and is somewhat 
 LEAST_TERMS, LEAST_COSINE = 50, 0.28  # even a store of one: any two sentences about software may be this close
 TURN_COST = 1.15  # a turn of a session mentions much in passing
 VAGUE = 0.65  # of the word bar: "run the tests" picks out one rule of ten, but no report of thousands
-SUBJECT_WEIGHT = 0.6  # the evidence in a subject that a short prompt shares with one memory alone
-SUBJECT_TERMS, SUBJECT_ROWS = 24, 1000  # past either, a subject is worth too little to look up
-WORD_CREDIT, SUBJECT_CREDIT, MAX_CREDIT = 0.07, 0.17, 0.16  # the cosine that a word bar's worth stands in for
+WORD_CREDIT, MAX_CREDIT = 0.07, 0.16  # the cosine that a word bar's worth stands in for
 ROUTINE_COST, USUAL_ROUTINENESS, LEAST_ROUTINENESS = 0.4, 0.3, 0.25
 LENGTH_COST = 0.05
 
@@ -32,18 +30,17 @@ def deserving(corpus: Corpus, keywords: Keywords, meaning: Meaning) -> Mask:
 
 
 def evidence(corpus: Corpus, keywords: Keywords, meaning: Meaning) -> Scores:
-    """For each row; chance seldom reaches 1. Where there is no cosine to trust, words and subjects decide alone."""
+    """For each row; chance seldom reaches 1. Where there is no cosine to trust, words decide alone."""
     if FILLER.issuperset(keywords.terms):
         return np.zeros(len(corpus))
     weights = _rarity(keywords.holders, len(corpus)) * [_weight(term) for term in keywords.terms]
     length = max(weights.sum() / USUAL_WORDS, 1)
     word_bar, cosine_bar = bars(corpus)
     words = _same_words(keywords, weights) / word_bar
-    subject = SUBJECT_WEIGHT * _same_subject(corpus, keywords) / length / word_bar
     cosine_bar += ROUTINE_COST * (max(meaning.routineness, LEAST_ROUTINENESS) - USUAL_ROUTINENESS)
     cosine_bar += LENGTH_COST * np.log(length)
-    close = meaning.trusted + (WORD_CREDIT * words).clip(max=MAX_CREDIT) + SUBJECT_CREDIT * subject
-    found = np.where(np.isnan(meaning.trusted), words + subject, close / cosine_bar)
+    close = meaning.trusted + (WORD_CREDIT * words).clip(max=MAX_CREDIT)
+    found = np.where(np.isnan(meaning.trusted), words, close / cosine_bar)
     return np.where(weights.sum() >= VAGUE * word_bar, found, 0)
 
 
@@ -64,18 +61,6 @@ def _same_words(keywords: Keywords, weights: Scores) -> Scores:
     share = keywords.total(weights * keywords.emphasis) / (weights @ keywords.emphasis)
     worth: Scores = keywords.total(weights).clip(max=ENOUGH_WORDS) * share.clip(max=1)
     return worth
-
-
-def _same_subject(corpus: Corpus, keywords: Keywords) -> Scores:
-    """For each row of knowledge, the rarest of the prompt's subjects that it names in other words."""
-    rarest, knowledge = np.zeros(len(corpus)), ~corpus["is_turn"]
-    size = int(knowledge.sum())
-    for subject in SUBJECTS if len(keywords.terms) <= SUBJECT_TERMS and size <= SUBJECT_ROWS else ():
-        if not subject.isdisjoint(keywords.terms):
-            rows = np.unique(corpus.postings(sorted(subject.difference(keywords.terms))).row)
-            rows = rows[knowledge[rows]]
-            rarest[rows] = np.maximum(rarest[rows], _rarity(np.array(len(rows)), size))
-    return rarest
 
 
 def _rarity(holders: Rows, rows: int) -> Scores:

@@ -67,11 +67,10 @@ class Injections(Table):
         sql = "SELECT id, digest FROM injections WHERE session = ? AND agent = ? AND in_context"
         return {(id, digest) for id, digest in self.database.run(sql, session, agent)}
 
-    def chars_after_tools(self, session: str, agent: str) -> int:
-        sql = (
-            "SELECT total(length(text)) FROM injections WHERE session = ? AND agent = ? AND in_context AND occasion = ?"
-        )
-        return int(self.database.run(sql, session, agent, Occasion.TOOL)[0][0])
+    def chars_in_context(self, session: str, agent: str) -> int:
+        sql = """SELECT total(chars) FROM (
+            SELECT max(chars) AS chars FROM injections WHERE session = ? AND agent = ? AND in_context GROUP BY time)"""
+        return int(self.database.run(sql, session, agent)[0][0])
 
     def for_prompt(self, session: str, time: float) -> list[str]:
         """The ids of what the prompt that came at this time drew."""
