@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitmem.events import Action, Event, Tool
 from gitmem.hosts import shell
 from gitmem.index.tokens import tokens
-from gitmem.learn import errors
+from gitmem.learn import lessons
 from gitmem.memory import mentions
 from gitmem.memory.model import Card
 from gitmem.recall.notes import Teller
@@ -81,7 +81,7 @@ def paths_of(teller: Teller, event: Event, tool: Tool) -> list[str]:
 
 
 def _for_error(teller: Teller, tool: Tool) -> Iterator[_Reason]:
-    for card in teller.memories.cards_with("signature", errors.signature(tool)) if tool.failed else ():
+    for card in lessons.for_failure(teller.memories, tool)[:2] if tool.failed else ():
         yield _Reason(card, "the same error happened before", True)
 
 
@@ -106,7 +106,9 @@ def _for_path(teller: Teller, path: str) -> Iterator[_Reason]:
 def _about_place(teller: Teller, paths: Sequence[str], session: str) -> list[_Reason]:
     """Knowledge in the words of a path, as a rule on migrations is for `db/migrations/0042.sql`, or of the request."""
     words = [word for path in paths for word in path.replace("/", " ").replace(".", " ").split()]
-    words += [word for prompt in Prompts(teller.memories.database).of(session)[-1:] for word in prompt.text[:300].split()]
+    words += [
+        word for prompt in Prompts(teller.memories.database).of(session)[-1:] for word in prompt.text[:300].split()
+    ]
     words = [word for word in words if set(tokens(word)) - _ANY_PATH - FILLER]
 
     def skip(card: Card) -> bool:

@@ -31,7 +31,7 @@ def test_a_store_of_format_1_opens_whole(gitmem):
         database.executescript((fixture / "state.sql").read_text())
     database.close()
 
-    listed = {memory["title"]: memory for memory in gitmem.json("list", "--all")}
+    listed = {memory["title"]: memory for memory in gitmem.json("list", "--all", "--sessions")}
     assert listed.keys() == {"Use pnpm", "I like short answers", "Written by hand", "Fix the rounding"}
     decision = listed["Use pnpm"]
     assert (decision["type"], decision["tags"], decision["importance"]) == ("decision", ["tooling"], 0.7)

@@ -60,7 +60,7 @@ def show(visit: Visit) -> Response:
         teams=[name for name, repos in store.teams().items() if memory.repo in repos and _may_share(memory)],
         related=store.related(memory) if visit.full and not forgotten else [],
         page=changes,
-        versions=[version for entry in changes.items for version in _versions(entry, memory, forgotten)],
+        versions=[version for entry in changes.items for version in _versions(visit, entry, memory, forgotten)],
     )
 
 
@@ -98,9 +98,9 @@ def _files(visit: Visit, memory: Memory) -> list[tuple[str, str, tuple[str, ...]
     return [(name, states.get(name, ""), lost.get(name) or ()) for name in dict.fromkeys([*memory.files, *lost])]
 
 
-def _versions(entry: revisions.Entry, memory: Memory, forgotten: bool) -> Iterator[Version]:
+def _versions(visit: Visit, entry: revisions.Revision, memory: Memory, forgotten: bool) -> Iterator[Version]:
     blobs = {file.new for file in entry.change.files} - {None, None if forgotten else memory.revision}
-    for difference in diffs.of_files(entry.store_dir, entry.change.files):
+    for difference in diffs.of_files(visit.store.store_dir(entry.store), entry.change.files):
         old, new = difference.old_path, difference.new_path
         lines = list(islice(diff_lines(difference.patch.split("\n")), _DIFF_LINES + 1))
         moved_from = old if old and new and old != new else ""
