@@ -26,7 +26,7 @@ def init(console: Console, remote: str | None, folder: str | None, yes: bool) ->
     if remote:
         _name_projects(console, store, yes)
         tell(console, store.sync.set_remote(remote, interactive=console.interactive))
-    prepare(console.memories())
+    prepare(store, console)
     console.say(f"The store is ready in {store.sync.open()}")
 
 

@@ -1,5 +1,6 @@
 """Questions about history. Real git answers them, since only it uses the commit graph's changed paths."""
 
+import glob
 import json
 import os
 import re
@@ -18,6 +19,7 @@ from gitmem.text import one_line
 
 REMOVED_CACHE = "gitmem-deletions"
 
+_FEW = 100  # removals; for more, listing every file is quicker than looking for each
 _MEMORY = re.compile(r"memories/[^/]+/[^/]+/[^/]+\.md")
 RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--no-color", "--no-ext-diff")
 _NO_RECORDS = ":(exclude,glob)memories/*/session/**"
@@ -152,12 +154,13 @@ def _removed(repository: Repository, head: str) -> Sequence[Removed]:
 
 
 def _paths_to_check(repository: Repository, seen: str, head: str, new: Sequence[Removed]) -> list[str]:
-    """Where a removed memory could be back. If each removal shows between the two commits, only among what came."""
-    if seen:
-        files = between(repository, seen, head)
-        if {gone.path for gone in new} <= {file.path for file in files if not file.new}:
-            return [file.path for file in files if file.new]
-    return listed(repository.root, "ls-tree", "-r", "--name-only", head)
+    """Where a removed memory could be back: among what came since `seen`, or in another folder under its name."""
+    if not seen or len(new) > _FEW:
+        return listed(repository.root, "ls-tree", "-r", "--name-only", head)
+    patterns = (f"memories/*/*/{glob.escape(os.path.basename(gone.path))}" for gone in new)
+    namesakes = (path.replace(os.sep, "/") for each in patterns for path in glob.glob(each, root_dir=repository.root))
+    came = [file.path for file in between(repository, seen, head) if file.new]
+    return came + [path for path in (*namesakes, *(gone.path for gone in new)) if repository.blob_id(path, head)]
 
 
 def identity(path: str) -> str:

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError, NotFound
-from gitmem.git import log
-from gitmem.git.message import MOVE_TO_TEAM, SHARE
-from gitmem.git.program import is_ancestor
+from gitmem.git import log, tombstones
+from gitmem.git.message import MOVE_TO_TEAM, SHARE, machine_id
+from gitmem.git.program import ask, is_ancestor
 from gitmem.history import revisions
 from gitmem.history.revisions import Revision
 from gitmem.memory.key import Key
 from gitmem.memory.model import GLOBAL, SECRET, Card, Memory
+from gitmem.redact import redact
 from gitmem.store import forgetting, hand_edits, writing
 from gitmem.store.drafts import Draft
 from gitmem.store.exchange import IMPORT_SUBJECT
@@ -19,7 +21,7 @@ from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
 from gitmem.text import one_line
 
-_UNDOES = re.compile(r"Undoes (?:session (.+)|commit \w+)\.")
+_UNDOES = re.compile(r"Undoes (?:session (.+)|commit (\w+))\.")
 _ONE_STEP_SECONDS = 60  # between the two commits of a share
 _AFTER_SESSION_SECONDS = 600  # An agent may save something in a last turn that was never recorded.
 
@@ -42,17 +44,17 @@ def last_change(store: Memories) -> Undone:
     """Repeating it goes further back. Session records, which grow with every turn, are passed over."""
     _prepare(store)
     latest = [
-        (_exact_time(store_dir, change), Revision(store_dir.name, change))
+        (_exact_time(store_dir, change.files[0].path, change.time), Revision(store_dir.name, change))
         for store_dir in store.versioned_dirs()
         if (change := _last_of(store_dir, store.machine))
     ]
     when, revision = max(latest, default=(0, None))
-    if (secret := _last_secret_change(store)) and secret[0] > when:
-        cure = f"use `gitmem forget`, `restore` or `edit` on {secret[1]}"
+    later, what = max(_irreversible(store), default=(0, ""))
+    if later > when:
         if revision:
-            subject = one_line(revision.as_json()["subject"], 80)
-            cure += f". `gitmem undo {revision.change.commit[:8]}` takes back the change before it ({subject})"
-        raise GitmemError(f"The last change was to a secret memory, which has no history to go back in; {cure}.")
+            subject = one_line(redact(revision.change.message.subject), 80)
+            what += f". `gitmem undo {revision.change.commit[:8]}` takes back the change before it ({subject})"
+        raise GitmemError(f"The last change was {what}.")
     if not revision:
         raise NotFound("This machine has made no change that could be undone; see `gitmem log`.")
     return _undo_step(store, revision)
@@ -98,36 +100,50 @@ def _prepare(store: Memories) -> None:
 
 
 def _last_of(store_dir: StoreDir, machine: str) -> log.Change | None:
-    """An undo is matched to its change by the versions that it reversed, since a purge gives commits new ids."""
     for limit in (1, 8, 200, None):
-        reversals, sessions = list[set[log.File]](), set[str]()
-        for change in (changes := log.changes(store_dir.git, machine=machine, records=False, limit=limit)):
-            undoes = _UNDOES.fullmatch(change.message.body)
-            if reversal := next((files for files in reversed(reversals) if files.intersection(change.files)), None):
-                reversals.remove(reversal)
-            elif undoes and undoes[1]:
-                sessions.add(undoes[1])
-            elif undoes:
-                reversals.append({log.File(path, new, old) for path, old, new in change.files})
-            elif change.message.session not in sessions:
+        changes = log.changes(store_dir.git, machine=machine, records=False, limit=limit)
+        undone, sessions = set[str](), set[str]()
+        for number, change in enumerate(changes):
+            if change.commit in undone or change.message.session in sessions:
+                continue
+            if not (undoes := _UNDOES.fullmatch(change.message.body)):
                 return change
+            if undoes[1]:
+                sessions.add(undoes[1])
+            else:
+                earlier = [each for each in changes[number + 1 :] if each.commit not in undone]
+                undone.add(_undone_by(change, undoes[2], earlier))
         if len(changes) != limit:
             break
     return None
 
 
-def _exact_time(store_dir: StoreDir, change: log.Change) -> float:
-    """Commits are dated to the second. The folder that was written in tells which of two came last."""
-    stamp = store_dir.stamp(change.files[0].path.rpartition("/")[0])
+def _undone_by(undo: log.Change, named: str, earlier: Sequence[log.Change]) -> str:
+    """The commit that an undo names or, since a purge gives commits new ids, the latest whose files it reversed."""
+    reversal = {log.File(path, new, old) for path, old, new in undo.files}
+    by_name = (change for change in earlier if change.commit.startswith(named))
+    by_files = (each for each in earlier if reversal <= set(each.files) and not _UNDOES.fullmatch(each.message.body))
+    return next((change.commit for change in chain(by_name, by_files)), "")
+
+
+def _exact_time(store_dir: StoreDir, path: str, committed: float) -> float:
+    """Commits are dated to the second. The file, or the folder that it left, tells which of two came last."""
+    stamp = store_dir.stamp(path) or store_dir.stamp(path.rpartition("/")[0])
     written = stamp[0] / 1e9 if stamp else 0
-    return written if abs(written - change.time) < 1 else change.time
+    return written if abs(written - committed) < 1 else committed
 
 
-def _last_secret_change(store: Memories) -> tuple[float, str] | None:
-    """When, and to which id. Forgetting a secret memory writes it to the archive."""
-    places = (store.store_dir(SECRET), StoreDir(SECRET, store.home.archive / SECRET))
-    files = (file for place in places for repo in place.repos() for file in place.scan(repo))
-    return max(((stamp[0] / 1e9, Key.of(key).id) for key, stamp in files if stamp), default=None)
+def _irreversible(store: Memories) -> Iterator[tuple[float, str]]:
+    """When this machine made changes that leave no history, and a clause about each."""
+    # Forgetting a secret memory writes it to the archive.
+    for place in (store.store_dir(SECRET), StoreDir(SECRET, store.home.archive / SECRET)):
+        for key, stamp in (file for repo in place.repos() for file in place.scan(repo) if file[1]):
+            cure = f"use `gitmem forget`, `restore` or `edit` on {Key.of(key).id}"
+            yield stamp[0] / 1e9, f"to a secret memory, which has no history; {cure}"
+    for store_dir in store.versioned_dirs():
+        last_purge = ("log", "-1", "--format=%ct", f"--grep={machine_id(store.machine)}", "--", tombstones.FOLDER)
+        if store_dir.stamp(tombstones.FOLDER) and (when := ask(store_dir.root, *last_purge)).isdigit():
+            yield _exact_time(store_dir, tombstones.FOLDER, int(when)), "a purge, which cannot be undone"
 
 
 def _undo_step(store: Memories, revision: Revision) -> Undone:

@@ -17,12 +17,12 @@ from gitmem.memory import header, markdown, record
 OTHER_VERSION = "[disputed: another version follows]\n"
 
 # What gitmem changes by itself: following a renamed file, counting repeats, noting likely conflicts.
-_UPKEEP = ("files", "anchors", "repeated", "conflicts", "distinct", "unfixed", "ended")
-_SETS = ("tags", "files", "commands", "supersedes", "conflicts", "repeated", "distinct")
+_UPKEEP = ("files", "anchors", "repeated", "conflicts", "replaces", "distinct", "unfixed", "signature", "ended")
+_SETS = ("tags", "files", "commands", "replaces", "signature", "supersedes", "conflicts", "repeated", "distinct")
 # Keys that gitmem keeps for itself. When both sides changed one, either value will do.
 _BOOKKEEPING = (
     *("source", "session", "author", "by", "turn", "branch", "origin", "proposed", "pinned", "enforce", "disputed"),
-    *("signature", "believed", "remedy", "unfixed", "anchors"),
+    *("believed", "remedy", "unfixed", "anchors"),
 )
 _CHOICES = {"importance": max, "expires": max, "created": min}
 
@@ -48,9 +48,11 @@ def is_upkeep(old: bytes, new: bytes) -> bool:
         before, after = _parts(old), _parts(new)
     except Unreadable:
         return False
-    ignored = dict.fromkeys(_UPKEEP)
-    same_keys = header.load(before.header) | ignored == header.load(after.header) | ignored
-    return same_keys and before.body.strip() == after.body.strip()
+    was, now = header.load(before.header), header.load(after.header)
+    changed = {key for key in was | now if was.get(key) != now.get(key)}
+    if "repeated" in changed:  # What is said again gains importance.
+        changed.discard("importance")
+    return changed <= set(_UPKEEP) and before.body.strip() == after.body.strip()
 
 
 def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes:

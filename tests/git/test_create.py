@@ -1,8 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path, PureWindowsPath
 
 import pytest
 
 from gitmem.errors import GitmemError
+from gitmem.git import config
 from gitmem.git.skeleton import FIRST_COMMITS
 from tests.git.helpers import assert_clean, git, key, put, save
 
@@ -89,3 +91,18 @@ def test_the_stand_in_identity_gives_way_to_the_users(create, repository, gitcon
 
     assert git(repository.root, "log", "-1", "--format=%an %ae") == "Zoë O'Neil zoe@example.com"
     assert git(repository.root, "config", "user.name") == repository.author() == "Zoë O'Neil"
+
+
+@pytest.mark.parametrize("own", [False, True])
+def test_the_first_pre_push_hook_is_replaced_and_the_users_own_is_not(create, repository, own):
+    first = (Path(__file__).parents[1] / "sync/first-pre-push").read_bytes() + (b"make lint\n" if own else b"")
+    (repository.git_dir / "hooks/pre-push").write_bytes(first)
+    assert config.checks_pushes(create().git_dir) is not own
+
+
+def test_the_driver_is_named_so_that_sh_finds_it_on_windows(repository, monkeypatch):
+    monkeypatch.setattr(config, "PurePath", PureWindowsPath)
+    config.apply(repository.git_dir, "personal", [r"C:\Program Files\gitmem.exe", "merge-driver"])
+    assert (
+        git(repository.root, "config", "merge.gitmem.driver") == "'C:/Program Files/gitmem.exe' merge-driver %O %A %B"
+    )

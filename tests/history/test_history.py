@@ -1,7 +1,12 @@
+import platform
+import random
+import time
+
 import pytest
 
 from gitmem.errors import GitmemError, NotFound, Refused
 from gitmem.history import diffs, revisions, undo
+from gitmem.memory.key import Key
 from tests.git.helpers import assert_clean
 
 
@@ -134,3 +139,99 @@ def test_undoing_a_session_skips_what_changed_since(machine, store):
     assert [left.id for left in undone.skipped] == [corrected.id]
     assert machine.texts() == ["Another session's", "Before", "Corrected by hand", "Forgotten by the session"]
     assert undo.session(store, "session-1")[1:3] == ([], [])
+
+
+def test_the_log_leaves_out_session_records_unless_asked_and_names_the_machine(store):
+    store.remember("Port 80")
+    for number in range(3):
+        store.remember(f"Turn {number}", type="session")
+
+    [revision] = revisions.entries(store, limit=1)
+
+    assert revision.change.message.subject == "Remember: Port 80"
+    assert revision.as_json()["machine"] == platform.node().partition(".")[0]
+    assert len(subjects(store, sessions=True)) == 4
+
+
+def test_an_earlier_version_brings_its_type_and_leaves_the_pin(machine, store):
+    id, first = store.remember("Port 80").id, machine.git("rev-parse", "HEAD")
+    store.update(id, "Port 8080", type="decision", pinned=True)
+    memory = revisions.restore_to(store, id, first)
+    assert (memory.content, memory.type, memory.pinned) == ("Port 80", "fact", True)
+
+
+def test_undoing_a_named_commit_leaves_later_undos_their_order(machine, store):
+    store.remember("First")
+    store.remember("Second")
+    second = machine.git("rev-parse", "--short", "HEAD")
+    store.remember("Third")
+
+    undo.commit(store, second)
+    assert machine.texts() == ["First", "Third"]
+    for expected in (["First"], []):
+        undo.last_change(store)
+        assert machine.texts() == expected
+
+
+def test_undo_knows_what_it_has_undone_after_a_purge_gave_commits_new_ids(machine, store):
+    purged = store.remember("The zanzibar vault").id
+    store.remember("First")
+    store.forget(store.remember("Second").id)
+    undo.last_change(store)
+    undo.last_change(store)
+    time.sleep(0.02)
+    machine.api.history.purge(machine.api.history.plan_purge(purged))
+    with pytest.raises(GitmemError, match=r"a purge, which cannot be undone.*Remember: First"):
+        undo.last_change(store)
+
+
+def test_undo_does_not_reach_past_a_secret_memory(machine, store):
+    store.remember("Important")
+    secret = store.remember("A typo", secret=True)
+    with pytest.raises(GitmemError, match=secret.id):
+        undo.last_change(store)
+    time.sleep(0.02)  # File times advance in ticks.
+    store.remember("Later")
+    undo.last_change(store)
+    assert machine.texts() == ["Important"]
+
+
+def test_undoing_a_session_follows_what_moved_and_names_what_it_leaves(machine, store):
+    agent = store.acting(session="s1", agent=True, source="codex")
+    moved, confirmed = agent.remember("Moved later"), agent.remember("Confirmed later", type="belief")
+    over_mcp = agent.acting(session="").remember("Saved over MCP")
+    store.remember("The user's own")
+    store.update(moved.id, type="decision")
+    store.update(confirmed.id, type="fact", by=None)
+
+    undone = undo.session(store, "s1")
+
+    assert [memory.id for memory in undone.removed] == [moved.id]
+    assert [left.id for left in undone.skipped] == [confirmed.id, over_mcp.id]
+    undo.commit(store, undone.skipped[1].why.split("gitmem undo ")[1][:8])
+    assert machine.texts() == ["Confirmed later", "The user's own"]
+
+
+def test_a_long_diff_stops_showing_text_and_still_names_every_file(store, monkeypatch):
+    monkeypatch.setattr(diffs, "MAX_DIFF_BYTES", 10)
+    store.import_lines([b'{"content": "Prices are in cents"}', b'{"content": "Times are in UTC"}'])
+    first, second = diffs.latest(store)
+    assert "+Prices are in cents" in first.patch and "not shown" in second.patch and second.new_path
+
+
+def test_what_is_known_of_removals_keeps_up_with_any_order_of_changes(machine, store):
+    chance, ids, gone = random.Random(7), [store.remember(f"Note {name}").id for name in "abc"], set()
+    for _ in range(16):
+        if (id := chance.choice(ids)) in gone:
+            undo.commit(store, revisions.entries(store, id, limit=1)[0].change.commit)
+            gone.remove(id)
+        elif chance.random() < 0.4:
+            store.update(id, type=chance.choice(["fact", "decision"]))
+        else:
+            store.forget(id, "wrong")
+            gone.add(id)
+        if chance.random() < 0.5:
+            removals = machine.api.history.removals()
+            assert {Key.of(path).id: removal.reason for (_, path), removal in removals.items()} == dict.fromkeys(
+                gone, "wrong"
+            )

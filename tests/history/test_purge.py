@@ -242,3 +242,89 @@ def test_a_file_past_the_size_limit_that_plain_git_committed_can_be_purged(world
 
     assert traces(machine) == []
     assert_clean(machine.root)
+
+
+def test_it_stays_within_the_projects_and_sessions_that_the_memory_touched(world):
+    machine = world.machine(connected=False)
+    store, blog = machine.store, machine.store.acting(repo="blog")
+    add_turn(blog, "b1", "Add pagination", f"Keyset cursors. {TEXT}", session="blog")
+    add_turn(store, "o1", "commit and push", "Pushed the logo.", session="other")
+    add_turn(store, "t1", "How do I get in?", "I noted it.")
+    add_turn(store, "t2", "Anything else?", "No.")
+    draft = drafts.new(store.acting(session="s1"), f"{TEXT}\nCommit and push.", turn="t1")
+    [memory] = writing.change(store, [draft])
+
+    [plan] = machine.api.history.plan_purge(memory.id)
+    assert list(plan.turns.values()) == ["How do I get in?"] and len(Prompts(store.database).all()) == 4
+    unreached = machine.api.history.purge([plan]).unreached
+
+    assert [prompt.turn for prompt in Prompts(store.database).all()] == ["b1", "o1", "t2"]
+    assert "Pushed the logo." in store.get("other").content and "Keyset cursors" in blog.get("blog").content
+    assert "blog/session/blog.md quotes it" in unreached[0]
+    assert traces(machine, b"how do i get in") == []
+
+
+def test_a_record_takes_nothing_from_other_sessions_that_said_the_same(world):
+    machine = world.machine(connected=False)
+    for session in ("s1", "s2"):
+        add_turn(machine.store, f"{session}t", "Please commit and push everything now", "Pushed.", session=session)
+
+    erase(machine, "s1")
+
+    assert "commit and push" in machine.store.get("s2").content
+    assert [prompt.session for prompt in Prompts(machine.store.database).all()] == ["s2"]
+    assert "Session: Please commit" in machine.git("log")
+
+
+def test_a_record_named_after_a_purged_turn_loses_that_name_on_every_clone(world):
+    one = world.machine()
+    add_turn(one.store, "t1", "Open the zanzibar vault", TEXT, name="2027-01-02-open-the-zanzibar-vault-k3f9x2")
+    id = one.store.remember(TEXT).id
+    one.store.remember("Written after it")
+    one.sync()
+    add_turn(world.machine().store, "t2", "Carry on", "Carried on.")
+
+    erase(one, id)
+    remote.rewrite(one.store, one.store.personal)
+
+    assert_gone_everywhere(world)
+    assert "Carried on." in one.store.get("session-2027-01-02-k3f9x2").content
+
+
+def test_a_turn_that_quotes_it_after_the_plan_was_shown_stops_the_purge(world):
+    machine = world.machine(connected=False)
+    plans = machine.api.history.plan_purge(machine.store.remember(TEXT).id)
+    add_turn(machine.store, "t1", "Which key?", TEXT)
+    with pytest.raises(GitmemError, match="nothing was erased"):
+        machine.api.history.purge(plans)
+    assert TEXT in machine.texts()
+
+
+def test_fetching_first_finds_the_quotations_on_the_remote_and_sends_nothing(world, spread):
+    one, two, id = spread
+    add_turn(two.store, "t9", "Which key?", TEXT, session="s2")
+    two.sync()
+    one.store.update(id, f"{TEXT} The spare is under the gnome.")
+
+    plans = one.api.history.plan_purge(id, fetch=True)
+
+    assert b"gnome" not in all_objects(world.remote)
+    one.api.history.purge(plans)
+    one.api.sync.rewrite_remote()
+    assert_gone_everywhere(world)
+
+
+def test_a_quotation_that_arrives_only_after_the_purge_is_named(spread):
+    one, two, id = spread
+    add_turn(two.store, "t9", "Which key?", TEXT, session="s2")
+    two.sync()
+    erase(one, id)
+    assert "session/s2.md quotes it" in one.api.sync.rewrite_remote().unreached[0]
+
+
+def test_a_shared_memory_goes_from_the_team_and_from_the_personal_history(world):
+    machine = world.machine(connected=False)
+    machine.api.teams.join(world.bare("team"))
+    machine.api.teams.share(id := machine.store.remember(TEXT).id)
+    erase(machine, id)
+    assert traces(machine) == [] and b"zanzibar" not in all_objects(machine.store.store_dir("team").root)

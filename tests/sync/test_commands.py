@@ -12,13 +12,15 @@ def test_a_memory_reaches_a_second_machine_unasked_and_a_purge_follows_it(machin
     laptop, desktop = machines("laptop"), machines("Zoë O'Neil", GITMEM_WORKER="0")
     laptop("init", "--remote", url := bare(laptop, "remote.git"))
     agent = Agent(laptop)
-    agent.turn("Remember that the zanzibar vault opens with the blue key", "Noted: zanzibar, blue.")
+    id = laptop.remember("The zanzibar vault opens with the blue key")["id"]
+    agent.turn("Which key opens the zanzibar vault?", "The zanzibar vault opens with the blue key.")
     agent.hook("SessionEnd")
     eventually(lambda: "End session" in laptop.git("log", "main", cwd=url))
     assert "received 2, sent 0" in desktop("init", "--remote", url)
 
-    assert "--yes" in laptop.fails("purge", "the-zanzibar")
-    assert "1 session turn emptied" in laptop("purge", "the-zanzibar", "--remote", "--yes")
+    shown = laptop.fails("purge", id)
+    assert "--yes" in shown and ": Which key opens the zanzibar vault?" in shown
+    assert "1 session turn emptied" in laptop("purge", id, "--remote", "--yes")
     desktop("sync")
 
     laptop.stop()
@@ -27,10 +29,13 @@ def test_a_memory_reaches_a_second_machine_unasked_and_a_purge_follows_it(machin
 
 def test_sharing_pushes_and_one_refused_store_does_not_hold_up_the_other(machines):
     gitmem = machines(GITMEM_WORKER="0")
-    gitmem("init", "--remote", bare(gitmem, "personal.git"))
+    gitmem.remember("A private project", "--repo", "diary")
+    assert "diary: 1 memory, 0 session records" in gitmem.run("init", "--remote", bare(gitmem, "personal.git")).stderr
     gitmem("team", "join", team := bare(gitmem, "team.git"))
     gitmem("share", gitmem.remember("Prices are in cents")["id"])
     assert "Share: Prices are in cents" in gitmem.git("log", "main", cwd=team)
+    gitmem("team", "mute", "prices")
+    assert "muted: prices-are-in-cents" in gitmem("team", "list") and gitmem.json("team", "changes") == []
     gitmem.remember("Deploys are on Tuesdays", "--team")
     gitmem.write("acme--shop/fact/key.md", f"The key is {ANTHROPIC_KEY}\n")
     gitmem.git("add", ".")

@@ -25,7 +25,7 @@ def by_gitmem(machine):
 def by_plain_git(machine):
     machine.git("pull", check=False)
     merges.finish(machine.store)
-    machine.git("push")
+    machine.git("push", "--no-verify")  # The check for secrets starts Python, and has its own test.
 
 
 @pytest.fixture(params=[by_gitmem, by_plain_git])
@@ -88,6 +88,14 @@ def test_an_edit_beats_a_forget(pair, converge, editor):
     converge(*machines)
 
     assert machines[0].texts() == ["Staging listens on port 8080.", unrelated.content]
+
+
+def test_a_forget_beats_gitmems_own_upkeep(pair, converge):
+    one, two, id = pair
+    one.store.forget(id)
+    two.store.update(id, files=["main.py"], repeated=["s1"])
+    converge(one, two)
+    assert two.texts() == []
 
 
 @pytest.mark.parametrize("mover", [0, 1])
@@ -201,6 +209,9 @@ def test_a_secret_committed_with_plain_git_is_not_pushed_even_from_history(world
 
     with pytest.raises(Refused, match="holds a secret") as refusal:
         one.sync()
+
+    with pytest.raises(AssertionError, match="holds a secret"):
+        one.git("push", "origin", "main" if place == "file" else "main:another")
 
     assert ANTHROPIC_KEY not in str(refusal.value)
     assert ANTHROPIC_KEY.encode() not in all_objects(world.remote)
