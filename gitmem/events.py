@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 class Kind(StrEnum):
     SESSION_START = "session-start"  # reason: startup, resume, clear or compact
     SUBAGENT_START = "subagent-start"  # text: the kind of subagent
-    PROMPT = "prompt"  # text: the user's own words; synthetic prompts never become events
+    PROMPT = "prompt"  # text: the user's own words; reason: the session that this one was forked from
     REMARK = "remark"  # text: what the user typed while refusing a tool, or while the agent worked
     TODO = "todo"  # todos: the agent's to-do list; reason: "whole", or "changes" to the items with those ids
     TITLE = "title"  # text: the host's own title for the session

@@ -46,9 +46,11 @@ class Record:
             return written_as
         if not written_as:
             is_replayed = any((old.title, old.text) == (turn.title, turn.text) for old in known.values())
-            if is_replayed or (turn.id in known and not self._progress.live):
+            # A transcript that is read again may now have the end of a turn.
+            is_complete = turn.id in known and not record.parts(known[turn.id].text).is_cut_off
+            if is_replayed or (is_complete and not self._progress.live):
                 return ""
-            if turn.id in known:  # The session was resumed after its progress was pruned.
+            if turn.id in known and self._progress.live:  # The session was resumed after its progress was pruned.
                 turn = turn._replace(id=suffix(f"{turn.id} {turn.time}", 8))
         if passed := self._gate(turn):
             self._waiting[turn.id] = passed

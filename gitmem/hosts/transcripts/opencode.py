@@ -1,6 +1,5 @@
-"""OpenCode's sessions: all of them in one SQLite file, or one as printed by `opencode export`."""
+"""OpenCode's sessions, of version 1 or 2: all of them in one SQLite file, or one as printed by its `export`."""
 
-import json
 import re
 import sqlite3
 import time
@@ -11,18 +10,22 @@ from typing import Any
 
 from gitmem.errors import GitmemError
 from gitmem.events import Event, Kind
-from gitmem.hosts.opencode import HOST, prompt_of, task_result
-from gitmem.hosts.payload import integer, items, pick, string
+from gitmem.hosts.opencode import HOST, feedback, prompt_of, task_result
+from gitmem.hosts.payload import integer, items, pick, string, text_of
+from gitmem.hosts.transcripts.rows import parse, tool_event
 from gitmem.hosts.translate import called, finished
 
-Steps = Iterator[tuple[int, list[Event] | None]]  # where to resume after a part, and its events; None if damaged
+Steps = Iterator[tuple[int, list[Event] | None]]  # where to resume after a row, and its events; None if damaged
 _SQLITE = b"SQLite format 3\0"
-_ABANDONED = 3600  # seconds after which an unfinished message no longer holds up reading
-_PARTS = """
-    SELECT part.rowid, session.id, session.parent_id, session.directory, message.data, part.data
-    FROM part JOIN message ON message.id = part.message_id JOIN session ON session.id = part.session_id
-    WHERE part.rowid > ? ORDER BY part.rowid
-"""
+_GIVEN_UP_SECONDS = 3600  # after which an unfinished message no longer holds up reading
+_SECOND = 1 << 40  # Added to version 2's row numbers, since an upgraded file has the tables of both.
+# By the table of sessions. Version 2 keeps a message's parts inside it.
+_ROWS = {
+    "session": """SELECT part.rowid, session_id, message_id, NULL, (SELECT data FROM message WHERE id = message_id), data
+        FROM part WHERE part.rowid > ? ORDER BY part.rowid""",
+    "session_v2": f"""SELECT rowid + {_SECOND}, session_id, id, type, data, '{{}}'
+        FROM session_message WHERE rowid > ? - {_SECOND} ORDER BY rowid""",
+}
 
 
 def recognises(path: Path, head: bytes) -> bool:
@@ -31,64 +34,89 @@ def recognises(path: Path, head: bytes) -> bool:
     return bool(re.match(rb'\s*\{\s*"info":\s*\{\s*"id":\s*"ses_', head))
 
 
-def steps(path: Path, offset: int, base: Event) -> Steps:
-    with open(path, "rb") as file:
-        is_database = file.read(len(_SQLITE)) == _SQLITE
+def steps(path: Path, head: bytes, offset: int, base: Event) -> Steps:
     try:
-        yield from (_database if is_database else _export)(path, offset, base)
-    except (sqlite3.Error, ValueError) as error:
-        raise GitmemError(
-            f"{path} is not an OpenCode store that can be read ({error}); try `opencode export`."
-        ) from error
+        yield from (_database if head.startswith(_SQLITE) else _export)(path, offset, base)
+    except sqlite3.Error as error:
+        raise GitmemError(f"it is no OpenCode database that can be read ({error}); try OpenCode's `export`.") from error
 
 
 def _database(path: Path, offset: int, base: Event) -> Steps:
     with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
-        for row, session, parent, folder, *texts in database.execute(_PARTS, (offset,)):
-            try:
-                message, part = map(json.loads, texts)
-            except (ValueError, TypeError):
-                yield row, None
-                continue
-            unfinished = pick(message, "role") == "assistant" and not pick(message, "time.completed")
-            if unfinished and time.time() - _created(message) < _ABANDONED:
-                return
-            yield row, list(_events(_in_session(base, session, parent, folder), message, part))
+        database.row_factory = sqlite3.Row
+        present = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+        tables = [table for table in _ROWS if table in present] or ["session"]
+        # A session that was carried over to version 2 is read there.
+        sessions = {row["id"]: (table, dict(row)) for table in tables for row in database.execute(f"SELECT * FROM {table}")}
+        for table in tables:
+            for position, id, message_id, type, *texts in database.execute(_ROWS[table], (offset,)):
+                home, session = sessions.get(id, ("", {}))
+                message, part = (parse(text or "") for text in texts)
+                if message is None or part is None:
+                    yield position, None
+                    continue
+                message = message | {"id": message_id, "type": type}
+                if _is_being_written(message):
+                    return
+                parts = [part] if table == "session" else _parts(message)
+                yield position, list(_events(base, session, message, parts)) if home == table else []
 
 
 def _export(path: Path, offset: int, base: Event) -> Steps:
-    export = json.loads(path.read_bytes())
-    event = _in_session(base, *(string(export, f"info.{key}") for key in ("id", "parentID", "directory")))
-    parts = [
-        (pick(each, "info"), part) for each in items(pick(export, "messages")) for part in items(pick(each, "parts"))
+    export = parse(path.read_bytes())
+    if export is None:
+        raise GitmemError("it is not whole JSON; export the session again.")
+    pieces = [
+        (pick(each, "info") or each, part)
+        for each in items(export.get("messages"))
+        for part in items(pick(each, "parts")) or _parts(each)
     ]
-    for number, (message, part) in enumerate(parts[offset:], offset + 1):
-        yield number, list(_events(event, message, part))
+    for number, (message, part) in enumerate(pieces[offset:], offset + 1):
+        yield number, list(_events(base, export.get("info"), message, [part]))
 
 
-def _in_session(base: Event, session: str, parent: str | None, folder: str) -> Event:
-    return base._replace(session=parent or session, agent=session if parent else "", folder=folder)
+def _parts(message: Any) -> list[Any]:
+    """Version 2's, in which a user's message is just its text."""
+    return items(pick(message, "content")) or [{"type": "text", "text": string(message, "text")}]
+
+
+def _is_being_written(message: Any) -> bool:
+    unfinished = pick(message, "role|type") == "assistant" and not pick(message, "time.completed")
+    return unfinished and time.time() - _created(message) < _GIVEN_UP_SECONDS
 
 
 def _created(message: Any) -> float:
     return (integer(message, "time.created") or 0) / 1000
 
 
-def _events(event: Event, message: Any, part: Any) -> Iterator[Event]:
-    event, state = event._replace(time=_created(message)), pick(part, "state")
-    match pick(message, "role"), pick(part, "type"):
-        case "user", "text":
-            yield event._replace(kind=Kind.PROMPT, text=prompt_of([part]))
-        case "assistant", "text" if pick(message, "summary") is True:
-            yield event._replace(kind=Kind.AFTER_COMPACT, text=string(part, "text"))
-        case "assistant", "text":
-            yield event._replace(kind=Kind.ANSWER, text=string(part, "text"))
-            if pick(message, "finish") == "stop" and not event.agent:
-                yield event._replace(kind=Kind.STOP, text=string(part, "text"))
-        case _, "tool" if pick(state, "status") in ("completed", "error"):
-            tool = called(HOST, string(part, "tool"), pick(state, "input"), string(part, "callID"))
-            output, failed = string(state, "error|output"), pick(state, "status") == "error"
-            output = task_result(output) if tool.name == "task" else output
-            yield event._replace(
-                kind=Kind.TOOL, tool=finished(HOST, tool, output, failed, integer(state, "metadata.exit"))
-            )
+def _events(base: Event, session: Any, message: Any, parts: list[Any]) -> Iterator[Event]:
+    id, parent = string(session, "id"), string(session, "parent_id|parentID")
+    folder = string(session, "directory|location.directory")
+    event = base._replace(session=parent or id, agent=id if parent else "", folder=folder, time=_created(message))
+    # Messages that the user has undone stay until the next prompt. Ids sort by time.
+    undone_from = string(parse(string(session, "revert")) or pick(session, "revert"), "messageID")
+    if undone_from and string(message, "id") >= undone_from:
+        return
+    for part in parts:
+        match pick(message, "role|type"), pick(part, "type"):
+            case "user", "text":
+                title = re.sub(r"\ANew session - .*", "", string(session, "title"))
+                yield event._replace(kind=Kind.PROMPT, text=prompt_of([part]), title=title)
+            case "assistant", "text" if pick(message, "summary") is True:
+                yield event._replace(kind=Kind.AFTER_COMPACT, text=string(part, "text"))
+            case "assistant", "text":
+                yield event._replace(kind=Kind.ANSWER, text=string(part, "text"))
+                if pick(message, "finish") == "stop" and not event.agent:
+                    yield event._replace(kind=Kind.STOP, text=string(part, "text"))
+            case _, "tool" if pick(part, "state.status") in ("completed", "error"):
+                yield _call(event, part, part["state"])
+
+
+def _call(event: Event, part: Any, state: Any) -> Event:
+    tool = called(HOST, string(part, "tool|name"), pick(state, "input"), string(part, "callID|id"))
+    output = text_of(pick(state, "error|output|content.0"))
+    output = task_result(output) if tool.name in ("task", "subagent") else output
+    tool = finished(HOST, tool, output, pick(state, "status") == "error", integer(state, "metadata.exit"))
+    if words := feedback(tool):
+        return event._replace(kind=Kind.REMARK, text=words)
+    return tool_event(event, tool, pick(state, "input"))

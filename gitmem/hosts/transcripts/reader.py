@@ -1,122 +1,172 @@
 """Streaming a transcript from where the last read ended."""
 
-import json
+import codecs
 import os
 import re
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from io import BufferedIOBase
+from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
 
 from gitmem import hosts
+from gitmem.errors import GitmemError
 from gitmem.events import Event, Kind
-from gitmem.hosts.transcripts import opencode
+from gitmem.hosts.transcripts import chat_logs, opencode
 from gitmem.hosts.transcripts.formats import FORMATS
-from gitmem.hosts.translate import finished, tidy
+from gitmem.hosts.transcripts.rows import Format, parse
+from gitmem.hosts.translate import tidy
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 MAX_ROW = 64 << 20  # A longer row counts as damaged.
+MAX_DOCUMENT = 256 << 20  # for a file that can only be read whole
+_HEAD_BYTES = 1 << 18
 _HEADER_ROWS = 20  # The session and its folder are named within these.
 _MAX_HELD = 200  # A call with this many events after it will never get its result.
 _ENDS_WAITING = (Kind.PROMPT, Kind.ANSWER, Kind.STOP)
 
 
 def detect(path: Path | str) -> str | None:
-    """The host that wrote this transcript, judging by its start."""
+    """The program that wrote this transcript, judging by its start."""
     if not os.path.isfile(path):
         return None
-    with open(path, "rb") as file:
-        head = file.read(1 << 18)
+    head = _head(Path(path))
     if opencode.recognises(Path(path), head):
         return "opencode"
-    if not head.startswith(b"{"):
-        return None
-    return next((name for name, format in FORMATS.items() if re.search(format.signature, head)), None)
+    signatures = {name: format.signature for name, format in FORMATS.items()}
+    candidates = signatures if head.startswith(b"{") else chat_logs.SIGNATURES
+    return next((name for name, signature in candidates.items() if re.search(signature, head)), None)
 
 
 class Reader:
     """Iterate, then keep `offset` for next time: every event comes exactly once across such reads.
 
-    A missing file, or a host with no known format, gives no events.
+    A missing file, or a host with no known format, gives no events. Markdown is always read from its start.
     """
 
     def __init__(self, host: str, path: Path | str, offset: int = 0) -> None:
         self.offset = offset
         self.damaged = 0
-        self._host = hosts.get(host)
+        self.is_housekeeping = False  # the host ran this session for its own ends
         self._path = Path(path)
-        self._base = Event(Kind.SESSION_START, self._host.name, session=self._path.stem, transcript=str(path))
-        self._calls: dict[str, Event] = {}
+        self._base = Event(Kind.SESSION_START, host, session=self._path.stem, transcript=str(path))
 
     def __iter__(self) -> Iterator[Event]:
+        name = self._base.host
         if not os.path.isfile(self._path):
             return
-        if self._host.name == "opencode":
+        if name in chat_logs.READERS:
+            text = self._whole().decode("utf-8-sig", "replace").replace("\r\n", "\n")
+            yield from (event for event in chat_logs.READERS[name](text, self._base) if _says_something(event))
+        elif name == "opencode":
             yield from self._steps()
-        elif self._host.name in FORMATS:
-            with open(self._path, "rb", buffering=1 << 16) as file:
-                yield from self._lines(file)
+        elif name in FORMATS and self._path.suffix == ".json":
+            yield from self._document()
+        elif name in FORMATS:
+            with _opened(self._path) as file:
+                yield from self._rows(file)
 
     def _steps(self) -> Iterator[Event]:
-        for position, events in opencode.steps(self._path, self.offset, self._base):
+        for position, events in opencode.steps(self._path, _head(self._path), self.offset, self._base):
             self.damaged += events is None
-            yield from filter(None, (tidy(self._host, event) for event in events or ()))
+            yield from filter(None, (tidy(hosts.get("opencode"), event) for event in events or ()))
             self.offset = position
 
-    def _lines(self, file: BinaryIO) -> Iterator[Event]:
-        position = self._resume(file)
-        wanted = re.compile(FORMATS[self._host.name].wanted).search
+    def _document(self) -> Iterator[Event]:
+        format = FORMATS[self._base.host](self._base, b"")
+        if (document := parse(self._whole())) is None:
+            raise GitmemError("it is not whole JSON; if its session is still running, try again later.")
+        for row in format.rows_of(document):
+            yield from _events(format, row if isinstance(row, dict) else {})
+
+    def _whole(self) -> bytes:
+        if self._path.stat().st_size > MAX_DOCUMENT:
+            raise GitmemError(f"it is larger than {MAX_DOCUMENT >> 20} MB, the limit for this format; split it.")
+        return self._path.read_bytes()
+
+    def _rows(self, file: BufferedIOBase) -> Iterator[Event]:
+        if self._path.suffix != ".zst" and self.offset > self._path.stat().st_size:  # The file was replaced.
+            self.offset = 0
+        new_format = partial(FORMATS[self._base.host], self._base, file.read(_HEAD_BYTES))
+        abandoned = new_format().abandoned(partial(_lines, file), self.offset)
+        if abandoned:
+            yield from _rewinds(_past_header(new_format(), file, sys.maxsize), file, abandoned)
+        format = _past_header(new_format(), file, self.offset)
+        wanted = re.compile(format.wanted).search
         held: list[Event] = []  # Events behind a call that has no result yet; the next read will start before them.
-        while line := file.readline(MAX_ROW):
-            whole = line.endswith(b"\n")
-            if whole and line.startswith(b"{") and line.endswith((b"}\n", b"}\r\n")) and not wanted(line):
+        for position, line in _lines(file, self.offset):
+            is_whole = line.endswith(b"\n")
+            looks_right = line.startswith(b"{") and line.endswith((b"}\n", b"}\r\n"))
+            if position in abandoned or (looks_right and not wanted(line)):
                 pass
-            elif (row := _parse(line)) is not None:
-                held += self._events(row)
-            elif not whole and len(line) < MAX_ROW:
+            elif (row := parse(line)) is not None:
+                held += _events(format, row)
+            elif not is_whole and len(line) < MAX_ROW:
                 return  # Still being written.
-            elif whole and line.strip():
+            elif is_whole and line.strip():
                 self.damaged += 1
-            position += len(line)
+            if format.is_housekeeping:
+                self.is_housekeeping = True
+                return
             if len(held) > _MAX_HELD:
-                self._calls.clear()
-            if not self._calls:
+                format.unanswered.clear()
+            if not format.unanswered:
                 yield from held
                 held.clear()
-                self.offset = position
-
-    def _resume(self, file: BinaryIO) -> int:
-        if self.offset > os.fstat(file.fileno()).st_size:  # The file was replaced.
-            self.offset = 0
-        for _ in range(_HEADER_ROWS):
-            if self._base.folder or file.tell() >= self.offset:
-                break
-            self._events(_parse(file.readline(MAX_ROW)) or {})
-        self._calls.clear()
-        return file.seek(self.offset)
-
-    def _events(self, row: dict[str, Any]) -> list[Event]:
-        joined = (self._join(event) for event in FORMATS[self._host.name].read(row, self._base))
-        return [event for each in joined if each and (event := tidy(self._host, each))]
-
-    def _join(self, event: Event) -> Event | None:
-        """Formats give a header as SESSION_START, a call as BEFORE_TOOL and its result as a TOOL with no name."""
-        tool = event.tool
-        if event.kind is Kind.SESSION_START:
-            self._base = event
-        elif tool and event.kind is Kind.BEFORE_TOOL:
-            self._calls[tool.call] = event
-        elif tool and not tool.name:
-            if (call := self._calls.pop(tool.call, None)) and call.tool:
-                return event._replace(tool=finished(self._host, call.tool, tool.output, tool.failed, tool.exit_code))
-        else:
-            if event.kind in _ENDS_WAITING and self._calls:  # The agent has moved on, so its calls were abandoned.
-                self._calls = {key: call for key, call in self._calls.items() if call.agent != event.agent}
-            return event
-        return None
+                self.offset = position + len(line)
 
 
-def _parse(line: bytes) -> dict[str, Any] | None:
+def _events(format: Format, row: dict[str, object]) -> Iterator[Event]:
+    for raw in format.read(row):
+        if event := tidy(format.host, raw):
+            if event.kind in _ENDS_WAITING and format.unanswered:  # The agent has moved on without those results.
+                format.unanswered = {id: call for id, call in format.unanswered.items() if call[0].agent != event.agent}
+            yield event
+
+
+def _past_header(format: Format, file: BufferedIOBase, end: int) -> Format:
+    """The format, having learned from the rows before `end` which session and folder this is."""
+    for position, line in islice(_lines(file, 0), _HEADER_ROWS):
+        if format.base.folder or position >= end:
+            break
+        list(format.read(parse(line) or {}))
+    format.unanswered.clear()
+    return format
+
+
+def _rewinds(format: Format, file: BufferedIOBase, abandoned: set[int]) -> list[Event]:
+    """Hooks, or an earlier read, may have recorded those turns."""
+    rows = (parse(line) or {} for position, line in _lines(file, min(abandoned)) if position in abandoned)
+    prompts = (event for row in rows for event in _events(format, row) if event.kind is Kind.PROMPT)
+    return [prompt._replace(kind=Kind.REWIND) for prompt in prompts]
+
+
+def _lines(file: BufferedIOBase, position: int) -> Iterator[tuple[int, bytes]]:
+    file.seek(position)
+    while line := file.readline(MAX_ROW):
+        yield position, line
+        position += len(line)
+
+
+def _says_something(event: Event) -> bool:
+    return bool(event.text or event.tool) or event.kind is Kind.STOP
+
+
+def _head(path: Path) -> bytes:
+    with _opened(path) as file:
+        return file.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BufferedIOBase]:
     try:
-        row = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
-    return row if isinstance(row, dict) else None
+        with zstd.ZstdFile(path) if path.suffix == ".zst" else open(path, "rb", buffering=1 << 16) as file:
+            yield file
+    except (zstd.ZstdError, EOFError) as error:
+        raise GitmemError(f"it cannot be unpacked ({error}).") from None
