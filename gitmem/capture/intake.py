@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gitmem import hosts, project, settings
 from gitmem.capture.scrubbing import scrubbed
-from gitmem.events import Event, Kind, Reply
+from gitmem.events import Action, Event, Kind, Reply
 from gitmem.files import write_atomically
 from gitmem.home import Home, expand
 from gitmem.memory.names import suffix
@@ -26,10 +26,18 @@ class Arrival(NamedTuple):
 
     @property
     def may_be_answered(self) -> bool:
-        """A file or an error may have a memory waiting for it, and with no prompt event the manifest may be owed."""
+        """A file, command or error may call for a memory, and with no prompt event the start may be owed."""
         tool = self.event.tool
-        is_routine = tool and not (tool.failed or tool.paths) and hosts.has_prompt_event(self.event.host)
-        return self.event.room > 0 and not is_routine
+        is_routine = tool and not (tool.failed or tool.paths or tool.action is Action.SHELL)
+        return self.event.room > 0 and not (is_routine and hosts.has_prompt_event(self.event.host))
+
+
+class _Place(NamedTuple):
+    """Where a session is. None stands for an excluded folder, whose name is not written down."""
+
+    saw_start: bool
+    folder: str | None
+    repository: str | None = ""  # the one it last worked in, if `folder` holds several
 
 
 def receive(home: Home, env: Mapping[str, str], args: list[str], payload: bytes, now: float) -> Arrival | None:
@@ -37,9 +45,9 @@ def receive(home: Home, env: Mapping[str, str], args: list[str], payload: bytes,
     current = settings.load(home, env)
     if current.hooks_disabled or not (event := parse(env, args, payload)):
         return None
-    if event.kind is Kind.BEFORE_TOOL:
-        return Arrival(event, Reply(refusal=_guard(home, current, event, env)))
     event = event._replace(session=one_line(event.session, 200), agent=one_line(event.agent, 200), time=now)
+    if event.kind is Kind.BEFORE_TOOL:
+        return Arrival(event, _guard(home, current, event, env))
     if not (event := _in_its_project(home, current, event, env)):
         return None
     if refusal := _compaction_refusal(current, event):
@@ -54,11 +62,11 @@ def parse(env: Mapping[str, str], args: list[str], payload: bytes) -> Event | No
     return hosts.parse(host, name, fields, env) if isinstance(fields, dict) else None
 
 
-has_prompt_event = hosts.has_prompt_event
+has_prompt_event = hosts.has_prompt_event  # for doctor/session.py, until it moves
 
 
 def folder_of(folder: str) -> Path | None:
-    return Path(folder) if os.path.isabs(folder) else None
+    return Path(folder) if os.path.isabs(folder) and "\0" not in folder else None
 
 
 def _in_its_project(home: Home, current: settings.Settings, event: Event, env: Mapping[str, str]) -> Event | None:
@@ -67,20 +75,28 @@ def _in_its_project(home: Home, current: settings.Settings, event: Event, env: M
     def is_excluded(folder: str) -> bool:
         return project.is_excluded(folder_of(folder), current.excluded_projects, env)
 
-    pin = home.local / "sessions" / suffix(event.session, 16)
-    here = event._replace(cwd=event.cwd or event.folder)
+    file, here = home.local / "sessions" / suffix(event.session, 16), event._replace(cwd=event.cwd or event.folder)
     excluded = any(map(is_excluded, {here.folder, here.cwd}))
-    started, pinned = False, event.folder
-    with suppress(OSError, ValueError):
-        started, pinned = json.loads(pin.read_bytes())
+    known = None
+    with suppress(OSError, ValueError, TypeError):
+        known = _Place(*json.loads(file.read_bytes()))
+    place = known or _Place(False, event.folder)
     starts = event.kind is Kind.SESSION_START and event.reason != "compact"
     # If we missed its start, the latest prompt says where a session is.
-    if event.session and (starts or (event.kind is Kind.PROMPT and not started)):
+    if is_anew := starts or (event.kind is Kind.PROMPT and not place.saw_start):
+        is_same = not starts and place.folder == event.folder
+        place = _Place(starts, None if excluded else event.folder, place.repository if is_same else "")
+    touched = [os.path.join(here.cwd, path) for path in event.tool.paths[:5] if "\0" not in path] if event.tool else []
+    if place.folder and folder_of(here.cwd) and (inner := project.working_in(place.folder, [*touched, here.cwd], env)):
+        place = place._replace(repository=None if is_excluded(inner) else inner)
+    if event.session and place != known and (is_anew or place.repository != ""):
         with suppress(OSError):
             home.create()
-            write_atomically(pin, json.dumps([starts, None if excluded else event.folder]).encode())
-        pinned = event.folder
-    return None if excluded or pinned is None or is_excluded(pinned) else here._replace(folder=pinned)
+            write_atomically(file, json.dumps(place).encode())
+    if excluded or place.folder is None or place.repository is None:
+        return None
+    folder = place.repository or place.folder
+    return None if is_excluded(folder) else here._replace(folder=folder)
 
 
 def _branch(event: Event) -> str:
@@ -92,12 +108,20 @@ def _branch(event: Event) -> str:
     return project.branch(here if here.git_dir == started_in.git_dir else started_in)
 
 
-def _guard(home: Home, current: settings.Settings, event: Event, env: Mapping[str, str]) -> str:
-    from gitmem.hosts.guard import refusal  # Late: it is slow to import, and only this one event needs it.
+def _guard(home: Home, current: settings.Settings, event: Event, env: Mapping[str, str]) -> Reply:
+    """gitmem's own files are guarded everywhere, and the user's enforced rules in their project."""
+    # Late: both are slow to import, and most events need neither.
+    from gitmem.hosts.guard import refusal
 
     stores = [settings.store_folder(home, current, env), *home.teams.glob("*")]
     cwd, user_home = event.cwd or event.folder, expand("~", env)
-    return refusal(event.tool, home=home.path, stores=stores, cwd=cwd, user_home=user_home) if event.tool else ""
+    if event.tool and (reason := refusal(event.tool, home=home.path, stores=stores, cwd=cwd, user_home=user_home)):
+        return Reply(refusal=reason)
+    if not (home.local / "enforced").is_dir() or not (placed := _in_its_project(home, current, event, env)):
+        return Reply()
+    from gitmem.recall import guard
+
+    return guard.refusal(home, placed, env)
 
 
 def _compaction_refusal(current: settings.Settings, event: Event) -> str:

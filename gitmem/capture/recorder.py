@@ -4,9 +4,11 @@ import os
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 from gitmem import hosts, project
 from gitmem.capture import records, rewinds, titles, unreported
+from gitmem.capture.notes import live as notes
 from gitmem.capture.scrubbing import MAX_ANSWER_CHARS, MAX_PROMPT_CHARS, MAX_TODOS, both_ends, scrubbed
 from gitmem.errors import Refused
 from gitmem.events import Action, Event, Kind, Tool
@@ -219,6 +221,8 @@ class Recorder:
         if not event.text or event.text == turn.said or event.text in turn.answer:
             return
         turn.said = event.text
+        if not turn.id and not self._live:
+            return
         typed = "\n".join(self._prompts.by_turn(self._session).values())
         files = list(dict.fromkeys(turn.files + self._progress.edits))
         learned = closing.take(self._learner(), event.text, turn=turn.id, time=event.time, files=files, typed=typed)
@@ -236,6 +240,9 @@ class Recorder:
         progress, root = self._progress, self._store.project.root
         for named in tool.paths if tool.action is Action.EDIT and not tool.failed else ():
             path = os.path.join(event.cwd or event.folder, named)
+            if self._live and notes.is_hosts_note(self._store, real := Path(os.path.realpath(path))):
+                notes.take(self._store, real)
+                continue
             name = (root and relative(path, root)) or path
             if name not in progress.edits and len(progress.edits) < records.MAX_FILES:
                 progress.edits.append(name)
@@ -269,8 +276,8 @@ class Recorder:
     def _is_idle_talk(self, answer: str) -> bool:
         """Thanks and its reply, or a command that the host answered by itself."""
         turn = self._turn
-        if not turn.id:
-            return not answer and not turn.files
+        if not turn.id:  # Hooks can miss a prompt. A transcript without one is not the user's work.
+            return not self._live or not (answer or turn.files)
         if turn.written or turn.used_tools or turn.files or turn.remarks or turn.results or turn.changed_todos:
             return False
         if handover.is_courtesy(turn.title):
@@ -282,7 +289,7 @@ class Recorder:
         branch = self._progress.branch
         if branch not in self._learners:
             is_default = not branch or branch == (project.default_branch(self._store.project) or branch)
-            self._learners[branch] = self._store if is_default else self._store.acting()
+            self._learners[branch] = self._store if is_default else self._store.acting(branch=branch)
         return self._learners[branch]
 
     def _learn_statements(self, event: Event) -> None:

@@ -10,6 +10,7 @@ from gitmem.capture import intake, spool
 from gitmem.capture.recorder import Recorder
 from gitmem.errors import Busy, Conflict, Refused
 from gitmem.events import Event, Kind
+from gitmem.learn import distill
 from gitmem.locks import Lock
 from gitmem.review.consolidate import write_report
 from gitmem.state.handled import Handled
@@ -87,9 +88,12 @@ def _record(runtime: Runtime, event: Event, name: str, env: Mapping[str, str]) -
         with store.database.transaction():
             Handled(store.database).add(name)
             Deliveries(store.database).put(event.host, Delivery(event.time, event.host, event.session))
-            store.database.put("last-capture", {"time": event.time, "host": event.host, "session": event.session})
-        if event.kind is Kind.SESSION_END and store.settings.consolidate_report:
-            write_report(store)
+        if event.kind is Kind.STOP:
+            distill.turn_ended(store)
+        elif event.kind is Kind.SESSION_END:
+            distill.session_ended(store)
+            if store.settings.consolidate_report:
+                write_report(store)
     if event.kind is Kind.SESSION_START:
         write_open_turns(runtime, env, silent_for=_GIVEN_UP_SECONDS)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from gitmem.errors import GitmemError
-from gitmem.importers.base import Form, Source, Tally
-from gitmem.importers.documents import Mirror
+from gitmem.capture.notes.base import Form, Source, Tally
+from gitmem.capture.notes.mirror import Mirror
 from gitmem.importers.transcripts import Replay
 from gitmem.store import exchange
 from gitmem.store.memories import Memories

@@ -9,10 +9,11 @@ from pathlib import Path
 from gitmem import hosts
 from gitmem.capture.intake import folder_of
 from gitmem.errors import GitmemError
+from gitmem.git.program import ask
 from gitmem.home import expand
-from gitmem.hosts.transcripts import detect
+from gitmem.hosts.transcripts import chat_logs, detect
 from gitmem.importers import transcripts
-from gitmem.importers.base import Form, Source, Tally
+from gitmem.capture.notes.base import Form, Source, Tally
 from gitmem.project import locate
 from gitmem.store.memories import Memories
 
@@ -42,6 +43,8 @@ class Finder:
         found += filter(None, map(self._native_file, self._native))
         for project in (None, *sorted(filter(None, projects))):
             found += [_source(Form.RULES, path, project=project) for path in self._rules_of(project)]
+            logs = (_transcript(path, detect(path) or "") for path in _own_chat_logs(project))
+            found += [log for log in logs if log.host and not transcripts.is_read(self._store, log)]
         return self._allowed(found)
 
     def under(self, path: Path) -> list[Source]:
@@ -52,7 +55,7 @@ class Finder:
             raise GitmemError(f"{path} is part of gitmem's own store; there is nothing to import from it.")
         if path.is_dir():
             rules = self._rules_of(real) if real != self._user_home else []
-            return self._allowed(filter(None, map(self._recognise, [*rules, *self._walk(real)])))
+            return self._allowed(filter(None, map(self._recognise, [*rules, *_own_chat_logs(real), *self._walk(real)])))
         if source := self._recognise(real if real.suffix.lower() in _MARKDOWN else path, named=True):
             subagents = sorted(real.with_suffix("").glob("subagents/*.jsonl")) if source.host else []
             return self._allowed([source, *(_transcript(file, source.host) for file in subagents)])
@@ -73,9 +76,11 @@ class Finder:
 
     def _recognise(self, path: Path, named: bool = False) -> Source | None:
         if path.suffix.lower() in _MARKDOWN:
+            if os.access(path, os.R_OK) and (program := detect(path)) in chat_logs.READERS:
+                return _transcript(path, str(program))._replace(project=self._store.caller.cwd)
             return self._native_file(path) if path in self._native or _is_native(path) else self._document(path)
         try:
-            if host := (named or path.suffix in (".jsonl", ".json", ".db")) and detect(path):
+            if host := (named or path.suffix in (".jsonl", ".json", ".db", ".zst")) and detect(path):
                 return _transcript(path, host)
         except PermissionError:
             self._tally.errors.append(f"{path}: it may not be read; correct its permissions.")
@@ -143,6 +148,15 @@ def _transcript(path: Path, host: str) -> Source:
     return _source(
         Form.TRANSCRIPT, Path(os.path.realpath(path)), host, _unslug(path.parents[2].name) if named else None
     )
+
+
+def _own_chat_logs(project: Path | None) -> list[Path]:
+    """Those that are committed may hold anyone's prompts, so they come in only when they are named."""
+    found = [path for place in chat_logs.PLACES for path in sorted(project.glob(place))] if project else []
+    if not project or not found:
+        return []
+    tracked = ask(project, "ls-files", "-z", "--", *(place.partition("/")[0] for place in chat_logs.PLACES)).split("\0")
+    return [path for path in found if path.relative_to(project).as_posix() not in tracked and not path.is_symlink()]
 
 
 def _folder_in(source: Source) -> Path | None:

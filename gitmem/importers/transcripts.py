@@ -6,22 +6,27 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
+from gitmem import hosts
 from gitmem.capture import intake
 from gitmem.capture.recorder import Recorder
 from gitmem.capture.scrubbing import scrubbed
 from gitmem.errors import GitmemError
 from gitmem.events import Action, Event, Kind
 from gitmem.hosts.transcripts import Reader
-from gitmem.importers.base import Source, Tally
+from gitmem.capture.notes.base import Source, Tally
+from gitmem.state.prompts import Prompt, Prompts
 from gitmem.state.sessions import Sessions
 from gitmem.state.transcripts import Bookmark, Bookmarks
 from gitmem.store import forgetting, hand_edits, writing
 from gitmem.store.memories import Memories
-from gitmem.text import one_line
+from gitmem.text import count, one_line
 
 _MOST_OPEN = 16  # sessions at once; OpenCode keeps all of them in one file
 _COMMITS_HELD = 100  # sessions whose commits wait in the journal, to land together
 _TURNS_HELD = 1000  # before a session is written in part
+_HOOK_DELAY_SECONDS = 3  # between a prompt's row and its hook
+_COPYING_SECONDS = 60
+_UNKNOWN_PROMPTS = "it has answers but no request that gitmem can read, as if from a newer version of its host"
 
 
 def opening(source: Source) -> Event | None:
@@ -44,6 +49,8 @@ class Replay:
         self._open: dict[str, _Session | None] = {}  # None: passed over
         self._met: set[str] = set()
         self._excluded: dict[str, bool] = {}
+        self._kinds: dict[Source, set[Kind]] = {}  # of the main agent's events in each file of a session
+        self._gave_nothing: dict[str, list[Path]] = {}  # by the reason
 
     def run(self, sources: Iterable[Source]) -> None:
         for number, group in enumerate(self._by_session(sources), 1):
@@ -51,9 +58,13 @@ class Replay:
                 self._read(group)
             self._open.clear()
             self._met.clear()
+            self._kinds.clear()
             if number % _COMMITS_HELD == 0:
                 writing.commit(self._store, self._store.personal)
         writing.commit(self._store, self._store.personal)
+        for reason, paths in self._gave_nothing.items():
+            others = f" and {count(len(paths) - 1, 'other file')}" if paths[1:] else ""
+            self._tally.warnings.append(f"{paths[0]}{others} gave nothing: {reason}.")
 
     def _by_session(self, sources: Iterable[Source]) -> Iterator[list[Source]]:
         """A session's file with those of its subagents. The oldest comes first, so that a change of mind wins."""
@@ -83,19 +94,30 @@ class Replay:
             self._close_oldest()
         self._tally.damaged += sum(reader.damaged for reader in readers)
         # Of an excluded project not even the file's name is kept, and it is read again once it is let in.
-        if excluded == self._tally.excluded:
-            for source, reader, stamp in zip(group, readers, stamps, strict=True):
-                _bookmarks(self._store).put(_key(self._store, source), Bookmark(reader.offset, stamp))
+        if excluded != self._tally.excluded:
+            return
+        if from_start and (reason := _why_nothing(readers[0], self._kinds[group[0]])):
+            self._gave_nothing.setdefault(reason, []).append(group[0].path)
+            if reason == _UNKNOWN_PROMPTS:  # A later gitmem may do better.
+                return
+        for source, reader, stamp in zip(group, readers, stamps, strict=True):
+            _bookmarks(self._store).put(_key(self._store, source), Bookmark(reader.offset, stamp))
 
     def _events(self, source: Source, reader: Reader) -> Iterator[Event]:
-        done, modified = 0, source.path.stat().st_mtime
+        kinds = self._kinds[source] = set()
+        done, last = 0, Event(Kind.TITLE, source.host, time=source.path.stat().st_mtime)
         for event in reader:
             if (position := min(reader.offset, source.size)) > done + (1 << 18):
                 self._advance(position - done)
                 done = position
+            kinds.add(Kind.SUBAGENT_STOP if event.agent else event.kind)
             folder = event.folder or str(source.project or "")
-            yield event._replace(session=one_line(event.session, 200), folder=folder, time=event.time or modified)
+            last = event._replace(session=one_line(event.session, 200), folder=folder, time=event.time or last.time)
+            yield last
         self._advance(source.size - done)
+        if Kind.PROMPT in kinds and source.host in hosts.NAMES:
+            title = hosts.get(source.host).read_title(str(source.path), last.session)
+            yield Event(Kind.TITLE, source.host, session=last.session, folder=last.folder, text=title, time=last.time)
 
     def _begin(self, event: Event, from_start: bool) -> None:
         if len(self._open) >= _MOST_OPEN:
@@ -134,6 +156,8 @@ class _Session:
         # Read afresh, a copy of a transcript gives the same turn ids, and so adds nothing.
         self._recorder = Recorder(store, live=False, afresh=afresh)
         self._prompts = self._turns = 0
+        self._inherited: list[Prompt] | None = None if afresh else []  # the parent's, until the fork goes its own way
+        self._forked_at = 0.0
         self._batch = ExitStack()
         self._batch.enter_context(store.one_look())
         self._known = self._learned()
@@ -143,7 +167,11 @@ class _Session:
             # The rest would only go into an episode, and redacting it takes time.
             paths = tool.paths if tool.action is Action.EDIT else ()
             event = event._replace(tool=tool._replace(command="", output="", paths=paths))
-        self._recorder.take(scrubbed(self._store.home, event))
+        event = scrubbed(self._store.home, event)
+        if event.kind is Kind.PROMPT and self._is_copy(event):
+            self._recorder.skip_turn(event)
+            return
+        self._recorder.take(event)
         if event.kind is Kind.PROMPT:
             self._prompts += 1
             self._turns += 0 if self._prompts % _TURNS_HELD else self._recorder.save()
@@ -158,8 +186,36 @@ class _Session:
         tally.known += not turns
         tally.repos[self._store.repo] += bool(turns) + learned
 
+    def _is_copy(self, prompt: Event) -> bool:
+        """Whether a fork opens with it, having copied it from a session that is stored already."""
+        prompts = Prompts(self._store.database)
+        if prompt.reason:  # Codex names the parent, and stamps its rows anew.
+            if self._inherited is None:
+                self._inherited, self._forked_at = self._stored(prompts.of(prompt.reason)), prompt.time
+            self._inherited = self._inherited if any(prompt.text in each.text for each in self._inherited) else []
+            return bool(self._inherited) and prompt.time - self._forked_at < _COPYING_SECONDS
+        near = prompts.between(prompt.time - _HOOK_DELAY_SECONDS, prompt.time + _HOOK_DELAY_SECONDS)
+        same_words = [each for each in near if each.session != prompt.session and each.text.startswith(prompt.text)]
+        followed = Sessions(self._store.database).get
+        return any(each.time == prompt.time or followed(each.session) for each in self._stored(same_words))
+
+    def _stored(self, prompts: list[Prompt]) -> list[Prompt]:
+        return [prompt for prompt in prompts if self._store.cards_with("session", prompt.session)]
+
     def _learned(self) -> set[str]:
         return {c.id for c in self._store.cards_with("session", self._store.caller.session) if c.type != "session"}
+
+
+def _why_nothing(reader: Reader, kinds: set[Kind]) -> str:
+    if reader.is_housekeeping:
+        return "the host ran it for its own housekeeping"
+    if Kind.PROMPT in kinds:
+        return ""
+    if kinds & {Kind.ANSWER, Kind.STOP, Kind.TOOL}:
+        return _UNKNOWN_PROMPTS
+    if Kind.SUBAGENT_STOP in kinds:
+        return "it is a subagent's, and its session's own transcript is missing or was read earlier"
+    return "its rows are damaged" if reader.damaged else "it holds no request that gitmem can read"
 
 
 def _bookmarks(store: Memories) -> Bookmarks:

@@ -17,12 +17,13 @@ from gitmem.git.program import ask
 from gitmem.memory import record
 from gitmem.memory.model import PERSONAL, Memory, moment
 from gitmem.memory.record import Parts
-from gitmem.recall import choose
+from gitmem.recall import records
+from gitmem.recall.gist import gist
 from gitmem.state.handled import Handled
 from gitmem.state.sessions import Progress, Sessions
 from gitmem.store import gates
 from gitmem.store.memories import Memories
-from gitmem.text import age, one_line, shorten, tail
+from gitmem.text import age, one_line, shorten
 
 JUST_EDITED_SECONDS = 15 * 60
 _CANDIDATES = 5  # A session that began earlier may have ended later.
@@ -40,6 +41,7 @@ _CONTINUE = re.compile(
     r"(?:\W+please)?\W*"
 )
 _LEFT_OFF = re.compile(r"\bwhere (?:did |had )?(?:we|you|i|\w+ session|claude|codex) (?:(?:left|leave) off|stopped)\b")
+_LEAVES_OPEN = re.compile(r"(?i)[?\uff1f]$|\b(?:next|still|remain\w*|left|not yet|to-?do)\b")
 
 
 class Handover(NamedTuple):
@@ -135,7 +137,7 @@ def _handover(memories: Memories, steps: int, answer_chars: int) -> Handover | N
         if asks_to_continue(story[0].steps[0].request):
             story.insert(0, work)
     done = [step for work in story for step in work.steps]
-    lines = [f"Task: {story[0].task}", *_progress_lines(done[-steps:], story[0].task, answer_chars)]
+    lines = [f"Task: {story[0].task}", *_progress_lines(memories, done[-steps:], story[0].task, answer_chars)]
     if todos := next((step.parts.todos for step in reversed(done[-3:]) if step.parts.todos), ()):
         lines += _listed("Ticked off", (todo.text for todo in todos if todo.done), answer_chars // 2)
         lines += _listed("Left to do", (todo.text for todo in todos if not todo.done), answer_chars)
@@ -148,30 +150,23 @@ def _handover(memories: Memories, steps: int, answer_chars: int) -> Handover | N
     return Handover(latest.record, "\n".join(lines))
 
 
-def _progress_lines(steps: list[_Step], task: str, answer_chars: int) -> Iterator[str]:
+def _progress_lines(memories: Memories, steps: list[_Step], task: str, answer_chars: int) -> Iterator[str]:
     for step in steps:
         is_last = step is steps[-1]
         if step.request != task and not asks_to_continue(step.request):
             yield f"{'Last asked' if is_last else 'Asked'}: {step.request}"
         yield from (f"The user added: {remark}" for remark in step.parts.remarks[-3:])
-        if step.parts.answer:
-            label = "Last said" if step.parts.is_cut_off else "Done"
-            yield f"{label}: {_gist(step.parts.answer, answer_chars if is_last else 200)}"
+        outcome = _outcome(step.parts.answer, answer_chars if is_last else 200)
+        if outcome and not records.is_overruled(memories, outcome):
+            yield f"{'Last said' if step.parts.is_cut_off else 'Answer'}: {outcome}"
 
 
-def _gist(answer: str, limit: int) -> str:
-    """An answer's first and last sentences: what was done, and what it leaves open."""
-    prose = re.sub(r"(?ms)^\s*```.*?^\s*```|^(?:#+ |\||\W*Remembered \()[^\n]*|\*\*", "", answer)
-    sentences = [" ".join(each.split()) for each in re.split(r"(?<=[^\d\s][.!?。])\s+|\n", prose) if each.strip()]
-    if len(whole := " ".join(sentences)) <= limit:
-        return whole or one_line(answer, limit)
-    opening = shorten(sentences.pop(0), limit * 2 // 3)
-    while len(opening) + len(sentences[0] if sentences else whole) < limit * 2 // 3:
-        opening += f" {sentences.pop(0)}"
-    ending = tail(sentences.pop(), limit // 2) if sentences else ""
-    while sentences and len(opening) + len(ending) + len(sentences[-1]) < limit:
-        ending = f"{sentences.pop()} {ending}"
-    return f"{opening}{' … ' if sentences else ' '}{ending}".strip()
+def _outcome(answer: str, limit: int) -> str:
+    """What was found and done, and the question or next step that the answer ended with."""
+    found = gist(answer, limit) or one_line(answer, 100)
+    last_line = next((line for line in reversed(answer.split("\n")) if line.strip() and "Remembered (" not in line), "")
+    ending = re.split(r"(?<=[.!]) ", last_line.replace("**", "").strip(" -*"))[-1]
+    return f"{found} {ending}" if _LEAVES_OPEN.search(ending) and ending not in found and len(ending) < 250 else found
 
 
 def _listed(label: str, items: Iterable[str], limit: int) -> list[str]:
@@ -199,7 +194,7 @@ def _work_here(memories: Memories) -> Iterator[_Work]:
         (card for card in cards if is_here(card.session, str(card.marks.get("branch", "")))),
         key=lambda card: max(card.created, followed[card.session].time if card.session in followed else 0),
     )
-    found = [_work(memories, memory, followed.get(memory.session)) for memory in choose.usable(memories, newest)]
+    found = [_work(memories, memory, followed.get(memory.session)) for memory in records.usable(memories, newest)]
     unrecorded = (
         each for each in followed.values() if each.turn.open and not each.record and is_here(each.session, "")
     )
@@ -213,14 +208,14 @@ def _work(memories: Memories, memory: Memory, progress: Progress | None) -> _Wor
     is_open = progress and progress.turn.open and progress.turn.title and not _has_gates(memories)
     current = progress if is_open else None
     shown = [turn for turn in turns if turn.text and not (current and turn.id == current.turn.written)]
-    shown = [turn for turn in shown if choose.still_holds(memories, turn)]
+    shown = [turn for turn in shown if records.still_holds(memories, turn)]
     steps = [_Step(turn.title, record.parts(turn.text)) for turn in shown] + ([_open_step(current)] if current else [])
     steps = [step for step in steps if not _says_nothing(step)]
     if not turns and memory.content:  # written by hand
         steps.insert(0, _Step(memory.title, Parts(answer=memory.content)))
     if not steps:
         return None
-    title_holds = not turns or choose.still_holds(memories, turns[0])
+    title_holds = not turns or records.still_holds(memories, turns[0])
     task = memory.title if title_holds and not is_courtesy(memory.title) else steps[0].request
     last = max([memory.created.timestamp(), *(_seconds(turn.time) for turn in turns[-1:])])
     if progress and progress.turn.id:

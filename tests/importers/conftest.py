@@ -1,6 +1,6 @@
 import pytest
 
-from gitmem.importers.base import Tally
+from gitmem.capture.notes.base import Tally
 from gitmem.importers.run import import_sources
 from gitmem.importers.sources import Finder
 

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from gitmem.errors import GitmemError
-from gitmem.importers import pieces
-from gitmem.importers.base import Form, Source
+from gitmem.capture.notes import pieces
+from gitmem.capture.notes.base import Form, Source
 from tests.kit import ANTHROPIC_KEY
 
 RULES = """# CLAUDE.md

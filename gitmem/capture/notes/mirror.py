@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from gitmem.capture import private
 from gitmem.home import expand
-from gitmem.importers import pieces
-from gitmem.importers.base import Form, Source, Tally
-from gitmem.importers.pieces import Piece
+from gitmem.capture.notes import pieces
+from gitmem.capture.notes.base import Form, Source, Tally
+from gitmem.capture.notes.pieces import Piece
 from gitmem.memory.model import GLOBAL, Card, Memory, digest_of
 from gitmem.memory.names import new_id, suffix
 from gitmem.store import drafts, forgetting, writing
@@ -31,7 +33,9 @@ class Mirror:
         self._texts: set[str] = set()
         self._twins: list[Draft] = []  # of a memory that a later file may yet change or remove
         self._by_origin: dict[str, list[Card]] = {}
-        for card in self._folder.cards():
+        # A host's note that came in during a session is in that session's project.
+        taken_live = [card for card in store.cards(everywhere=True) if card.session] if self._repo == GLOBAL else []
+        for card in [*self._folder.cards(), *(card for card in taken_live if card.repo != GLOBAL)]:
             if origin := card.marks.get("origin"):
                 self._by_origin.setdefault(str(origin), []).append(card)
         self._orphans: dict[str, list[Card]] = {}  # whose file is gone, by digest and by title
@@ -88,10 +92,14 @@ class Mirror:
             "imported": imported,
         }
         fields["by"] = "agent" if source.form is Form.NATIVE else None
+        content = piece.content
+        if source.form is Form.NATIVE:
+            hide = partial(private.hide, self._store.home, fields.get("session") or self._store.caller.session)
+            content, fields["title"] = hide(content), fields["title"] and hide(fields["title"])
         # Not the title: it may change, and a forgotten memory is known by its id.
         id = new_id(piece.name or drafts.scrub(source.path.stem), f"{self._repo} {origin} {piece.name}")
         tie = bool(imported and self._store.caller.cwd)
-        return drafts.new(self._store, piece.content, type=piece.type, repo=self._repo, id=id, tie=tie, **fields)
+        return drafts.new(self._store, content, type=piece.type, repo=self._repo, id=id, tie=tie, **fields)
 
     def _offer(self, draft: Draft, intake: Intake) -> None:
         if draft.memory.extra["imported"] in self._texts:
@@ -120,7 +128,7 @@ class Mirror:
         fields: dict[str, Any] = {"origin": fresh.extra["origin"]}
         if _fingerprint(fresh) in (memory.extra.get("imported"), _fingerprint(memory)):
             self._tally.known += 1
-        elif _is_edited(memory):
+        elif _is_edited(memory) or ("by" in fresh.extra and (memory.pinned or memory.enforced)):
             self._tally.edited += 1
         else:
             fields |= {"title": fresh.title, "tags": fresh.tags, "imported": _fingerprint(fresh)}

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from markdown_it import MarkdownIt
 
 from gitmem.errors import Unreadable
-from gitmem.hosts.wiring import Entry
-from gitmem.importers.base import Form, Source
-from gitmem.install import documents
+from gitmem.hosts.payload import pick
+from gitmem.hosts.wiring import BEGIN, END
+from gitmem.capture.notes.base import Form, Source
 from gitmem.memory import header, markdown
 from gitmem.memory.echo import without_echo
 from gitmem.memory.model import TYPES, moment
@@ -21,6 +21,7 @@ _PARSER = MarkdownIt("commonmark").disable("inline")
 # Lines that only point at other files: `@AGENTS.md` in rules, and the index in a host's MEMORY.md.
 _INCLUDE = re.compile(r"^@\S+[ \t]*$", re.MULTILINE)
 _INDEX_LINE = re.compile(r"^[-*] \[[^\]\n]*\]\([^):\n]*\.md\).*\n?", re.MULTILINE)
+_OUR_BLOCK = re.compile(rf"(?:(?<=\n)\n)?{BEGIN}(?:(?!{BEGIN}).)*?{END}\n?", re.DOTALL)
 _NATIVE_TYPES = {"feedback": "preference"}
 
 
@@ -42,9 +43,9 @@ def read(source: Source) -> Reading:
         text = markdown.decode(file.read(markdown.MAX_FILE_BYTES + 1))
     keys, body, warnings = _parts(text, source.form)
     # Redacted whole, since a key or a <private> block may run across headings.
-    body = drafts.scrub(without_echo(documents.remove(body, Entry("block", source.path, ""))))
+    body = drafts.scrub(without_echo(_OUR_BLOCK.sub("", body)))
     created = {"created": moment(source.path.stat().st_mtime)}
-    is_one_memory = keys or warnings or source.path.parent.name == "rollout_summaries"
+    is_one_memory = keys or warnings or source.path.parent.name in ("rollout_summaries", "notes")
     if source.form is Form.NOTE or (source.form is Form.NATIVE and is_one_memory):
         return _whole(source, keys, body, created, warnings)
     type = "preference" if source.form is Form.RULES and source.project is None else "fact"
@@ -81,6 +82,8 @@ def _whole(source: Source, keys: dict[str, Any], body: str, fields: dict[str, An
         "importance": keys.get("importance"),
     }
     fields = fields | {"title": heading or source.path.stem}
+    if source.form is Form.NATIVE:
+        given["session"] = pick(keys, "originSessionId|metadata.originSessionId")
     for key, value in given.items():
         try:
             if value:
