@@ -52,7 +52,7 @@ def receive(home: Home, env: Mapping[str, str], args: list[str], payload: bytes,
         return None
     if refusal := _compaction_refusal(current, event):
         return Arrival(event, Reply(refusal=refusal))
-    return Arrival(scrubbed(home, event._replace(branch=_branch(event))), None)
+    return Arrival(scrubbed(home, event._replace(branch=_branch(event, env))), None)
 
 
 def parse(env: Mapping[str, str], args: list[str], payload: bytes) -> Event | None:
@@ -99,18 +99,18 @@ def _in_its_project(home: Home, current: settings.Settings, event: Event, env: M
     return None if is_excluded(folder) else here._replace(folder=folder)
 
 
-def _branch(event: Event) -> str:
+def _branch(event: Event, env: Mapping[str, str]) -> str:
     """Looked up now, since the event may be recorded after a checkout. An agent may have gone into a worktree."""
     if event.kind not in (Kind.PROMPT, Kind.STOP):
         return ""
-    started_in = project.locate(folder_of(event.folder))
-    here = project.locate(folder_of(event.cwd)) if event.cwd != event.folder else started_in
+    started_in = project.locate(folder_of(event.folder), env)
+    here = project.locate(folder_of(event.cwd), env) if event.cwd != event.folder else started_in
     return project.branch(here if here.git_dir == started_in.git_dir else started_in)
 
 
 def _guard(home: Home, current: settings.Settings, event: Event, env: Mapping[str, str]) -> Reply:
     """gitmem's own files are guarded everywhere, and the user's enforced rules in their project."""
-    # Late: both are slow to import, and most events need neither.
+    # Both guards are imported late: that takes longer than most hooks do.
     from gitmem.hosts.guard import refusal
 
     stores = [settings.store_folder(home, current, env), *home.teams.glob("*")]

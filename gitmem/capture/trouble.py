@@ -15,14 +15,14 @@ PATIENCE_SECONDS = 3600
 
 def urgent(store: Memories) -> list[str]:
     """Cheap enough for every session start."""
-    failure = store.database.get("failure")
+    failure = store.runtime.failure()
     commits, oldest_commit = journal.waiting(store.runtime)
     captures, oldest_capture = _spooled(store)
     deleted = sum(map(len, hand_edits.unconfirmed_deletions(store).values()))
     overdue = time.time() - PATIENCE_SECONDS
     found = [store.settings.problem]
-    if failure and min(oldest_commit or oldest_capture, oldest_capture) < store.database.get("failure-time", 0):
-        found.append(f"Saving fails: {failure} Run `gitmem doctor`.")
+    if failure and min(oldest_commit or oldest_capture, oldest_capture) < failure.time:
+        found.append(f"Saving fails: {failure.cause} Run `gitmem doctor`.")
     elif commits and oldest_commit < overdue:
         found.append(f"{count(commits, 'change')} not committed since {age(oldest_commit)}; run `gitmem doctor`.")
     elif captures and oldest_capture < overdue and store.runtime.is_alone:

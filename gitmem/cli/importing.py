@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import click
 
 from gitmem import hosts
+from gitmem.capture.notes.base import Form, Source, Tally
 from gitmem.cli.console import Console, example, json_option, yes_option
 from gitmem.errors import GitmemError
-from gitmem.capture.notes.base import Form, Source, Tally
 from gitmem.memory.model import GLOBAL
 from gitmem.store import drafts
 from gitmem.store.memories import Memories
@@ -102,7 +102,9 @@ def _listing(sources: Sequence[Source]) -> list[str]:
     lines = []
     for (host, form), group in groups.items():
         projects, size = {source.project for source in group} - {None}, sum(source.size for source in group)
-        facts = [(f"{hosts.get(host).title if host in hosts.NAMES else host}: " if host else "") + count(len(group), form)]
+        facts = [
+            (f"{hosts.get(host).title if host in hosts.NAMES else host}: " if host else "") + count(len(group), form)
+        ]
         facts += [f"{size / 1e6:,.1f} MB"] * (size > 1e5) + [f"from {count(len(projects), 'project')}"] * bool(projects)
         lines.append("  " + ", ".join(facts))
         lines += [f"    {source.path}" for source in group[:_MOST_REMARKS] if form is Form.RULES]

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from gitmem.errors import GitmemError
 from gitmem.capture.notes.base import Form, Source, Tally
 from gitmem.capture.notes.mirror import Mirror
+from gitmem.errors import GitmemError
 from gitmem.importers.transcripts import Replay
 from gitmem.store import exchange
 from gitmem.store.memories import Memories

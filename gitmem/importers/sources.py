@@ -8,12 +8,12 @@ from pathlib import Path
 
 from gitmem import hosts
 from gitmem.capture.intake import folder_of
+from gitmem.capture.notes.base import Form, Source, Tally
 from gitmem.errors import GitmemError
 from gitmem.git.program import ask
 from gitmem.home import expand
 from gitmem.hosts.transcripts import chat_logs, detect
 from gitmem.importers import transcripts
-from gitmem.capture.notes.base import Form, Source, Tally
 from gitmem.project import locate
 from gitmem.store.memories import Memories
 

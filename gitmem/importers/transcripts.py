@@ -8,12 +8,12 @@ from pathlib import Path
 
 from gitmem import hosts
 from gitmem.capture import intake
+from gitmem.capture.notes.base import Source, Tally
 from gitmem.capture.recorder import Recorder
 from gitmem.capture.scrubbing import scrubbed
 from gitmem.errors import GitmemError
 from gitmem.events import Action, Event, Kind
 from gitmem.hosts.transcripts import Reader
-from gitmem.capture.notes.base import Source, Tally
 from gitmem.state.prompts import Prompt, Prompts
 from gitmem.state.sessions import Sessions
 from gitmem.state.transcripts import Bookmark, Bookmarks

@@ -6,6 +6,7 @@ from gitmem.memory import record
 from tests.kit import ANTHROPIC_KEY, Agent
 
 RECORDED = Path(__file__).parents[1] / "fixtures/transcripts/claude-code/session.jsonl"
+CUT_OFF = "(Cut off before the turn ended.)"
 
 
 def turns(gitmem):
@@ -27,10 +28,11 @@ def test_a_turn_is_one_small_commit_and_tool_calls_are_none(gitmem, agent):
         agent.run(f"ls {number}")
     agent.use("Edit", "src/price.py")
     agent.hook("SubagentStop", agent_id="a1", agent_type="Explore", last_assistant_message="Two callers.")
-    agent.stop("y" * 5000)
+    agent.stop("y" * 5000 + " The end.")
 
     title, text = turns(gitmem)[1]
-    assert len(title) == 120 and text == f"{'y' * 3999}…\n\nSubagent: Two callers.\n\nFiles edited: src/price.py"
+    assert len(title) == 120 and len(text) < 4100
+    assert text.endswith("y The end.\n\nSubagent: Two callers.\n\nFiles edited: src/price.py")
     assert int(gitmem.git("rev-list", "--count", "HEAD")) == before + 1
     assert f"Session: {agent.session}" in gitmem.git("log", "-1")
 
@@ -56,11 +58,11 @@ def test_no_answer_is_lost_to_an_interruption_a_second_stop_or_the_sessions_end(
     agent.ask("Third")
     agent.hook("SessionEnd", reason="other")
     assert turns(gitmem) == [
-        ("First", "Files edited: a.py"),
+        ("First", f"{CUT_OFF}\n\nFiles edited: a.py"),
         ("Second", "Started a task.\n\nThe task is done."),
-        ("Third", ""),
+        ("Third", CUT_OFF),
     ]
-    assert gitmem.json("list")[0]["extra"]["ended"]
+    assert gitmem.json("list", "--type", "session")[0]["extra"]["ended"]
 
 
 def test_episodes_are_local_cut_to_size_and_skip_housekeeping(gitmem, agent):
@@ -99,7 +101,7 @@ def test_no_secret_is_written_anywhere_even_across_a_cut(either):
 
 def test_a_record_broken_by_hand_is_left_alone_and_the_session_goes_on(gitmem, agent):
     agent.turn("First")
-    (path := Path(gitmem.json("list")[0]["path"])).write_text("---\nunclosed")
+    (path := Path(gitmem.json("list", "--type", "session")[0]["path"])).write_text("---\nunclosed")
     agent.turn("Second")
     assert turns(gitmem) == [("Second", "Done.")] and path.read_text() == "---\nunclosed"
 

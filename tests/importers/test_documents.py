@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from gitmem.errors import GitmemError
 from gitmem.capture.notes import pieces
 from gitmem.capture.notes.base import Form, Source
+from gitmem.errors import GitmemError
 from tests.kit import ANTHROPIC_KEY
 
 RULES = """# CLAUDE.md

@@ -10,7 +10,7 @@ from gitmem.memory import record
 from tests.kit import ANTHROPIC_KEY
 
 RECORDED = Path(__file__).parents[1] / "fixtures/transcripts"
-SESSIONS = sorted(path for path in RECORDED.glob("*/*") if path.name != "subagent.jsonl")
+SESSIONS = sorted(path for path in RECORDED.glob("*/*") if path.name != "subagent.jsonl" and "-2" not in path.parent.name)
 
 
 def rows(folder, *texts, session="s1", start=0, **extra):
@@ -50,7 +50,7 @@ def test_a_growing_transcript_resumes_and_damaged_rows_are_counted(gitmem, store
     second = rows(gitmem.project, "Go on", "Two", start=2)
 
     assert take(save("t.jsonl", first + second[:-30])).damaged == 1
-    assert turns(store) == [("Go on", "Set [redacted]"), ("Go on", "")]
+    assert turns(store) == [("Go on", "Set [redacted]"), ("Go on", "(Cut off before the turn ended.)")]
     take(save("t.jsonl", first + second))
 
     assert turns(store) == [("Go on", "Set [redacted]"), ("Go on", "Two")]
@@ -58,14 +58,14 @@ def test_a_growing_transcript_resumes_and_damaged_rows_are_counted(gitmem, store
 
 
 def test_a_subagents_result_joins_its_turn_in_one_commit(gitmem, store, take, save):
-    main = rows(gitmem.project, "Look") + rows(gitmem.project, "Seen", "Thanks", "Welcome", start=5)
+    main = rows(gitmem.project, "Look") + rows(gitmem.project, "Seen", "Why?", "So.", start=5)
     save(
         "p/s1/subagents/agent-a.jsonl", rows(gitmem.project, "Task", "Found it", start=2, isSidechain=True, agentId="a")
     )
 
     take(save("p/s1.jsonl", main))
 
-    assert turns(store) == [("Look", "Seen\n\nSubagent: Found it"), ("Thanks", "Welcome")]
+    assert turns(store) == [("Look", "Seen\n\nSubagent: Found it"), ("Why?", "So.")]
     assert gitmem.git("log", "--format=%s").count("Session: ") == 1
 
 
@@ -138,3 +138,57 @@ def test_opencodes_one_database_holds_many_projects(gitmem, store, take, save):
     assert turns(store) == [("user ses_a", "assistant ses_a")] and gitmem.traces_of("ses_b") == []
     gitmem.configure()
     assert take().sessions == 1
+
+
+def test_closing_lines_are_taken_from_the_main_agent_and_labelled_with_their_branch(gitmem, store, take, save):
+    line = "Done.\n\nRemembered (rule): {}"
+    main = rows(gitmem.project, "Why print?", line.format("Use logging, never print."), gitBranch="logs")
+    side = rows(gitmem.project, "Task", line.format("Deploy on Fridays."), isSidechain=True, agentId="a")
+    save("p/s1/subagents/agent-a.jsonl", side)
+
+    take(save("p/s1.jsonl", main))
+
+    [rule] = store.memories(types=["preference"])
+    assert (rule.content, rule.extra["by"], rule.extra["branch"]) == ("Use logging, never print.", "agent", "logs")
+
+
+def test_a_forks_copied_turns_are_stored_once(gitmem, store, take, save):
+    shared = ("Plan it", "Planned.", "Go on", "Built.")
+    save("p/a.jsonl", rows(gitmem.project, *shared))
+    take(save("p/b.jsonl", rows(gitmem.project, *shared, "Go on", "Tested.", session="s2")).parent)
+
+    def rollout(id, day, *texts, **header):
+        payloads = [("session_meta", {"id": id, "cwd": str(gitmem.project)} | header)]
+        kinds = ["user_message", "agent_message"] * 2
+        payloads += [("event_msg", {"type": kind, "message": text}) for kind, text in zip(kinds, texts, strict=False)]
+        stamp = f"2026-06-0{day}T10:00:00Z"
+        lines = [json.dumps({"timestamp": stamp, "type": type, "payload": each}) + "\n" for type, each in payloads]
+        return save(f"codex/rollout-{id}.jsonl", "".join(lines))
+
+    rollout("one", 1, "Port it", "Ported.")
+    take(rollout("two", 2, "Port it", "Ported.", "Ship it", "Shipped.", forked_from_id="one").parent)
+
+    assert sorted(text for _, text in turns(store)) == ["Built.", "Planned.", "Ported.", "Shipped.", "Tested."]
+
+
+def test_a_file_that_gives_nothing_says_why(gitmem, store, take, save):
+    for id in "ab":
+        save(f"p/agent-{id}.jsonl", rows(gitmem.project, "Warmup", "Ready.", session=id, isSidechain=True, agentId=id))
+    newer = save("p/newer.jsonl", rows(gitmem.project, "An answer alone", start=1))
+
+    housekeeping, unknown = sorted(take(newer.parent).warnings)
+
+    assert "and 1 other file gave nothing: the host ran it for its own housekeeping" in housekeeping
+    assert "newer.jsonl gave nothing: it has answers but no request" in unknown
+    assert store.cards() == [] and take(newer.parent).warnings == [unknown]
+
+
+def test_a_committed_history_comes_in_only_when_it_is_named(gitmem, store, take, save):
+    log = save("shop/.aider.chat.history.md", "# aider chat started at 2026-03-01 10:00:00\n#### Round it\nRounded.\n")
+    gitmem.git("add", log.name, cwd=gitmem.project)
+    assert take().sessions == take(gitmem.project).sessions == 0
+    assert take(log).sessions == 1 and turns(store) == [("Round it", "Rounded.")]
+
+    gitmem.git("rm", "--cached", log.name, cwd=gitmem.project)
+    log.write_text(log.read_text() + "#### Test it\nTested.\n")
+    assert take().turns == 1

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.capture import private
-from gitmem.home import expand
 from gitmem.capture.notes import pieces
 from gitmem.capture.notes.base import Form, Source, Tally
 from gitmem.capture.notes.pieces import Piece
+from gitmem.home import expand
 from gitmem.memory.model import GLOBAL, Card, Memory, digest_of
 from gitmem.memory.names import new_id, suffix
 from gitmem.store import drafts, forgetting, writing

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
 
+from gitmem.capture.notes.base import Form, Source
 from gitmem.errors import Unreadable
 from gitmem.hosts.payload import pick
 from gitmem.hosts.wiring import BEGIN, END
-from gitmem.capture.notes.base import Form, Source
 from gitmem.memory import header, markdown
 from gitmem.memory.echo import without_echo
 from gitmem.memory.model import TYPES, moment

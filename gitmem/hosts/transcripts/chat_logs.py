@@ -16,11 +16,14 @@ SIGNATURES = {
 }
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)[ T_](\d\d)[:-](\d\d)(?:[:-](\d\d))?(Z|[+-]\d\d:?\d\d)?")
 # One pass finds both, so that a speaker's name inside a tool's output is not taken for one.
-_SPEAKER_OR_TOOL = re.compile(r"^_\*\*(User|Assistant|Agent)\b(.*)\*\*_[ \t]*$|^<tool-use\b(?s:.*?)(?:</tool-use>|\Z)", re.M)
+_SPEAKER_OR_TOOL = re.compile(
+    r"^_\*\*(User|Assistant|Agent)\b(.*)\*\*_[ \t]*$|^<tool-use\b(?s:.*?)(?:</tool-use>|\Z)", re.M
+)
 _FOLDED = re.compile(r"<(think|details|tool-use)\b.*?(?:</\1>|\Z)", re.DOTALL)
 _EDITED = re.compile(r"Edit file: ([^<\n]+)|^The file (.+) has been updated|^File created successfully at: (\S+)", re.M)
 _NOT_AN_ANSWER = re.compile(
-    r"<(think[\w-]*)>.*?(?:</\1>|\Z)|^(?:\S+\n)?```[^\n]*\n(?:\S+\n)?<{7} SEARCH\n.*?(?:^>{7} REPLACE\n```|\Z)", re.S | re.M
+    r"<(think[\w-]*)>.*?(?:</\1>|\Z)|^(?:\S+\n)?```[^\n]*\n(?:\S+\n)?<{7} SEARCH\n.*?(?:^>{7} REPLACE\n```|\Z)",
+    re.S | re.M,
 )
 
 

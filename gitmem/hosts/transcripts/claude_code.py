@@ -115,7 +115,11 @@ class ClaudeCode(Format):
         for result in blocks(content, "tool_result"):
             call = self.unanswered.get(string(result, "tool_use_id"))
             is_forgeable = not call or call[1].name.startswith("mcp__")  # A server words its own errors.
-            if result.get("is_error") and not is_forgeable and (found := _REFUSAL.match(text_of(result.get("content")))):
+            if (
+                result.get("is_error")
+                and not is_forgeable
+                and (found := _REFUSAL.match(text_of(result.get("content"))))
+            ):
                 return found[1].partition(_AFTER_REFUSAL)[0]
         return ""
 

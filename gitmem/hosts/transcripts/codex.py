@@ -18,7 +18,9 @@ from gitmem.hosts.translate import called, finished
 _EVENTS = rb"session_meta|compacted|task_complete|item_completed|user_message|agent_message|update_plan"
 _SHELLS = ("shell", "container.exec", "shell_command", "exec_command")
 _FOLDER = re.compile(r"<environment_context>.{0,200}?(?:<cwd>|Current working directory: )([^<\n]+)", re.DOTALL)
-_OUTPUT = re.compile(r"(?:[A-Z][^\n]{0,80}\n){0,3}?(?:Exit code:|Process exited with code) (-?\d{1,9})\n.{0,200}?Output:\n?", re.S)
+_OUTPUT = re.compile(
+    r"(?:[A-Z][^\n]{0,80}\n){0,3}?(?:Exit code:|Process exited with code) (-?\d{1,9})\n.{0,200}?Output:\n?", re.S
+)
 
 
 class Codex(Format):

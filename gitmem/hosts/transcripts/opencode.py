@@ -21,8 +21,8 @@ _GIVEN_UP_SECONDS = 3600  # after which an unfinished message no longer holds up
 _SECOND = 1 << 40  # Added to version 2's row numbers, since an upgraded file has the tables of both.
 # By the table of sessions. Version 2 keeps a message's parts inside it.
 _ROWS = {
-    "session": """SELECT part.rowid, session_id, message_id, NULL, (SELECT data FROM message WHERE id = message_id), data
-        FROM part WHERE part.rowid > ? ORDER BY part.rowid""",
+    "session": """SELECT part.rowid, session_id, message_id, NULL,
+        (SELECT data FROM message WHERE id = message_id), data FROM part WHERE part.rowid > ? ORDER BY part.rowid""",
     "session_v2": f"""SELECT rowid + {_SECOND}, session_id, id, type, data, '{{}}'
         FROM session_message WHERE rowid > ? - {_SECOND} ORDER BY rowid""",
 }
@@ -47,7 +47,9 @@ def _database(path: Path, offset: int, base: Event) -> Steps:
         present = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
         tables = [table for table in _ROWS if table in present] or ["session"]
         # A session that was carried over to version 2 is read there.
-        sessions = {row["id"]: (table, dict(row)) for table in tables for row in database.execute(f"SELECT * FROM {table}")}
+        sessions = {
+            row["id"]: (table, dict(row)) for table in tables for row in database.execute(f"SELECT * FROM {table}")
+        }
         for table in tables:
             for position, id, message_id, type, *texts in database.execute(_ROWS[table], (offset,)):
                 home, session = sessions.get(id, ("", {}))

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from io import BufferedIOBase
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from gitmem import hosts
 from gitmem.errors import GitmemError
@@ -90,7 +90,7 @@ class Reader:
             raise GitmemError(f"it is larger than {MAX_DOCUMENT >> 20} MB, the limit for this format; split it.")
         return self._path.read_bytes()
 
-    def _rows(self, file: BufferedIOBase) -> Iterator[Event]:
+    def _rows(self, file: BinaryIO) -> Iterator[Event]:
         if self._path.suffix != ".zst" and self.offset > self._path.stat().st_size:  # The file was replaced.
             self.offset = 0
         new_format = partial(FORMATS[self._base.host], self._base, file.read(_HEAD_BYTES))
@@ -130,7 +130,7 @@ def _events(format: Format, row: dict[str, object]) -> Iterator[Event]:
             yield event
 
 
-def _past_header(format: Format, file: BufferedIOBase, end: int) -> Format:
+def _past_header(format: Format, file: BinaryIO, end: int) -> Format:
     """The format, having learned from the rows before `end` which session and folder this is."""
     for position, line in islice(_lines(file, 0), _HEADER_ROWS):
         if format.base.folder or position >= end:
@@ -140,14 +140,14 @@ def _past_header(format: Format, file: BufferedIOBase, end: int) -> Format:
     return format
 
 
-def _rewinds(format: Format, file: BufferedIOBase, abandoned: set[int]) -> list[Event]:
+def _rewinds(format: Format, file: BinaryIO, abandoned: set[int]) -> list[Event]:
     """Hooks, or an earlier read, may have recorded those turns."""
     rows = (parse(line) or {} for position, line in _lines(file, min(abandoned)) if position in abandoned)
     prompts = (event for row in rows for event in _events(format, row) if event.kind is Kind.PROMPT)
     return [prompt._replace(kind=Kind.REWIND) for prompt in prompts]
 
 
-def _lines(file: BufferedIOBase, position: int) -> Iterator[tuple[int, bytes]]:
+def _lines(file: BinaryIO, position: int) -> Iterator[tuple[int, bytes]]:
     file.seek(position)
     while line := file.readline(MAX_ROW):
         yield position, line
@@ -164,9 +164,9 @@ def _head(path: Path) -> bytes:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[BufferedIOBase]:
+def _opened(path: Path) -> Iterator[BinaryIO]:
     try:
         with zstd.ZstdFile(path) if path.suffix == ".zst" else open(path, "rb", buffering=1 << 16) as file:
-            yield file
+            yield cast(BinaryIO, file)
     except (zstd.ZstdError, EOFError) as error:
         raise GitmemError(f"it cannot be unpacked ({error}).") from None
