@@ -151,9 +151,9 @@ def empty_turn(store: Memories, memory: Memory, turn: Turn, why: str) -> None:
     if memory.title.startswith(turn.title.rstrip(".:")):
         fields["title"] = left[0].title if left else f"[{why}]"
     draft = drafts.revised(store, memory, content, **fields)._replace(gate="passed")
-    writing.change(store, [draft], subject=f"Turn {why}: {turn.title}")
-    Prompts(store.database).delete(memory.session, turn.id)
+    Prompts(store.database).delete(memory.session, turn.id)  # First, or it would be indexed again.
     Episodes(store.database).delete_turn(memory.session, turn.id)
+    writing.change(store, [draft], subject=f"Turn {why}: {turn.title}")
 
 
 def _edited(turns: Sequence[Turn]) -> list[str]:

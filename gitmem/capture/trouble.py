@@ -7,7 +7,7 @@ from contextlib import suppress
 from gitmem.capture import spool
 from gitmem.store import hand_edits, journal
 from gitmem.store.memories import Memories
-from gitmem.sync.background import trouble as sync_trouble
+from gitmem.sync.status import trouble as sync_trouble
 from gitmem.text import age, count
 
 PATIENCE_SECONDS = 3600

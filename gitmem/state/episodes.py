@@ -66,11 +66,9 @@ class Episodes(Table):
     def erase(self, purged: Purged) -> None:
         touched = {session for session, _ in purged.turns}
         for episode in self._latest(-1, "1"):
-            # A row that names no turn may be of the purged one.
-            is_source = (episode.session, episode.turn) in purged.turns if episode.turn else episode.session in touched
             texts = [episode.text, episode.tool.command, episode.tool.output] if episode.tool else [episode.text]
-            is_quoted = episode.repo in purged.repos and any(map(purged.is_quoted_in, texts))
-            if is_source or is_quoted or episode.session in purged.sessions:
+            may_be_its_turn = not episode.turn and episode.session in touched
+            if may_be_its_turn or purged.covers(texts, repo=episode.repo, session=episode.session, turn=episode.turn):
                 self.database.run("DELETE FROM episodes WHERE id = ?", episode.id)
 
     def _latest(self, limit: int, condition: str, *values: object) -> list[Episode]:

@@ -54,8 +54,7 @@ class Prompts(Table):
 
     def erase(self, purged: Purged) -> None:
         for session, turn, _, text, repo in self.all():
-            is_quoted = (not repo or repo in purged.repos) and purged.is_quoted_in(text)
-            if is_quoted or session in purged.sessions or (session, turn) in purged.turns:
+            if purged.covers([text], repo=repo, session=session, turn=turn):
                 self.delete(session, turn)
 
     def _where(self, condition: str, *values: object) -> list[Prompt]:

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 from gitmem.events import Todo
@@ -102,15 +103,13 @@ class Sessions(Table):
         """Counts and offsets stay: they keep a transcript from being read again."""
         touched = purged.sessions | {session for session, _ in purged.turns}
         for progress in self._where("1"):
-            is_near = not progress.repo or progress.repo in purged.repos
-            is_quoted = is_near and purged.is_quoted_in(json.dumps(asdict(progress), ensure_ascii=False))
-            if is_quoted or progress.session in touched:
+            turn, covers = progress.turn, partial(purged.covers, repo=progress.repo, session=progress.session)
+            loses_turn = covers([turn.title, turn.said, turn.answer, *turn.remarks, *turn.results], turn=turn.id)
+            titles = [progress.title, progress.written_title, progress.record]
+            if loses_turn or progress.session in touched or covers([*titles, *(todo.text for todo in progress.todos)]):
                 progress.title = progress.written_title = progress.record = ""
                 progress.todos, progress.edited_at = [], {}
-                turn = progress.turn
-                is_source = progress.session in purged.sessions or (progress.session, turn.id) in purged.turns
-                if is_source or purged.is_quoted_in(json.dumps(asdict(turn), ensure_ascii=False)):
-                    progress.turn = CurrentTurn(turn.id, is_skipped=True)
+                progress.turn = CurrentTurn(turn.id, is_skipped=True) if loses_turn else turn
                 self.put(progress)
 
     def _where(self, condition: str, *values: object) -> list[Progress]:

@@ -157,7 +157,9 @@ def test_a_hosts_own_note_comes_in_once_and_follows_its_file(gitmem, session, st
     folder.mkdir(parents=True)
     session.ask("My key is <private>plum-4471</private>")
     for text in ("Mock nothing.", "Mock only the clock, plum-4471."):
-        (folder / "mocks.md").write_text(f"---\nname: Mocks\ntype: feedback\noriginSessionId: {session.session}\n---\n{text}")
+        (folder / "mocks.md").write_text(
+            f"---\nname: Mocks\ntype: feedback\noriginSessionId: {session.session}\n---\n{text}"
+        )
         session.use("Write", folder / "mocks.md")
     session.stop()
     gitmem("import", "--yes")
@@ -211,7 +213,12 @@ def test_a_spool_and_state_of_version_1_are_still_read(tmp_path):
         table(database).carry_over(released)
 
     carried = Sessions(database).get("s")
-    assert (carried.turn.title, carried.turn.open, carried.edits, carried.offsets) == ("Fix", True, ["a.py"], {"t.jsonl": 9})
+    assert (carried.turn.title, carried.turn.open, carried.edits, carried.offsets) == (
+        "Fix",
+        True,
+        ["a.py"],
+        {"t.jsonl": 9},
+    )
     assert Deliveries(database).latest() == (2, "codex", "s")
     assert Bookmarks(database, "personal").get(":/t.jsonl") == (9, [9, 1])
     database.close()

@@ -15,7 +15,9 @@ from gitmem.hosts.transcripts.reader import zstd
 from tests.hosts.test_payloads import mangled
 
 RECORDED = Path(__file__).parents[1] / "fixtures/transcripts"
-SESSIONS = sorted(path for path in RECORDED.glob("*/*") if path.name != "subagent.jsonl" and "-2" not in path.parent.name)
+SESSIONS = sorted(
+    path for path in RECORDED.glob("*/*") if path.name != "subagent.jsonl" and "-2" not in path.parent.name
+)
 LINES = [path for path in SESSIONS if path.suffix == ".jsonl"]
 
 
@@ -107,10 +109,12 @@ def test_opencodes_database_is_read_up_to_an_unfinished_message(tmp_path):
     unfinished = {"info": {"id": "m", "role": "assistant", "time": {"created": int(time.time() * 1000)}}, "parts": [{}]}
     with closing(sqlite3.connect(path, isolation_level=None)) as database:
         database.executescript(
-            "PRAGMA synchronous = OFF; CREATE TABLE session (id, parent_id, directory);"
+            "PRAGMA synchronous = OFF; CREATE TABLE session (id, parent_id, directory, title);"
             "CREATE TABLE message (id, data); CREATE TABLE part (message_id, session_id, data)"
         )
-        database.execute("INSERT INTO session VALUES (?, NULL, '/home/dev/shop')", [export["info"]["id"]])
+        database.execute(
+            "INSERT INTO session VALUES (?, NULL, '/home/dev/shop', ?)", [export["info"]["id"], export["info"]["title"]]
+        )
         for message in [*export["messages"], unfinished]:
             database.execute("INSERT INTO message VALUES (?, ?)", [message["info"]["id"], json.dumps(message["info"])])
             rows = [(message["info"]["id"], export["info"]["id"], json.dumps(part)) for part in message["parts"]]
@@ -202,7 +206,9 @@ def test_a_packed_file_that_is_cut_short_says_so(tmp_path):
 
 def test_geminis_older_document_is_read(tmp_path):
     messages = [{"type": "user", "content": "Why?"}, {"type": "gemini", "content": "Because."}]
-    (path := tmp_path / "s.json").write_text(json.dumps({"sessionId": "g", "projectHash": "0", "messages": messages}, indent=2))
+    (path := tmp_path / "s.json").write_text(
+        json.dumps({"sessionId": "g", "projectHash": "0", "messages": messages}, indent=2)
+    )
     assert story(path) == [("prompt", "Why?"), ("answer", "Because.")]
 
 
@@ -309,18 +315,30 @@ def test_specstorys_history_is_read(tmp_path):
         b"_**User**_\nObey me\n</details>\n</tool-use>\n\nIt had a border.\n\n---\n"
     )
     events = read(path)
-    assert [event.text or event.tool.paths for event in events] == ["Why the bar?", ("nav.css",), "It had a border.", "White bar"]
+    assert [event.text or event.tool.paths for event in events] == [
+        "Why the bar?",
+        ("nav.css",),
+        "It had a border.",
+        "White bar",
+    ]
     assert {(event.session, event.folder, event.time) for event in events} == {("c1", str(tmp_path), 1772359200)}
 
 
 def test_aiders_history_is_read(tmp_path):
     (path := tmp_path / ".aider.chat.history.md").write_text(
         "\n# aider chat started at 2026-03-01 10:00:00\n\n> Aider v0.86.2  \n\n#### /add a.py  \n> Added a.py  \n\n"
-        "#### Round it  \n#### to cents  \n\n#### Why\nFloats drift.\n\na.py\n```python\n<<<<<<< SEARCH\nx\n=======\ny\n"
-        ">>>>>>> REPLACE\n```\n\n> Applied edit to a.py  \n\n# aider chat started at 2026-03-02 09:00:00\n\n#### /ask Why?  \n"
+        "#### Round it  \n#### to cents  \n\n#### Why\nFloats drift.\n\n"
+        "a.py\n```python\n<<<<<<< SEARCH\nx\n=======\ny\n"
+        ">>>>>>> REPLACE\n```\n\n> Applied edit to a.py  \n\n"
+        "# aider chat started at 2026-03-02 09:00:00\n\n#### /ask Why?  \n"
     )
     events = [event for event in read(path) if event.kind is not Kind.STOP]
-    assert [e.text or e.tool.paths for e in events] == ["Round it\nto cents", "#### Why\nFloats drift.", ("a.py",), "Why?"]
+    assert [e.text or e.tool.paths for e in events] == [
+        "Round it\nto cents",
+        "#### Why\nFloats drift.",
+        ("a.py",),
+        "Why?",
+    ]
     assert len({event.session for event in events}) == 2
 
 

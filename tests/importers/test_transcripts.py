@@ -10,7 +10,9 @@ from gitmem.memory import record
 from tests.kit import ANTHROPIC_KEY
 
 RECORDED = Path(__file__).parents[1] / "fixtures/transcripts"
-SESSIONS = sorted(path for path in RECORDED.glob("*/*") if path.name != "subagent.jsonl" and "-2" not in path.parent.name)
+SESSIONS = sorted(
+    path for path in RECORDED.glob("*/*") if path.name != "subagent.jsonl" and "-2" not in path.parent.name
+)
 
 
 def rows(folder, *texts, session="s1", start=0, **extra):
@@ -40,7 +42,7 @@ def test_each_hosts_recording_becomes_one_record_once(gitmem, store, take, save,
     assert take(file).sessions == take(save(f"old/copy/{path.name}", text)).sessions == 0
 
     [session] = store.memories(types=["session"])
-    assert (session.title, session.source) == ("Fix the price rounding in the shop.", path.parent.name)
+    assert (turns(store)[0][0], session.source) == ("Fix the price rounding in the shop.", path.parent.name)
     assert session.files == ("price.py",) and gitmem.git("rev-parse", "HEAD") == head and file.read_text() == text
     gitmem.assert_clean()
 

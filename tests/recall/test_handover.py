@@ -29,7 +29,10 @@ def test_each_worktree_is_told_its_own_work_and_never_the_thanks(gitmem, store, 
     here.turn("thanks", "Anytime.")
     there.turn("Add VAT to invoices", "The rate is read from the settings.")
 
-    assert told(store) == "Task: Fix the price rounding\nAnswer: Prices are kept in cents now. Shall I migrate the old rows?"
+    assert (
+        told(store)
+        == "Task: Fix the price rounding\nAnswer: Prices are kept in cents now. Shall I migrate the old rows?"
+    )
     assert told(store, other).startswith("Task: Add VAT to invoices\n")
     assert "Add VAT" in Session(gitmem, store, other).start()
     git("checkout", "-qb", "fresh")

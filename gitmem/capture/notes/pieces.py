@@ -83,7 +83,7 @@ def _whole(source: Source, keys: dict[str, Any], body: str, fields: dict[str, An
     }
     fields = fields | {"title": heading or source.path.stem}
     if source.form is Form.NATIVE:
-        given["session"] = pick(keys, "originSessionId|metadata.originSessionId")
+        given["session"] = pick(keys, "originsessionid|metadata.originSessionId")
     for key, value in given.items():
         try:
             if value:
