@@ -208,6 +208,7 @@ class Store:
         secret: bool = False,
         forgotten: bool = False,
     ) -> list[Hit]:
+        """Plain words, or a query with "a phrase", NOT, prefix*, tag:, type:, file: and branch:."""
         return self._memories.search(
             text,
             limit=limit,
@@ -275,7 +276,10 @@ class Store:
 
     def index(self, *, rebuild: bool = False) -> bool:
         """Bring commits, index and vectors level with the files. False if commits still wait for the user's git."""
-        return self._memories.index(rebuild=rebuild)
+        if rebuild:
+            self.indexing.drop()
+        self.indexing.embed()
+        return self._memories.index()
 
     def close(self) -> None:
         """Save the index, which spares the next process some work. Nothing is lost without it."""

@@ -5,11 +5,11 @@ from collections.abc import Collection
 from typing import Any
 
 from gitmem.api import Hit, Store
+from gitmem.api.indexing import marks
 from gitmem.cli.console import Console
 from gitmem.memory.cautions import cautions
 from gitmem.memory.enforcing import refusals
 from gitmem.memory.model import PERSONAL, SECRET, Card, Memory
-from gitmem.search.excerpt import marks
 from gitmem.text import age, count, one_line
 
 
@@ -53,7 +53,7 @@ def marked(console: Console, text: str, terms: Collection[str]) -> str:
 def as_json(memory: Memory) -> dict[str, Any]:
     """After a write, a secret's text is not printed back."""
     hidden = {"content": ""} if memory.store == SECRET else {}
-    return memory.as_json() | hidden | {"redacted": memory.was_redacted}
+    return memory.as_json() | hidden | ({"redacted": True} if memory.was_redacted else {})
 
 
 def report_saved(console: Console, store: Any, memory: Memory, verb: str, in_json: bool) -> None:

@@ -29,6 +29,7 @@ from gitmem.store.store_dir import StoreDir
 _TIME_TO_ANSWER = 0.2
 INSIDE_HOOK = "GITMEM_LIFECYCLE_EVENT"
 _INCLUDE = re.compile(r"(?<!\S)@([\w~./-]+\.md)\b")
+_LINK = re.compile(r"(?:(?<!\S)@|\]\()([\w~./-]+\.md)\b")
 
 
 class Caller(NamedTuple):
@@ -111,8 +112,12 @@ class Access:
             path for path in host.native_memory(user_home, env) if path.name in ("MEMORY.md", "memory_summary.md")
         )
         files = {*host.rules_files(user_home, self.project.root, env), *indexes}
-        # A line such as `@AGENTS.md` in a rules file has the host load that file too.
-        included = [(file, name) for file in files for name in _INCLUDE.findall(file.read_text("utf-8", "replace"))]
+        # A line such as `@AGENTS.md` has the host load that file too, and `MEMORY.md` links to the host's own notes.
+        included = [
+            (file, name)
+            for file in files
+            for name in (_LINK if file.name == "MEMORY.md" else _INCLUDE).findall(file.read_text("utf-8", "replace"))
+        ]
         return {file.resolve() for file in (*files, *(file.parent / expand(name, env) for file, name in included))}
 
     def store_dir(self, name: str) -> StoreDir:

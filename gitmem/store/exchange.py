@@ -8,8 +8,8 @@ from typing import Any, BinaryIO
 
 from gitmem.errors import Busy, GitmemError
 from gitmem.git.log import changes
-from gitmem.memory.model import Memory, digest_of
-from gitmem.memory.names import folder_name, is_safe, suffix
+from gitmem.memory.model import Card, Memory, digest_of
+from gitmem.memory.names import folded, folder_name, is_safe, suffix
 from gitmem.store import drafts, forgetting, hand_edits, writing
 from gitmem.store.access import Access
 from gitmem.store.drafts import Draft
@@ -34,11 +34,13 @@ class Intake:
         self._waiting: dict[tuple[str, str], Draft] = {}
 
     def holds(self, repo: str, id: str) -> str | None:
-        """The digest of the text that has this id, if any has."""
-        if draft := self._waiting.get((repo, id.lower())):
+        """The digest of the text that has this id, if any has. Ids that macOS takes for one count as one."""
+        if draft := self._waiting.get((repo, folded(id))):
             return digest_of(draft.memory.content)
-        cards = self._access.runtime.folder(self._access.personal, repo).cards_with("id", id)
-        return cards[0].digest if cards else None
+        folder = self._access.runtime.folder(self._access.personal, repo)
+        if cards := folder.cards_with("id", id):
+            return cards[0].digest
+        return folder.derived("digests by folded id", _digests).get(folded(id))
 
     def add(self, draft: Draft) -> None:
         """Raises `Refused` if a gate says no, or the project is excluded."""
@@ -46,7 +48,7 @@ class Intake:
         if self._is_new(draft.memory):
             gated = writing.gate(self._access, draft)
             if gated.memory.id == draft.memory.id or self._is_new(gated.memory):
-                self._waiting[gated.memory.repo, gated.memory.id.lower()] = gated
+                self._waiting[gated.memory.repo, folded(gated.memory.id)] = gated
         if len(self._waiting) >= _BATCH:
             self.flush()
 
@@ -90,6 +92,10 @@ def import_lines(access: Access, lines: Iterable[bytes], origin: str = "JSON Lin
                 intake.errors.append(f"line {number}: {error}")
         intake.flush()
     return intake
+
+
+def _digests(cards: list[Card]) -> dict[str, str]:
+    return {folded(card.id): card.digest for card in cards}
 
 
 def _record(line: bytes) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """The six lifecycle events: what each hook is told, and what a gate's answer may change."""
 
 import json
+import tempfile
 import time
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
+from gitmem import lifecycle, program
 from gitmem.errors import Refused
 from gitmem.memory.markdown import title_of
 from gitmem.memory.model import SECRET, Memory
@@ -30,8 +32,6 @@ def are_suspended(access: Access) -> bool:
 def check(access: Access, event: str, repo: str, data: dict[str, Any]) -> dict[str, Any]:
     """Run an event's gates in order. Returns the data as they left it, or raises `Refused`."""
     for hook in active(access, event):
-        from gitmem import lifecycle
-
         deadline = access.caller.deadline if event == "preRecall" else 0
         timeout = min(hook.timeout, deadline - time.monotonic()) if deadline else hook.timeout
         outcome = lifecycle.run(hook.command, _input(event, repo, data), timeout, access.home, _env(access, event))
@@ -47,10 +47,6 @@ def announce(access: Access, event: str, items: Iterable[tuple[str, dict[str, An
     hooks = active(access, event)
     inputs = [_input(event, repo, data) for repo, data in items] if hooks else []
     if jobs := [(event, hook.command, given, hook.timeout) for given in inputs for hook in hooks]:
-        import tempfile
-
-        from gitmem import program
-
         try:
             with tempfile.TemporaryFile() as file:
                 file.write(json.dumps(jobs).encode())

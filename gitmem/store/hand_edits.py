@@ -1,12 +1,16 @@
 """Changes made in an editor or a shell: gated, then committed as they are, and never rewritten."""
 
+import os
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
 from gitmem.errors import Refused, Unreadable
+from gitmem.git import worktree
 from gitmem.git.message import Message
 from gitmem.memory.key import Key
 from gitmem.memory.model import Memory, blob_id, moment
+from gitmem.memory.names import folded
 from gitmem.state.deletions import Deletions
 from gitmem.state.forgotten import Forgotten
 from gitmem.state.refusals import Refusal, Refusals
@@ -32,7 +36,11 @@ def commit(access: Access, store_dir: StoreDir, keys: Iterable[str] | None = Non
         differing = [key for key in store_dir.git.differences(keys) if is_memory_path(key)]
         head = store_dir.git.head()
         missing = {key for key in differing if not store_dir.stamp(key) and not store_dir.link_in(key)}
-    present = [key for key in differing if key not in missing]
+        doubled = _sharing_a_file(store_dir, differing)
+    for key in doubled - missing:
+        cause = "this disk takes its name and another's for the same; rename one where case counts, and sync"
+        _note_refusal(access, placeholder(store_dir, key, _bytes(store_dir, key) or b""), cause)
+    present = [key for key in differing if key not in missing and key not in doubled]
     moves = _moves(store_dir, missing, present)
     passed = {key: version for key in present if (version := _vet(access, store_dir, key, moves.get(key)))}
     deleted = _vet_deletions(access, store_dir, sorted(missing - set(moves.values())), confirmed)
@@ -116,6 +124,16 @@ def placeholder(store_dir: StoreDir, key: str, data: bytes) -> Memory:
         repo, type, id = Key.of(key)
         bare = Memory(id=id, repo=repo, type=type, title=id, content="", created=moment(0))
         return replace(bare, store=store_dir.name, path=store_dir.root / key, revision=blob_id(data))
+
+
+def _sharing_a_file(store_dir: StoreDir, keys: list[str]) -> set[str]:
+    """If a pull brings `API.md` and `api.md` to a disk that ignores case, one text looks like an edit of the other."""
+    if not keys or not worktree.ignores_case(store_dir.root):
+        return set()
+    git = store_dir.git
+    in_head = set(git.trees.spellings(git.tree(git.head()), map(os.fsencode, keys)))
+    spellings = Counter(map(worktree.folded, in_head))
+    return {key for key in keys if spellings[folded(key)] > 1}
 
 
 def _moves(store_dir: StoreDir, missing: set[str], present: list[str]) -> dict[str, str]:

@@ -31,11 +31,11 @@ def write(runtime: Runtime, store_dir: StoreDir, changes: Mapping[str, bytes | N
             if data != before[key]:
                 store_dir.write(key, data)
                 done.append(key)
-    except OSError:
+    except (OSError, Unreadable):
         # The caller is told of the failure, so nothing of the change may turn up later.
+        _journal(runtime, store_dir).withdraw(batch)
         for key in done:
             store_dir.write(key, before[key])
-        _journal(runtime, store_dir).withdraw(batch)
         raise
 
 
@@ -82,10 +82,6 @@ def commit(runtime: Runtime, store_dir: StoreDir, patience: float = 0) -> bool:
             if time.monotonic() >= deadline:
                 return False
             time.sleep(0.05)
-
-
-def prune(runtime: Runtime) -> None:
-    Journal(runtime.database).prune()
 
 
 def _journal(runtime: Runtime, store_dir: StoreDir) -> Journal:

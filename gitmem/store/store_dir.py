@@ -7,19 +7,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gitmem.errors import Unreadable
 from gitmem.files import remove, write_atomically
+from gitmem.git.repository import Repository
 from gitmem.locks import Lock
 from gitmem.memory import markdown
 from gitmem.memory.key import Key
 from gitmem.memory.model import PERSONAL, SECRET, Memory
 from gitmem.memory.names import folded, suffix
+from gitmem.program import executable
 from gitmem.redact import find
-
-if TYPE_CHECKING:
-    from gitmem.git.repository import Repository
 
 _SMALL = 32 * 1024
 _DEEPEST = 16  # a folder further down is reported as a whole
@@ -59,11 +57,8 @@ class StoreDir:
         return (self.root / ".git/MERGE_HEAD").exists()
 
     @cached_property
-    def git(self) -> "Repository":
-        """Created if need be. Imported late, since reading memories never needs dulwich."""
-        from gitmem.git.repository import Repository
-        from gitmem.program import executable
-
+    def git(self) -> Repository:
+        """Created if need be."""
         driver = [str(executable()), "merge-driver"]
         return Repository.create(self.root, "team" if self.is_team else "personal", merge_driver=driver)
 

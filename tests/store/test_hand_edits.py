@@ -142,3 +142,15 @@ def test_a_very_deep_folder_is_named_and_the_rest_is_found(either):
         assert either.remember("Production is on 443")
     finally:
         subprocess.run(["rm", "-r", "a"], cwd=folder, check=True)
+
+
+def test_two_names_that_a_disk_takes_for_one_do_not_overwrite_each_other(gitmem, store, monkeypatch):
+    store.index()
+    upper = gitmem.write("acme--shop/fact/API.md", "upper")
+    gitmem.write("acme--shop/fact/api.md", "lower")
+    store.index()
+    monkeypatch.setattr("gitmem.git.worktree.ignores_case", lambda root: True)
+    upper.write_text("lower")  # as git leaves it on such a disk
+    store.index()
+    assert gitmem.git("show", "HEAD:memories/acme--shop/fact/API.md") == "upper"
+    assert "takes its name and another's for the same" in store.problems()[0].cause

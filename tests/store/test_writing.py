@@ -231,3 +231,9 @@ def test_a_command_run_again_after_a_crash_between_journal_and_file_saves_one_me
     again.remember("Only once")
     assert len(store.cards()) == 1
     gitmem.assert_clean()
+
+
+def test_imported_ids_never_differ_only_in_case(store):
+    store.import_lines([b'{"id": "API", "content": "One"}'])
+    store.import_lines([b'{"id": "api", "content": "Two"}'])
+    assert len({card.id.lower() for card in store.cards()}) == 2
