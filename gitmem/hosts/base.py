@@ -82,7 +82,7 @@ class Setting(NamedTuple):
     user: str
     project: str
     key: str  # in the notation of `payload.pick`
-    value: object = True
+    value: bool | str = True  # a string stands for a list that mentions it
 
 
 class Host(NamedTuple):
@@ -103,7 +103,7 @@ class Host(NamedTuple):
     project_variable: str = ""
     transcript_lag: float = 0  # seconds after its stop hook until the turn's answer is on disk
     windows_shell: Shell = "powershell"
-    hooks_off: Setting | None = None  # what turns all its hooks off
+    hooks_off: tuple[Setting, ...] = ()  # each turns our hooks off
     plugins: Setting | None = None  # where it lists the plugins that are enabled
     approval: str = ""  # what the user still has to do after `install`
     project_approval: str = ""  # and after `install --project`

@@ -101,7 +101,7 @@ HOST = Host(
         project_rules="CLAUDE.md CLAUDE.local.md .claude/CLAUDE.md .claude/rules/**/*.md",
         fallback_rules="AGENTS.md",
     ),
-    hooks_off=Setting(*_SETTINGS, "disableAllHooks"),
+    hooks_off=(Setting(*_SETTINGS, "disableAllHooks"),),
     plugins=Setting(*_SETTINGS, "enabledPlugins"),
     variables=variables,
     project_approval="Trust this folder and its gitmem MCP server when Claude Code asks.",

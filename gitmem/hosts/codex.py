@@ -108,7 +108,7 @@ HOST = Host(
         project_rules="AGENTS.override.md",
         fallback_rules="AGENTS.md",
     ),
-    hooks_off=Setting(*_CONFIG, "features.hooks|features.codex_hooks", False),
+    hooks_off=(Setting(*_CONFIG, "features.hooks|features.codex_hooks", False),),
     plugins=Setting(*_CONFIG, "plugins"),
     approval="Start `codex` once and approve gitmem's hooks; until then `codex exec` skips them without a word.",
     project_approval="Trust this project in Codex.",

@@ -87,7 +87,6 @@ HOST = Host(
     transcript_lag=0.3,  # It flushes about every 0.1 s.
     hooks=HOOKS,
     aliases={"userpromptsubmit": "userPromptSubmitted", "stop": "agentStop"},
-    notices=(Kind.PROMPT, Kind.BEFORE_TOOL, Kind.STOP),
     fields=Fields(
         session="parentAgentId|parent_agent_id|sessionId|session_id",  # In a subagent, sessionId is the subagent's.
         agent="agentId|agent_id",
@@ -108,7 +107,7 @@ HOST = Host(
         rules="copilot-instructions.md",
         project_rules="AGENTS.md CLAUDE.md GEMINI.md .github/copilot-instructions.md",
     ),
-    hooks_off=Setting(*_SETTINGS, "disableAllHooks"),
+    hooks_off=(Setting(*_SETTINGS, "disableAllHooks"),),
     plugins=Setting(*_SETTINGS, "enabledPlugins"),
     guest=guest,
     project_approval="Trust this folder in Copilot; until then it skips the project's hooks without a word.",

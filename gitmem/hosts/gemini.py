@@ -78,7 +78,10 @@ HOST = Host(
         rules="GEMINI.md",
         project_rules="GEMINI.md",
     ),
-    hooks_off=Setting(*_SETTINGS, "hooksConfig.enabled", False),
+    hooks_off=(
+        Setting(*_SETTINGS, "hooksConfig.enabled", False),
+        Setting(*_SETTINGS, "hooksConfig.disabled", "gitmem"),
+    ),
     plugins=Setting("extensions/gitmem/gemini-extension.json", "", "name"),
     project_approval="Trust this folder when Gemini CLI asks.",
     refine=refine,

@@ -14,11 +14,12 @@ from gitmem.install import changes, jsonc, toml
 
 def hooks_turned_off(host: Host, site: Site) -> str:
     """A sentence that names the setting, or nothing."""
-    if not host.hooks_off or not (found := list(_values(host.hooks_off, site))):
-        return ""
-    path, value = found[-1]  # A project's setting overrides the user's.
-    name = host.hooks_off.key.partition("|")[0]
-    return f"`{name}` in {path} turns all hooks off." if value is host.hooks_off.value else ""
+    for setting in host.hooks_off:
+        for path, value in list(_values(setting, site))[-1:]:  # A project's setting overrides the user's.
+            is_listed = isinstance(setting.value, str) and setting.value in str(value)
+            if is_listed or value is setting.value:
+                return f"`{setting.key.partition('|')[0]}` in {path} turns gitmem's hooks off."
+    return ""
 
 
 def has_plugin(host: Host, site: Site) -> bool:

@@ -158,6 +158,7 @@ def test_vscode_and_copilot_share_one_set_of_hooks(machine):
         ("claude-code", "shop/.claude/settings.local.json", '{"disableAllHooks": true}'),
         ("codex", ".codex/config.toml", "[features]\nhooks = false\n"),
         ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}'),
+        ("gemini", ".gemini/settings.json", '{"hooksConfig": {"disabled": ["gitmem hook gemini AfterAgent"]}}'),
         ("copilot", ".copilot/settings.json", '// mine\n{"disableAllHooks": true}'),
     ],
 )
@@ -167,7 +168,7 @@ def test_hooks_that_the_host_has_turned_off_are_reported(machine, name, file, te
     path = machine.write(file, text)
     verbs.install([name])
 
-    assert f"in {path} turns all hooks off" in verbs.status(Target(name), machine.home / "shop").disabled
+    assert f"in {path} turns gitmem's hooks off" in verbs.status(Target(name), machine.home / "shop").disabled
 
 
 def test_a_host_with_the_plugin_is_connected(machine):
