@@ -9,8 +9,9 @@ from gitmem.errors import GitmemError
 
 _TEXT = {"type": "string"}
 _WORDS = {"type": "array", "items": _TEXT}
-_TYPE = _TEXT | {"description": "fact, decision, preference, lesson or procedure"}
+_TYPE = _TEXT | {"description": "fact, decision, preference (a rule), insight, lesson or procedure"}
 _IMPORTANCE = {"type": "number", "description": "0 to 1"}
+_QUERY = _TEXT | {"description": 'Words, "a phrase", NOT word, prefix*, tag: type: file: branch:'}
 _CLASSES: dict[str, tuple[type, ...]] = {"string": (str,), "integer": (int,), "number": (int, float), "array": (list,)}
 
 
@@ -37,9 +38,9 @@ class Spec(NamedTuple):
 
 TOOLS = {
     "memory_search": Spec(
-        "Search long-term memory of this project: decisions, preferences, fixes, past sessions. Short hits with ids.",
+        "Search long-term memory of this project: rules, decisions, fixes, past sessions. Short hits with ids.",
         ("query",),
-        {"query": _TEXT, "limit": {"type": "integer"}, "type": _TEXT, "tags": _WORDS},
+        {"query": _QUERY, "limit": {"type": "integer"}, "type": _TEXT, "tags": _WORDS},
     ),
     "memory_get": Spec("Read a whole memory by id.", ("id",), {"id": _TEXT, "offset": {"type": "integer"}}),
     "memory_remember": Spec(
@@ -51,7 +52,8 @@ TOOLS = {
             "title": _TEXT,
             "tags": _WORDS,
             "importance": _IMPORTANCE,
-            "files": _WORDS | {"description": "Paths it concerns"},
+            "files": _WORDS | {"description": "Paths, folders or globs it concerns"},
+            "commands": _WORDS | {"description": "Commands it concerns, like npm install"},
             "supersedes": _TEXT | {"description": "Id of a memory it replaces"},
             "scope": _TEXT | {"enum": ["project", "global", "team"], "description": "Wider ones await the user"},
         },
@@ -60,7 +62,16 @@ TOOLS = {
     "memory_update": Spec(
         "Correct a memory. content replaces its whole text.",
         ("id",),
-        {"id": _TEXT, "content": _TEXT, "type": _TEXT, "title": _TEXT, "tags": _WORDS, "importance": _IMPORTANCE},
+        {
+            "id": _TEXT,
+            "content": _TEXT,
+            "type": _TEXT,
+            "title": _TEXT,
+            "tags": _WORDS,
+            "importance": _IMPORTANCE,
+            "files": _WORDS,
+            "commands": _WORDS,
+        },
         writes=True,
     ),
     "memory_forget": Spec(

@@ -18,8 +18,12 @@ def source(client_name: str, env: Mapping[str, str]) -> str:
     name = re.sub(r"[^a-z0-9]+", "-", client_name.lower()).strip("-")[:40]
     if name == "claude-ai":
         return _DESKTOP
+    if name.startswith("visual-studio-code"):
+        return "vscode"
+    if named := [host for host in callers.HOSTS if host in name]:
+        return min(named, key=name.index)  # Cursor calls itself `cursor-vscode`.
     agent = callers.agent(env)
-    return next((host for host in callers.HOSTS if host in name), agent.host if agent else name or "mcp")
+    return agent.host if agent else name or "mcp"
 
 
 def folder(source: str, env: Mapping[str, str], started_in: str) -> tuple[str, bool]:

@@ -4,8 +4,7 @@ import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from gitmem.home import Home
@@ -50,17 +49,6 @@ class Runtime:
     def edited_by_hand(self, store_dir: StoreDir) -> set[str] | None:
         """The keys of files that may differ from their last commit. None if any may."""
         return None
-
-    # Going, with the next three: use `written`.
-    @property
-    def wake(self) -> Callable[[], None] | None:
-        return self.written
-
-    def bulk_write(self) -> AbstractContextManager[None]:
-        return nullcontext()
-
-    def in_bulk_write(self) -> bool:
-        return False
 
     def store_dir(self, name: str, root: Path) -> StoreDir:
         return self._store_dirs.get((name, root)) or self._store_dirs.setdefault((name, root), StoreDir(name, root))

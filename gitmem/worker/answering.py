@@ -4,7 +4,7 @@ import threading
 import time
 
 from gitmem import client, program
-from gitmem.capture import intake, replay, spool
+from gitmem.capture import intake, replay, spool, trouble
 from gitmem.events import Event, Kind, Reply
 from gitmem.home import Home
 from gitmem.recall.answer import answer
@@ -14,7 +14,8 @@ from gitmem.worker.scheduler import SLOW_WORK_EVENTS, Scheduler
 
 
 def reply(store: Memories, event: Event, warning: str) -> Reply:
-    return replies.with_warning(answer(store, event), warning)
+    warnings = trouble.urgent(store) if event.kind is Kind.SESSION_START else []
+    return answer(store, event, [warning, *warnings] if warning else warnings)
 
 
 def without_worker(home: Home, call: client.Call, event: Event, warning: str) -> None:

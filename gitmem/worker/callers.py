@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gitmem import hosts
 
 HOSTS = hosts.NAMES
+loads_rules = hosts.loads_rules
 _SESSION_VARIABLES = {
     "claude-code": "CLAUDE_CODE_SESSION_ID",
     "codex": "CODEX_THREAD_ID",

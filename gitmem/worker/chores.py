@@ -12,7 +12,6 @@ from gitmem.errors import Busy, GitmemError
 from gitmem.files import TEMP_PREFIX
 from gitmem.git import log, packing
 from gitmem.learn import distill
-from gitmem.recall import injections
 from gitmem.state.table import DAY
 from gitmem.state.upkeep import FAILED, TIDIED, Occasion, Upkeep
 from gitmem.store import episodes, hand_edits, journal
@@ -49,13 +48,6 @@ def catch_up(store: Memories) -> None:
         tidy(store)
 
 
-def follow_renames(store: Memories) -> None:
-    """Going: use `console.catch_up`."""
-    from gitmem.learn import renames
-
-    renames.follow(store)
-
-
 def commit(runtime: Runtime) -> float | None:
     """Like the others that return a number, it gives the seconds after which to try again, if it must."""
     store_dirs = [store_dir for store_dir in runtime.store_dirs() if (store_dir.root / ".git").is_dir()]
@@ -89,7 +81,7 @@ def sync(store: Memories) -> float | None:
 def repack(store_dirs: Iterable[StoreDir]) -> None:
     for store_dir in store_dirs:
         if (store_dir.root / ".git").is_dir() and store_dir.git.maintain():
-            log.deletions(store_dir.git)  # Fills the cache that `restore` would otherwise wait for.
+            log.removed(store_dir.git)  # Fills the cache that `restore` would otherwise wait for.
 
 
 def extract(store: Memories) -> float | None:
@@ -112,7 +104,6 @@ def tidy(store: Memories) -> None:
     upkeep.put(TIDIED, Occasion(now))
     store.database.prune()
     episodes.prune(store)
-    injections.prune(store)
     _delete_old(store.home.local.glob("sessions/*"), now - 90 * DAY)
     _delete_old(store.home.spool.glob("*.failed"), now - 14 * DAY)
     _delete_old(store.home.spool.glob(f"{TEMP_PREFIX}*"), now - DAY)

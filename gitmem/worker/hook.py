@@ -36,7 +36,7 @@ def _spool_and_answer(home: Home, call: client.Call, arrival: intake.Arrival) ->
     if is_taken and (answer := call.answer(limit if patience or arrival.may_be_answered else client.CAPTURE_LIMIT)):
         call.reply_to_host(answer)
     elif call.connection or call.worker_is_starting():  # It will find the event in the spool.
-        call.reply_to_host(replies.result(home, call.env, event, replies.with_warning(Reply(), warning)))
+        call.reply_to_host(replies.result(home, call.env, event, Reply(notice=warning and f"gitmem: {warning}")))
     else:
         from gitmem.worker import answering  # Late: it brings in every library.
 

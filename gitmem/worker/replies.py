@@ -33,10 +33,6 @@ def put_in_spool(home: Home, event: Event, id: str) -> str:
     return ""
 
 
-def with_warning(reply: Reply, warning: str) -> Reply:
-    return reply._replace(notice=f"gitmem: {warning}\n{reply.notice}".strip()) if warning else reply
-
-
 def result(home: Home, env: dict[str, str], event: Event | None, reply: Reply) -> Result:
     remark = ""
     if settings.load(home, env).hook_debug:

@@ -21,6 +21,7 @@ from gitmem.events import Event, Kind
 from gitmem.home import Home
 from gitmem.index import heap
 from gitmem.learn import renames
+from gitmem.store import moving
 from gitmem.store.access import INSIDE_HOOK, Caller
 from gitmem.store.memories import Memories
 from gitmem.store.runtime import Runtime
@@ -124,6 +125,11 @@ class Scheduler:
                 self.file_changed(store_dir, None)
             self._commit_hand_edits()
 
+    def write_open_turns(self) -> None:
+        """Of sessions that were killed, and so never sent a stop."""
+        with self._as_chore():
+            replay.write_open_turns(self.runtime, self.caller.env)
+
     def follow_renames(self) -> None:
         self._projects.add(self.caller.cwd)
         self._renames.run()
@@ -226,13 +232,16 @@ class Scheduler:
                 continue
             with self._lock:  # What has changed again meanwhile stays.
                 self._edits[store_dir] = dict(self._edits[store_dir].items() - edits.items())
+        moving.follow(store)
         chores.tidy(store)
         self._syncing.ask()
         return chores.RETRY_SECONDS if git_is_busy else None
 
     def _follow_renames(self) -> None:
         while self._projects:
-            renames.follow(self._memories().acting(cwd=self._projects.pop()))
+            store = self._memories().acting(cwd=self._projects.pop())
+            moving.follow(store)
+            renames.follow(store)
 
     def _save(self) -> None:
         self.runtime.save_index()
@@ -245,6 +254,8 @@ class Scheduler:
         self._saving.ask(2)
         # A moment at a time, so that new memories are indexed, and embedded, ahead of a long backlog.
         self._far_behind = self._memories().embed(folders, 2 if self._far_behind else _EMBEDDING_PATIENCE) > 0
+        for folder in folders:
+            folder.index.warm()
         return 0 if self._far_behind else None
 
 

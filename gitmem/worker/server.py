@@ -45,10 +45,13 @@ class Server:
         while not self._leaving.wait(min(_CHECK_SECONDS, self._idle_limit())) and self._is_wanted():
             gc.enable()  # Not before the first caller has had the index loaded.
             self._scheduler.check()
+        is_idle = not self._leaving.is_set()
         self._leave()
         for thread in self._callers.copy():
             thread.join(5)
         if self._home.local.is_dir():
+            if is_idle:
+                self._scheduler.write_open_turns()
             self._scheduler.finish()
 
     def _leave(self) -> None:
@@ -126,8 +129,10 @@ class Server:
         store = replay.store_for(scheduler.runtime, env, event, request.started + client.RECALL_LIMIT)
         warning = replies.put_in_spool(self._home, event, request.id)
         is_cold = arrival.may_be_answered and event.folder not in self._warm
-        with suppress(OSError):
+        try:
             link.send(client.TAKEN, replies.is_worth_waiting_for(arrival) or is_cold)
+        except OSError:  # The hook has given up, so a notice would be spent on nobody.
+            event = event._replace(shows_notice=False)
         self._note_session(event)
         scheduler.called_from(env, store.caller.cwd)
         try:

@@ -8,6 +8,12 @@ from tests.kit import ANTHROPIC_KEY
 
 
 @pytest.fixture
+def store(gitmem):
+    with gitmem.open() as opened:
+        yield opened
+
+
+@pytest.fixture
 def call(store):
     agent = store.acting(agent=True, source="codex")
     return lambda tool, **arguments: tools.run(agent, f"memory_{tool}", arguments)
@@ -98,3 +104,22 @@ def test_an_excluded_project_gets_nothing_and_leaves_nothing(gitmem, call):
 def test_get_keeps_the_paragraphs_that_an_update_would_write_back(store, call):
     memory = store.remember(text := "Steps:\n\n    make\n\n\nThen deploy.")
     assert text in call("get", id=memory.id).replace("\n  > ", "\n")
+
+
+def test_lists_and_numbers_may_come_as_json_text(store, call):
+    call("remember", content="Cache keys carry the tenant", tags='["cache", "ops"]', importance="0.9", files="src/api/")
+    call("remember", content="42", commands='["npm install"]')
+
+    memories = {memory.content: memory for memory in store.memories()}
+    cache = memories["Cache keys carry the tenant"]
+    assert (cache.tags, cache.importance, cache.files) == (("cache", "ops"), 0.9, ("src/api/",))
+    assert list(memories["42"].commands) == ["npm install"]
+    assert "tenant" in call("search", query="tenant", limit="3") and "tenant" in call("search", query="keys", limit=3.0)
+
+
+def test_ids_are_short_a_typo_is_corrected_and_a_likely_conflict_is_named(call):
+    first = call("remember", content="Staging listens on port 8080").split()[1].rstrip(".")
+
+    assert len(first) == 6 and f"[{first}]" in call("search", query="staging")
+    assert call("search", query="stagign").endswith("Did you mean: staging")
+    assert f"may contradict {first}" in call("remember", content="Staging listens on port 9090")

@@ -46,7 +46,7 @@ def test_every_front_stores_clean_text_finds_it_and_keeps_to_its_project(either)
         either.configure(excludedProjects=["payroll"])
         refused = web.send("POST", "/api/memories", json.dumps({"content": "Wages", "repo": "payroll"}))
         assert "excluded" in refused.json["error"]
-    with either.memories(cwd=other) as stranger:
+    with either.open(cwd=other) as stranger:
         for tool, arguments in (("memory_search", {"query": "reset by mail"}), ("memory_context", {})):
             assert "getUserById" not in tools.run(stranger.acting(agent=True), tool, arguments)
     assert [either.traces_of(text) for text in (ANTHROPIC_KEY[13:30], "salary", "Wages")] == [[]] * 3

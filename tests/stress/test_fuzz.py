@@ -11,8 +11,10 @@ import pytest
 
 from gitmem import hosts
 from gitmem.capture import intake
+from gitmem.capture.scrubbing import scrubbed
 from gitmem.errors import GitmemError, Unreadable
 from gitmem.events import Reply
+from gitmem.home import Home
 from gitmem.hosts.transcripts import Reader
 from gitmem.install import jsonc
 from gitmem.learn.phrases import statements
@@ -115,14 +117,14 @@ def test_a_memory_file_reads_or_is_refused_and_an_edit_keeps_its_text(rounds):
             assert (changed.content, changed.tags, changed.files) == (memory.content, ("x",), memory.files), data
 
 
-def test_a_payload_becomes_an_event_that_can_be_spooled_or_none(rounds):
+def test_a_payload_becomes_an_event_that_can_be_spooled_or_none(rounds, tmp_path):
     samples = [(path, json.loads(path.read_bytes())) for path in sorted(FIXTURES.glob("payloads/*/*.json"))]
     for chance in rounds(1500):
         path, payload = chance.choice(samples)
         host = path.parent.name.removesuffix("-pascal") if chance.random() < 0.7 else chance.choice(hosts.NAMES)
         name = path.stem if host == "opencode" else path.name.partition(".")[0]
         if event := intake.parse({"HOME": "/nowhere"}, [host, name], json.dumps(reshaped(chance, payload)).encode()):
-            assert len(json.dumps(intake.scrubbed(event))) < 500_000
+            assert len(json.dumps(scrubbed(Home(tmp_path), event))) < 500_000
             assert isinstance(hosts.render(event, Reply("context", "refusal", "notice")), str)
 
 
@@ -137,8 +139,8 @@ def test_a_damaged_transcript_is_read_to_its_end(rounds, tmp_path):
         )
         reader = Reader(host, path)
         # OpenCode's export is one JSON value, so damage there refuses the whole file.
-        with contextlib.suppress(*[GitmemError] * (host == "opencode")):
-            assert all(intake.scrubbed(event).host == host for event in reader) and reader.offset >= 0
+        with contextlib.suppress(*([GitmemError] if host == "opencode" else [])):
+            assert all(scrubbed(Home(tmp_path), event).host == host for event in reader) and reader.offset >= 0
 
 
 def test_splicing_a_config_changes_only_our_key(rounds):

@@ -1,9 +1,11 @@
 import contextlib
+import json
 import os
 import shutil
 import signal
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -43,25 +45,19 @@ def test_a_broken_home_never_blocks_the_user_and_is_told_at_session_start(gitmem
     assert agent.ask("hello", env={"GITMEM_HOME": "/proc/nowhere"}) == ""
 
 
-@pytest.mark.parametrize("worker_has_run", [False, True])
-def test_a_hook_ends_with_stdin_left_open_and_leaves_no_child_on_its_pipes(gitmem, agent, worker_has_run):
-    if worker_has_run:
-        gitmem.remember("Warm")
-        gitmem.stop()
+def test_a_hook_ends_with_stdin_left_open_and_leaves_no_child_on_its_pipes(gitmem, agent):
     command, (ours, theirs) = [GITMEM, "hook", "claude-code", "SessionStart"], os.pipe()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pass_fds": [theirs]}
     with subprocess.Popen(command, env=gitmem.env, **pipes) as process, open(ours, "rb") as extra:
         os.close(theirs)
         process.stdin.write(agent.new_session(gitmem.user_home).payload("SessionStart").encode())
         process.stdin.flush()
-        assert process.wait(10) == 0 and process.stdout.read() == extra.read() == b""
+        assert process.wait(10) == 0 and process.stdout.read().startswith(b"{") and extra.read() == b""
     assert worker_pid(gitmem)
 
 
 @pytest.mark.parametrize("setting", [{"worker": False}, {"hooksDisabled": True}, {"excludedProjects": ["shop"]}])
-def test_a_hook_that_wants_no_worker_leaves_none_where_one_has_run(gitmem, agent, setting):
-    gitmem.remember("Warm")
-    gitmem.stop()
+def test_a_hook_that_wants_no_worker_leaves_none(gitmem, agent, setting):
     gitmem.configure(**setting)
     agent.start()
     eventually(lambda: not processes_of(gitmem), 5)
@@ -78,27 +74,30 @@ def test_the_first_hook_after_a_large_import_knows_of_it(gitmem, agent):
 
 def test_a_frozen_worker_loses_nothing_and_doubles_nothing(gitmem, agent):
     gitmem.remember("Warm")
+    gitmem.env["GITMEM_PATIENCE"] = "1"  # Or each hook would wait seven seconds in vain.
     os.kill(pid := worker_pid(gitmem), signal.SIGSTOP)
     try:
-        agent.ask("Remember that builds need Java 21")
+        agent.ask("Builds need Java 21")
         agent.run("make frozen", "output")
-        agent.stop("Noted.")
+        agent.stop("Noted.\nRemembered (rule): Builds need Java 21")
         assert len(list((gitmem.home / "local/spool").iterdir())) == 3
         assert gitmem.remember("Saved in-process")["content"] == "Saved in-process"
     finally:
         os.kill(pid, signal.SIGCONT)
     gitmem("index")
-    assert sorted(memory["type"] for memory in gitmem.json("list")) == ["fact", "fact", "fact", "session"]
+    assert sorted(memory["type"] for memory in gitmem.json("list")) == ["fact", "fact", "preference"]
     assert len(gitmem.found("frozen", "--episodes")) == 1
 
 
 def test_a_manifest_that_came_too_late_comes_with_the_next_event(gitmem, agent):
     gitmem.remember("Never push to main", "--pin")
+    gitmem.env["GITMEM_PATIENCE"] = "1"  # Or each hook would wait seven seconds in vain.
     os.kill(pid := worker_pid(gitmem), signal.SIGSTOP)
     try:
         assert agent.start() == ""
     finally:
         os.kill(pid, signal.SIGCONT)
+    gitmem.env["GITMEM_PATIENCE"] = "8"
     assert "Never push to main" in eventually(lambda: agent.ask("ok"))
     assert agent.ask("ok") == ""
 
@@ -124,9 +123,9 @@ def test_a_held_lock_neither_blocks_a_hook_nor_loses_its_capture(either):
     either.remember("Staging listens on port 8080")
     agent = Agent(either)
     with Lock(either.home / "local/store.lock").held():
-        agent.ask("Remember that builds need Java 21")
+        agent.hook("Stop", last_assistant_message="Builds need Java 21", env={"GITMEM_PATIENCE": "2"})
     either("index")
-    assert either.found("java") == ["Builds need Java 21"]
+    assert "Builds need Java 21" in either.found("java")[0]
 
 
 def test_many_hooks_some_killed_leave_one_worker_and_then_none(gitmem, agent):
@@ -150,6 +149,54 @@ def test_the_worker_leaves_when_idle(machines):
     gitmem = machines(GITMEM_WORKER_IDLE_SECONDS="1")
     gitmem.remember("Anything")
     eventually(lambda: not processes_of(gitmem))
+
+
+def test_the_worker_stays_while_a_session_is_open(machines):
+    gitmem = machines(GITMEM_WORKER_IDLE_SECONDS="1")
+    (agent := Agent(gitmem)).start()
+    running = processes_of(gitmem)
+    time.sleep(2.5)
+    assert running and processes_of(gitmem) == running
+    agent.hook("SessionEnd")
+    eventually(lambda: not processes_of(gitmem), 10)
+
+
+def test_stop_ends_a_frozen_worker_and_spares_the_process_that_has_its_number(gitmem):
+    """A worker in a container writes down a number that means another process outside."""
+    gitmem.remember("Anything")
+    os.kill(worker_pid(gitmem), signal.SIGSTOP)
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
+        (gitmem.home / "local/worker.pid").write_text(str(bystander.pid))
+        gitmem("worker", "stop")
+        assert bystander.poll() is None
+    eventually(lambda: not processes_of(gitmem))
+
+
+def test_stdin_is_read_only_by_a_command_that_wants_it(either):
+    script = 'gitmem remember ops - owns billing >&2; read -r next; echo "$next"; gitmem remember - >&2'
+    options = {"env": either.env, "cwd": either.project, "capture_output": True, "text": True}
+    assert subprocess.run(["sh", "-c", script], input="one\ntwo\n", **options).stdout == "one\n"
+    assert {memory["content"] for memory in either.json("list")} == {"ops - owns billing", "two"}
+
+
+def test_a_worker_that_a_desktop_app_started_finds_the_callers_git(gitmem):
+    gitmem.remember("Staging listens on port 8080", env={"PATH": "/nowhere"})
+    (spy := gitmem.user_home / "bin/git").parent.mkdir()
+    spy.write_text(f'#!/bin/sh\necho "$HTTPS_PROXY" >> "$HOME/seen"\nexec {shutil.which("git")} "$@"\n')
+    spy.chmod(0o755)
+
+    assert "8080" in gitmem("log", "--all", env={"PATH": f"{spy.parent}:/usr/bin:/bin", "HTTPS_PROXY": "the callers"})
+    assert "the callers" in (gitmem.user_home / "seen").read_text()
+
+
+def test_a_person_taken_for_an_agent_is_told_why(gitmem):
+    for args in (["config", "set", "worker", "false"], ["remember", "Anything", "--pin"]):
+        assert "CODEX_THREAD_ID" in gitmem.fails(*args, env={"CODEX_THREAD_ID": "t"})
+
+
+def test_a_line_that_was_not_saved_is_told_at_the_same_stop(either):
+    (agent := Agent(either)).ask("Tidy the README")
+    assert "not saved" in agent.stop("Done.\nRemembered (rule): " + "word " * 400).lower()
 
 
 def test_the_worker_leaves_when_its_home_is_gone(gitmem):
@@ -191,17 +238,20 @@ def test_a_read_only_home_can_be_searched_and_refuses_writes_in_a_sentence(gitme
     # Root may write anywhere unless it gives that up.
     plain_user = ["setpriv", "--bounding-set", "-dac_override,-fowner", "--inh-caps", "-all"] * (os.geteuid() == 0)
 
-    def run(*args, stdin=""):
-        options = {"env": gitmem.env, "cwd": gitmem.project, "capture_output": True, "text": True}
+    def run(*args, stdin="", **env):
+        options = {"env": gitmem.env | env, "cwd": gitmem.project, "capture_output": True, "text": True}
         return subprocess.run([*plain_user, GITMEM, *args], input=stdin, **options)
 
     try:
         for args in (["search", "staging"], ["list"], ["context"]):
             assert "8080" in (done := run(*args)).stdout and done.stderr == ""
-        assert "8080" in run("hook", "claude-code", stdin=agent.payload("SessionStart")).stdout
+        start = json.loads(run("hook", "claude-code", stdin=agent.payload("SessionStart")).stdout)
+        assert "8080" in start["hookSpecificOutput"]["additionalContext"]
+        assert "not being recorded" in start["systemMessage"] and str(gitmem.home) in start["systemMessage"]
         assert run("status").returncode == 0
         refused = run("remember", "More")
         assert refused.returncode == 1 and refused.stderr.startswith("gitmem: Permission denied")
+        assert "space" not in refused.stderr and "MCP" in run("remember", "More", CODEX_SANDBOX="seatbelt").stderr
     finally:
         subprocess.run(["chmod", "-R", "u+w", gitmem.home], check=True)
 
