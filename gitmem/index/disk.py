@@ -37,7 +37,8 @@ FORMAT = 5  # Raise it when terms, sections or what a card's fields hold change 
 # The name of the column of summaries says how they were made, so an index of another layout lacks it and is rebuilt.
 _LAYOUT = repr((FORMAT, __version__, Card._fields, MARKS, ROW, languages.NAMES, sys.byteorder))
 _SUMMARY = f"summary_{zlib.crc32(_LAYOUT.encode()):08x}"
-_WRITER_MEGABYTES = 16  # Whoosh sorts postings on disk beyond this, which keeps a worker small.
+# Beyond its limit Whoosh sorts postings on disk. That keeps a worker small, but doubles an import's time.
+_MEGABYTES, _BULK_MEGABYTES, _BULK = 12, 128, 1000
 _REMEMBERED_TERMS = 10_000
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE)
 
@@ -140,7 +141,7 @@ def write(folder: Path, changes: Changes, known: Sequence[Segment]) -> list[Segm
 
 
 def _commit(folder: Path, opened: Any, changes: Changes, known: Sequence[Segment]) -> list[Segment]:
-    writer = opened.writer(limitmb=_WRITER_MEGABYTES)
+    writer = opened.writer(limitmb=_BULK_MEGABYTES if len(changes) > _BULK else _MEGABYTES)
     try:
         with writer.reader() as reader:
             segments = list(_segments(folder, reader, known))

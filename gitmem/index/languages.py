@@ -53,10 +53,9 @@ def detect(text: str) -> list[str]:
     """The languages besides English that it may be in. A wrong guess only lets a few more forms match."""
     found = [] if text.isascii() else [name for name, letters in _BY_SCRIPT.items() if letters.search(text)]
     sample = text[: _SAMPLE_WORDS * 10].lower().split()[:_SAMPLE_WORDS]
-    least = sum(word in STOP_WORDS for word in sample) + 1
-    if sum(word in _ALL_COMMON for word in sample) >= len(sample) * _LEAST_SHARE:
-        votes = {name: sum(word in common for word in sample) for name, common in COMMON_WORDS.items()}
-        best = max(*votes.values(), least)
+    if _votes(_ALL_COMMON, sample) >= len(sample) * _LEAST_SHARE:
+        votes = {name: _votes(common, sample) for name, common in COMMON_WORDS.items()}
+        best = max(*votes.values(), _votes(STOP_WORDS, sample) + 1)
         found += [name for name, count in votes.items() if count == best]
     return [name for name in NAMES if name in found]
 
@@ -83,6 +82,10 @@ def as_bits(names: Iterable[str]) -> int:
 
 def from_bits(bits: int) -> list[str]:
     return [name for place, name in enumerate(NAMES) if bits & 1 << place]
+
+
+def _votes(common: frozenset[str], words: list[str]) -> int:
+    return len([word for word in words if word in common])
 
 
 @lru_cache(maxsize=4096)
