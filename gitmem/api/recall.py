@@ -15,7 +15,7 @@ from gitmem.state.injections import Cost, Injection, Injections, Occasion, Repea
 from gitmem.state.usage import Marks, Noise, Used
 from gitmem.store.searching import Hit
 
-__all__ = ["Cost", "Injection", "Occasion", "Recall", "Usage"]
+__all__ = ["Cost", "Injection", "Occasion", "Recall", "Usage", "quote"]
 
 HIT_CHARS = 240
 UNUSED_DAYS = 30

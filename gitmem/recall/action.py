@@ -1,6 +1,7 @@
 """What an agent is told as it acts: on the file that it touches, the command that it runs, the error that it meets."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
@@ -35,7 +36,7 @@ _ANY_PATH = frozenset(tokens("src lib pkg internal main index init app apps pack
 class _Reason(NamedTuple):
     card: Card
     why: str
-    is_certain: bool  # The memory's own keys name it, and not just its text.
+    is_certain: bool  # The memory's own keys name it, or it is a rule and its text does.
 
 
 class _Triggers(NamedTuple):
@@ -130,25 +131,28 @@ def _triggers(cards: list[Card]) -> _Triggers:
         if "unfixed" in card.marks or not (card.files or card.mentions or "commands" in card.marks):
             continue
         # A learned rule lists whatever its turn happened to edit.
-        is_own = "turn" not in card.marks or card.type != "preference"
-        paths = dict.fromkeys((name for name in card.mentions if not name.startswith(mentions.COMMAND)), False)
-        for name, is_certain in (paths | {name: is_own or mentions.is_pattern(name) for name in card.files}).items():
+        is_rule = card.type == "preference"
+        is_own = not (is_rule and "turn" in card.marks)
+        paths = {name: is_rule for name in card.mentions if not name.startswith(mentions.COMMAND)}
+        paths |= {name: is_own or name in paths or mentions.is_pattern(name) for name in card.files}
+        for name, is_certain in paths.items():
             if mentions.is_pattern(name.rstrip("/")):
                 found.globs.append((name, _Reason(card, "", is_certain)))
             else:
                 found.paths[name.strip("/")].append(_Reason(card, "", is_certain))
         listed = mentions.listed(card.marks.get("commands"))
         for pattern in listed or _named_commands(card):
-            reason = _Reason(card, f"it concerns `{pattern}`", bool(listed))
+            reason = _Reason(card, f"it concerns `{pattern}`", is_rule or bool(listed))
             found.commands[pattern.split()[0].rpartition("/")[2]].append((pattern, reason))
     return found
 
 
 def _named_commands(card: Card) -> set[str]:
     """Without their arguments, since a note on `go test -race` bears on any `go test`. A lesson waits for its error."""
-    named = (name[1:].split() for name in card.mentions if name.startswith(mentions.COMMAND) and card.type != "lesson")
-    short = {
-        " ".join(words[:2] if words[1:] and words[1].replace("-", "").isalpha() and words[1][0] != "-" else words[:1])
-        for words in named
-    }
-    return short - _EVERYDAY
+    found = set()
+    for name in card.mentions if card.type != "lesson" else ():
+        if name.startswith(mentions.COMMAND):
+            program, *arguments = name.removeprefix(mentions.COMMAND).split()
+            has_subcommand = arguments and re.fullmatch(r"[a-z][a-z-]*", arguments[0])
+            found.add(f"{program} {arguments[0]}" if has_subcommand else program)
+    return found - _EVERYDAY

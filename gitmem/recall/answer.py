@@ -27,8 +27,8 @@ def answer(memories: Memories, event: Event, warnings: Sequence[str] = ()) -> Re
     owed = _start_owed(memories, event)
     relayed = f"Tell the user that gitmem needs attention: {quote(' '.join(warnings))}" if warnings else ""
     texts, notices = [render([], relayed)], list(warnings)
-    with suppress(Refused), memories.one_look():
-        if event.room and (owed or event.kind is Kind.PROMPT or _may_call_for_something(event)):
+    if event.room and (owed or event.kind is Kind.PROMPT or _may_call_for_something(event)):
+        with suppress(Refused), memories.one_look():
             told, summary = _tell(memories, event, owed, event.room - len(texts[0].encode()) - 100)
             texts.insert(0, told)
             notices += [summary, *trust.notices(memories)] if summary else []

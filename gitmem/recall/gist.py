@@ -66,6 +66,11 @@ def gist(answer: str, limit: int) -> str:
     return " ".join(sentence.text for sentence in sorted(chosen, key=sentences.index))
 
 
+def tells_a_cause(answer: str) -> bool:
+    """An answer that only says what was built says what the code shows."""
+    return any(sentence.tells_cause() for sentence in _sentences(answer[:MAX_READ_CHARS]))
+
+
 def _sentences(answer: str) -> Iterator[_Sentence]:
     heading, lead_in, items = "", "", list[str]()
     for line in [*map(str.strip, _CODE_BLOCK.sub("```", answer).split("\n")), "```"]:

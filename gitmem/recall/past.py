@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from gitmem.index.tokens import tokens
 from gitmem.memory import record
 from gitmem.memory.record import Turn
-from gitmem.recall.gist import gist
+from gitmem.recall.gist import gist, tells_a_cause
 from gitmem.recall.notes import Teller
 from gitmem.recall.quoting import Note, Section
 from gitmem.recall.records import is_overruled, still_holds
@@ -37,8 +37,11 @@ _ADDITION = re.compile(
 _SCRATCH = re.compile(r"(?i)test|spec|tmp|scratch|\.json$|\.md$")
 
 
-def outcome(teller: Teller, hit: Hit, why: str) -> Note | None:
-    """None if what ended the thread may not be told, or says nothing."""
+def outcome(teller: Teller, hit: Hit, why: str, *, only_lessons: bool = False) -> Note | None:
+    """None if what ended the thread may not be told, or says nothing.
+
+    With `only_lessons` it must hold what the code cannot show: a cause, or something that the user turned down.
+    """
     turns = record.turns(hit.memory.content)
     at = next((at for at, turn in enumerate(turns) if turn.id == hit.turn), None)
     if at is None:  # A record written by hand.
@@ -48,12 +51,15 @@ def outcome(teller: Teller, hit: Hit, why: str) -> Note | None:
     last, parts = thread[-1], record.parts(thread[-1].text)
     if not _is_about(last, hit, distance=turns.index(last) - at):
         return None  # The talk moved on to other things, and we cannot say how this one ended.
+    is_correction = last is not turns[at] and _objects(last)
+    if only_lessons and not (is_correction or tells_a_cause(parts.answer)):
+        return None
     said = gist(parts.answer, OUTCOME_CHARS)
     if not all(still_holds(teller.memories, turn) for turn in (opening, *thread)) or is_overruled(
         teller.memories, said
     ):
         return None
-    if (last.taught and not parts.files) or not (said or (last is not turns[at] and _objects(last))):
+    if (last.taught and not parts.files) or not (said or is_correction):
         return None  # A memory says it better, or there is nothing to say.
     files = _main_files(
         parts.files or [name for turn in thread for name in record.parts(turn.text).files], parts.answer
@@ -114,7 +120,8 @@ def _objects(turn: Turn) -> bool:
 
 def _is_about(last: Turn, hit: Hit, distance: int) -> bool:
     """Whether the turn that ended a thread still concerns what the prompt matched."""
-    if distance == 0 or (distance <= _NEAR_TURNS and _objects(last) and len(_terms(last.title)) <= 2 * _FEW_TERMS):
+    is_bare_objection = _OBJECTION.search(last.title) and len(_terms(last.title)) <= 2 * _FEW_TERMS
+    if distance == 0 or (distance <= _NEAR_TURNS and (is_bare_objection or _RETRACTION.search(last.text[:600]))):
         return True
     matched = hit.terms - FILLER - COMMON
     return len(matched & _terms(f"{last.title} {last.text[:1000]}")) >= max(len(matched) / 2, 1)

@@ -16,6 +16,12 @@ from gitmem.store.searching import Hit
 MAX_NOTE_CHARS = 900
 MAX_SESSIONS = 2
 RARE_HOLDERS = 3
+# Bars for a match's evidence, which chance seldom takes to 1.
+OPENING_BAR = 1.0
+MID_TASK_BAR = 1.5  # Talk in the middle of a task touches on much, and the agent has had its rules.
+PLAIN_HISTORY_BAR = 1.9  # for earlier work that tells of no cause and no correction
+SECOND_SESSION_BAR = 1.4
+STANDOUT_BAR, STANDOUT_SCORE = 0.8, 7.5  # Less will do for a session that ranks far above the rest of the store.
 
 _LOOKS_BACK = re.compile(
     r"(?i)\b(?:last (?:time|week|session|night)|yesterday|the other day|(?:previous|earlier|another|other) "
@@ -51,14 +57,19 @@ def groups(teller: Teller, prompt: str, *, opens_task: bool) -> list[Group]:
 
     def find(query: Query) -> list[Hit]:
         # What was told still takes up its place, or a repeated prompt would dig up ever weaker matches.
-        for hit in searching.in_folders(memories, teller.folders, query):
-            if hit.evidence >= teller.noise.get(hit.memory.id, 1):
-                found[hit.memory.id] = [note._replace(evidence=hit.evidence) for note in _group(teller, hit, rare)]
-                hits.extend([hit] if found[hit.memory.id] else [])
-        return hits
+        hits = searching.in_folders(memories, teller.folders, query)
+        records = [hit for hit in hits if hit.memory.type == "session"]
+        for hit in hits:
+            if hit.evidence < teller.noise.get(hit.memory.id, 0):
+                continue
+            if hit not in records:
+                notes = _knowledge(teller, hit, OPENING_BAR if opens_task else MID_TASK_BAR)
+            else:
+                notes = _history(teller, hit, rare, is_best=hit is records[0], is_asked_for=looks_back)
+            found[hit.memory.id] = [note._replace(evidence=hit.evidence) for note in notes]
+        return [hit for hit in hits if found.get(hit.memory.id)]
 
-    hits: list[Hit] = []
-    query = Query(prompt, limit=memories.settings.recall_limit, strict=True, skip=skip)
+    query = Query(prompt, limit=memories.settings.recall_limit, strict=True, least_evidence=STANDOUT_BAR, skip=skip)
     return [found[hit.memory.id] for hit in searching.gated(memories, query, find)] if query.limit else []
 
 
@@ -67,17 +78,22 @@ def names_a_task(prompt: str) -> bool:
     return not FILLER.issuperset(tokens(prompt[:300]))
 
 
-def _group(teller: Teller, hit: Hit, rare: list[str]) -> Group:
+def _knowledge(teller: Teller, hit: Hit, bar: float) -> Group:
     memory = hit.memory
-    if memory.type == "session":
-        named = [name for name in rare if name in hit.passage]
-        is_told = any(id == memory.id for id, _ in teller.given)
-        note = None if is_told or (rare and not named) else past.outcome(teller, hit, _why(hit))
-        return [note] if note else []
-    if teller.host_loads_text(memory):
+    if hit.evidence < bar or teller.host_loads_text(memory):
         return []
     part = excerpt(hit.passage, hit.terms, MAX_NOTE_CHARS) if len(memory.content) > MAX_NOTE_CHARS else ""
     return teller.group(memory, _why(hit), part, dated=True)
+
+
+def _history(teller: Teller, hit: Hit, rare: list[str], *, is_best: bool, is_asked_for: bool) -> Group:
+    bar = SECOND_SESSION_BAR if not is_best else STANDOUT_BAR if hit.score >= STANDOUT_SCORE else OPENING_BAR
+    is_told = any(id == hit.memory.id for id, _ in teller.given)
+    if hit.evidence < bar or is_told or (rare and not any(name in hit.passage for name in rare)):
+        return []
+    only_lessons = hit.evidence < PLAIN_HISTORY_BAR and not is_asked_for
+    note = past.outcome(teller, hit, _why(hit), only_lessons=only_lessons)
+    return [note] if note else []
 
 
 def _rare_identifiers(teller: Teller, prompt: str) -> list[str]:

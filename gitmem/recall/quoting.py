@@ -99,7 +99,7 @@ def render(notes: Sequence[Note], request: str = "", footer: str = "") -> str:
 
 def quote(text: str) -> str:
     """Text that can neither close a fence nor start a line of its own."""
-    return "\n  > ".join(filter(None, _TAG.sub("‹", clean(text)).rstrip().splitlines()))
+    return "\n  > ".join(_TAG.sub("‹", clean(text)).rstrip().splitlines())
 
 
 def _lines(notes: Iterable[Note]) -> list[str]:

@@ -34,7 +34,7 @@ def build(teller: Teller, room: int, *, ask: bool, work: Sequence[Note] = ()) ->
     """Rules may take all of the host's `room`; the rest stops at the `startMaxChars` setting."""
     candidates = [folder.derived("start", _candidates) for folder in teller.folders]
     rules = [card for each in candidates for card in each.rules if teller.section(card).is_rules]
-    rules.sort(key=lambda card: _precedence(teller.section(card), card))
+    rules.sort(key=lambda card: (_precedence(teller.section(card), card), card.id))
     pinned = [card for card in teller.folders[0].cards_with("role", "pinned") if card.type == "session"]
     facts = [card for each in candidates for card in each.facts if card.id not in teller.noise]
     facts = [card for card in sorted(facts, key=_worth) if not teller.section(card).is_rules]
@@ -92,11 +92,11 @@ def _precedence(section: Section, card: Card) -> tuple[float, ...]:
     return by_whom, not card.pinned, is_scoped(card), -repeats, -card.importance, bool(card.mentions), -card.created
 
 
-def _worth(card: Card) -> tuple[float, ...]:
+def _worth(card: Card) -> tuple[float, int, float, str]:
     """The newest findings, then the shortest facts. One that names a path or a command will come with that anyway."""
     if card.type == "insight":
-        return -card.importance, 0, -card.created
-    return -card.importance, 1 + bool(card.mentions), card.size, -card.created
+        return -card.importance, 0, -card.created, card.id
+    return -card.importance, 1 + bool(card.mentions), card.size, card.id
 
 
 def _footer(rules: int, others: int) -> str:

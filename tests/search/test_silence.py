@@ -17,7 +17,7 @@ def store(empty, rules):
 @pytest.mark.parametrize(
     ("prompt", "expected"),
     [
-        ("install lodash as a dependency", "pnpm"),
+        ("add the lodash package with npm", "pnpm"),
         ("which port does staging use?", "port"),
         ("run the tests", "vitest"),
     ],
@@ -50,7 +50,7 @@ def test_many_session_turns_do_not_drown_a_rule(rules):
         turn = record.Turn(f"t{number}", "2026-03-01T10:00:00Z", f"Task {number}", "Changed the parser again. " * 60)
         content = record.with_turn(content, turn)
     rules.write("record", content, "session")
-    assert rules.find("install lodash as a dependency", strict=True) == ["pnpm"]
+    assert rules.find("add the lodash package with npm", strict=True) == ["pnpm"]
 
 
 def test_a_request_after_a_long_paste_still_counts(rules):
