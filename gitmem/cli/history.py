@@ -154,6 +154,7 @@ def _show_plans(console: Console, plans: Sequence[Plan]) -> None:
         lines += [f"a turn of {record}: {title}" for (record, _), title in plan.turns.items()]
         lines += [f"the title and file name of a session record: {title}" for title in plan.titles]
         lines += [f"the message of a commit: {subject}" for subject in plan.messages]
+        lines += map(str, plan.local_files)
         if plan.local_rows:
             lines.append(f"{count(plan.local_rows, 'local copy', 'local copies')}: prompts, tool calls and the like")
         for line in lines:

@@ -83,9 +83,9 @@ def changes(
     """
     options, machine = ["--diff-merges=combined", "--full-history", "--no-follow", "--all-match"], machine_id(machine)
     options += ["--fixed-strings", *(f"--grep={text}" for text in (session and f"Session: {session}", machine) if text)]
-    # Without a commit graph, a strict order means comparing every commit's trees before the first is shown.
-    options += [] if paths and limit else ["--date-order"]
     patterns = [f":(literal){path}" for path in paths] + ([] if records else [_NO_RECORDS])
+    # Without a commit graph, a strict order means comparing every commit's trees before the first is shown.
+    options += [] if patterns and limit else ["--date-order"]
     asked = limit or -1
     while True:
         commits = list(_log(repository, *options, f"--max-count={asked}", *revisions, "--", *patterns, brief=asked > 0))

@@ -13,7 +13,8 @@ from gitmem.git.message import Message
 from gitmem.git.program import git, read_objects
 from gitmem.git.tombstones import Tombstones
 from gitmem.history import local_copies, rewrite
-from gitmem.store import journal
+from gitmem.memory.key import Key
+from gitmem.store import enforced, journal
 from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
 
@@ -28,24 +29,26 @@ def apply(store: Memories, store_dir: StoreDir, tombstones: Tombstones) -> Clean
 
     The caller holds the repository's slow lock. A run that was cut short is completed by the next.
     """
-    # Names the tombstones last enforced and the commits then found clean, so that a sync looks only at new commits.
+    # Names the tombstones last applied and the commits then found clean, so that a sync looks only at new commits.
     marker = store_dir.git.git_dir / "gitmem-enforced"
     digest = hashlib.sha256("\n".join(sorted(tombstones.lines)).encode(errors="replace")).hexdigest()
     with store.runtime.lock.held():
         require_committed(store, store_dir)
-        enforced, *clean = marker.read_text().split() if marker.exists() else [""]
+        applied, *clean = marker.read_text().split() if marker.exists() else [""]
         refs = _refs(store_dir)
-        known = [f"^{commit}" for commit in clean] if enforced == digest else []
+        known = [f"^{commit}" for commit in clean] if applied == digest else []
         result = rewrite.rewrite(store_dir.root, tombstones, [*refs.values(), *known])
         versions = _read(store_dir, result.dropped)
-        if result.commits or enforced != digest:
+        if result.commits or applied != digest:
             marker.unlink(missing_ok=True)
-            purged = local_copies.describe(store, store_dir, versions, tombstones, _read(store_dir, result.emptied))
-            local_copies.erase(store, store_dir, purged, tombstones)
+            if (records := _read(store_dir, result.emptied)) or versions:
+                purged = local_copies.describe(store, store_dir, versions, tombstones, records)
+                local_copies.erase(store, store_dir, purged, tombstones)
             _move_refs(store_dir, tombstones, refs, result.commits)
             (store_dir.git.git_dir / log.REMOVED_CACHE).unlink(missing_ok=True)
             packing.drop_unreachable(store_dir.root)
             store.runtime.drop_index()
+            enforced.note(store, {Key.of(path).repo for path, data in versions if b"enforce" in data})
         write_atomically(marker, " ".join([digest, *(result.commits.get(id, id) for id in refs.values())]).encode())
     return Cleaned(result.commits, versions)
 

@@ -1,6 +1,6 @@
 """Removing a purged memory from what this machine keeps outside git."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from gitmem.history.quotes import Phrases
 from gitmem.memory import record
 from gitmem.memory.key import Key
 from gitmem.memory.model import GLOBAL, Memory
+from gitmem.state import recovery
 from gitmem.state.journal import Journal
 from gitmem.state.prompts import Prompts
 from gitmem.state.table import Purged
@@ -54,20 +55,25 @@ def repos_reached(store: Memories, store_dir: StoreDir, memories: Sequence[Memor
     return frozenset(repos)
 
 
+def files(store: Memories, store_dir: StoreDir, purged: Purged, tombstones: Tombstones) -> Iterator[Path]:
+    """Those in `local/` that go whole."""
+    home, archive = store.home, store.home.archive / store_dir.name
+    yield from (path for path in _files(archive) if tombstones.names_file(path.relative_to(archive).as_posix()))
+    yield from recovery.kept_files(store.database.path)
+    for path in _files(home.spool, home.local / "drafts", home.local / "reports"):
+        with suppress(FileNotFoundError):
+            text = path.read_text("utf-8", "replace")
+            is_spared = path.is_relative_to(home.spool) and any(session in text for session in purged.spared)
+            if any(session in text for session in purged.sessions) or (purged.is_quoted_in(text) and not is_spared):
+                yield path
+
+
 def erase(store: Memories, store_dir: StoreDir, purged: Purged, tombstones: Tombstones) -> None:
     """The caller holds the lock. This comes before the rewrite, or the journal would put back what leaves history."""
     Journal(store.database, purged.store).clear()  # All of it is committed, and any row may hold an old version.
     store.database.erase(purged)
-    archive = store.home.archive / store_dir.name
-    for path in _files(archive):
-        if tombstones.names_file(path.relative_to(archive).as_posix()):
-            path.unlink()
-    for path in _files(store.home.spool, store.home.local / "drafts", store.home.local / "reports"):
-        with suppress(FileNotFoundError):
-            text = path.read_text("utf-8", "replace")
-            is_spared = path.is_relative_to(store.home.spool) and any(session in text for session in purged.spared)
-            if any(session in text for session in purged.sessions) or (purged.is_quoted_in(text) and not is_spared):
-                path.unlink()
+    for path in files(store, store_dir, purged, tombstones):
+        path.unlink(missing_ok=True)
     for path in store.home.local.glob(f"{store.home.log_file.name}*"):
         lines = path.read_text("utf-8", "replace").splitlines(keepends=True)
         write_atomically(path, "".join(line for line in lines if not purged.is_quoted_in(line)).encode())

@@ -66,7 +66,7 @@ def _up_to_date(store: Memories, shown: Plan) -> Plan:
 def _carry_out(store: Memories, store_dir: StoreDir, plan: Plan) -> cleaning.Cleaned:
     holder = store.store_dir(plan.memory.store)
     with store.runtime.lock.held():
-        if holder.name != SECRET or plan.turns or plan.messages:
+        if holder.name != SECRET or plan.turns or plan.titles or plan.messages:
             path = f"{tombstones.FOLDER}/{os.urandom(8).hex()}"
             data = "".join(f"{line}\n" for line in sorted(plan.tombstones.lines)).encode()
             writing.write_files(store, store_dir, {path: data}, "Purge a memory")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.errors import Unreadable
@@ -32,6 +33,7 @@ class Plan(NamedTuple):
     titles: list[str]  # of the records that lose theirs
     messages: list[str]  # the subjects of other commits that lose theirs
     local_rows: int
+    local_files: list[Path]
     tombstones: Tombstones
     local: Purged
 
@@ -67,7 +69,7 @@ def make(store: Memories, holder: StoreDir, key: str) -> Plan:
     turns = {(lasting_id(each.path), turn.id): turn.title for each in records for turn in each.turns}
     commits = list(reach.commits(history, paths, records))
     lines = {*_file_lines(history, paths, versions), *(line("message", commit.name) for commit in commits)}
-    lines |= {line("record", name) for name, _ in turns} | {line("turn", *turn) for turn in turns}
+    lines |= {line("record", lasting_id(each.path)) for each in records} | {line("turn", *turn) for turn in turns}
     lines |= {line("title", name) for name in untitled}
     lines |= {f"replaces {change.commit}" for change in changes if any(not file.old for file in change.files)}
     tombstones = Tombstones(frozenset(lines))
@@ -82,6 +84,7 @@ def make(store: Memories, holder: StoreDir, key: str) -> Plan:
         titles=list(untitled.values()),
         messages=[_message(commit).subject for commit in commits],
         local_rows=would_erase(store.database, store.database.tables(), local),
+        local_files=list(local_copies.files(store, holder, local, tombstones)),
         tombstones=tombstones,
         local=local,
     )
@@ -104,15 +107,15 @@ class _Reach:
         self._store_dir = store_dir
         self._repos = local_copies.repos_reached(store, store_dir, memories)
         self._sessions = (writers | {memory.session for memory in memories}) - {""}
-        self._sources = {(memory.session, str(memory.extra.get("turn"))) for memory in memories}
         self._distinctive, self._any = Phrases(versions), Phrases(versions, SHORTEST)
-        self._words = {word for memory in memories for word in words_of(memory.content).split() if len(word) > 4}
+        self._words = {word for memory in memories for word in words_of(memory.content).split()}
         prompts = Prompts(store.database).all()
-        self._quoting = {(each.session, each.turn) for each in prompts if self._quotes(each.text, each.session)}
+        asked = {(each.session, each.turn) for each in prompts if self._quotes(each.text, each.session)}
+        self._made_or_asked = asked | {(memory.session, str(memory.extra.get("turn"))) for memory in memories}
 
     def records(self, history: Sequence[rewrite.Commit]) -> Iterator[_Record]:
-        """Each version that has a turn to lose. A title that quotes the memory counts against the first turn."""
-        sessions = self._sessions | {session for session, _ in self._quoting}
+        """Each version that has a turn or its title to lose."""
+        sessions = self._sessions | {session for session, _ in self._made_or_asked if session}
         paths = {blob: path for path, blob in self._distinctive.versions_in(self._store_dir.root)}
         for commit in history:
             if _message(commit).session in sessions:
@@ -122,19 +125,22 @@ class _Reach:
             memory, text = hand_edits.placeholder(self._store_dir, paths[blob], data), data.decode(errors="replace")
             turns = [
                 turn
-                for number, turn in enumerate(record.turns(text))
-                if (memory.session, turn.id) in self._sources | self._quoting
-                or self._quotes(text[turn.start if number else 0 : turn.end], memory.session)
+                for turn in record.turns(text)
+                if (memory.session, turn.id) in self._made_or_asked
+                or self._quotes(text[turn.start : turn.end], memory.session)
             ]
-            if turns:
+            if turns or self._quotes(memory.title, memory.session):
                 yield _Record(paths[blob], data, memory, turns)
 
     def gave_title(self, version: _Record) -> bool:
         """Whether the record's title, and so its file name, may have come from the memory or an emptied turn."""
+        turns = record.turns(version.data.decode(errors="replace"))
+        if not version.turns or turns[0] in version.turns:
+            return True
         title = set(words_of(version.memory.title).split())
-        said = {word for turn in version.turns for word in words_of(turn.title).split()}
-        first = record.turns(version.data.decode(errors="replace"))[0]
-        return first in version.turns or bool(title & self._words) or len(title & said) * 2 > len(title)
+        elsewhere = {word for turn in turns if turn not in version.turns for word in _words_of_turn(turn)}
+        going = self._words.union(*map(_words_of_turn, version.turns))
+        return any(len(word) > 3 for word in (title & going) - elsewhere)
 
     def commits(
         self, history: Sequence[rewrite.Commit], own: Sequence[str], records: Sequence[_Record]
@@ -182,6 +188,10 @@ def _file_lines(
         # A generated id is followed to wherever a stale clone has moved it; a name that a person chose is not.
         if generated and log.identity(path) == os.path.basename(path) and Key.of(path).id not in others:
             yield line("name", lasting_id(path))
+
+
+def _words_of_turn(turn: record.Turn) -> list[str]:
+    return words_of(f"{turn.title} {turn.text}").split()
 
 
 def _message(commit: rewrite.Commit) -> Message:

@@ -291,6 +291,16 @@ def test_a_record_named_after_a_purged_turn_loses_that_name_on_every_clone(world
     assert "Carried on." in one.store.get("session-2027-01-02-k3f9x2").content
 
 
+def test_a_title_that_quotes_it_goes_and_takes_no_turn_along(world):
+    machine = world.machine(connected=False)
+    record = add_turn(machine.store, "t1", "Fix the build", "The build is fixed.")
+    writing.change(machine.store, [drafts.revised(machine.store, record, title=TEXT)])
+
+    erase(machine, machine.store.remember(TEXT).id)
+
+    assert traces(machine) == [] and machine.store.get("s1").content == record.content
+
+
 def test_a_turn_that_quotes_it_after_the_plan_was_shown_stops_the_purge(world):
     machine = world.machine(connected=False)
     plans = machine.api.history.plan_purge(machine.store.remember(TEXT).id)
@@ -326,5 +336,6 @@ def test_a_shared_memory_goes_from_the_team_and_from_the_personal_history(world)
     machine = world.machine(connected=False)
     machine.api.teams.join(world.bare("team"))
     machine.api.teams.share(id := machine.store.remember(TEXT).id)
+    erase(machine, machine.api.remember(f"Never open {TEXT[4:18]}", commands=["make open"], enforce=True).id)
     erase(machine, id)
     assert traces(machine) == [] and b"zanzibar" not in all_objects(machine.store.store_dir("team").root)
