@@ -1,24 +1,20 @@
 """Following a session turn by turn, whether its events come from hooks or from an old transcript."""
 
 import os
-from collections import deque
-from collections.abc import Iterable
 from contextlib import suppress
+from operator import itemgetter
 from pathlib import Path
 
-from gitmem import hosts, project
+from gitmem import hosts
 from gitmem.capture import records, rewinds, titles, unreported
+from gitmem.capture.learning import Learning
 from gitmem.capture.notes import live as notes
 from gitmem.capture.scrubbing import MAX_ANSWER_CHARS, MAX_PROMPT_CHARS, MAX_TODOS, both_ends, scrubbed
 from gitmem.errors import Refused
 from gitmem.events import Action, Event, Kind, Tool
-from gitmem.learn import closing, lessons, statements
 from gitmem.memory import record
-from gitmem.memory.model import Card, Memory
 from gitmem.memory.names import suffix
 from gitmem.recall import handover
-from gitmem.state.episodes import Episodes
-from gitmem.state.injections import Injections
 from gitmem.state.prompts import Prompt, Prompts
 from gitmem.state.sessions import CurrentTurn, Progress, Sessions
 from gitmem.store import episodes
@@ -28,16 +24,7 @@ from gitmem.text import one_line, shorten, timestamp
 
 RECORDED_ANSWER_CHARS = 4000
 MAX_SUBAGENT_CHARS = 1000
-_CALLS_FOR_A_LESSON = 60
-_LEAVE_A_TRACE = frozenset(Kind) - {
-    Kind.PROMPT,
-    Kind.REMARK,
-    Kind.ANSWER,
-    Kind.TOOL,
-    Kind.TODO,
-    Kind.TITLE,
-    Kind.REWIND,
-}
+_KEPT_OTHERWISE = (Kind.PROMPT, Kind.REMARK, Kind.ANSWER, Kind.TOOL, Kind.TODO, Kind.TITLE)
 
 
 class Recorder:
@@ -53,9 +40,8 @@ class Recorder:
         self._progress.checkout = str(store.project.root or "")
         self._prompts = Prompts(store.database)
         self._record = records.Record(store, self._progress)
-        self._recent_tools: deque[Tool] = deque(maxlen=_CALLS_FOR_A_LESSON)
+        self._learning = Learning(store, self._progress)
         self._rewinds: list[Event] = []
-        self._learners: dict[str, Memories] = {}  # by branch
 
     @property
     def _turn(self) -> CurrentTurn:
@@ -71,7 +57,7 @@ class Recorder:
             event = scrubbed(self._store.home, event) if event.tool else event  # A prompt may have marked its text.
         if event.branch and not event.agent and event.kind is not Kind.PROMPT:
             progress.branch = event.branch
-        if self._live and event.kind in _LEAVE_A_TRACE:
+        if self._live and event.kind not in _KEPT_OTHERWISE:
             text = event.reason if event.kind in (Kind.STOP, Kind.SUBAGENT_STOP) else event.text or event.reason
             episodes.record(self._store, event._replace(text=text), id, self._turn.id)
         if event.kind is Kind.REWIND:
@@ -103,7 +89,7 @@ class Recorder:
         turn.written_at = progress.time
         answer = both_ends(turn.answer or turn.said, RECORDED_ANSWER_CHARS)
         if self._live and turn.id:
-            self._note_taught(self._sources())
+            self._learning.note_sources()
         if turn.is_skipped or self._is_idle_talk(answer):
             return
         turn.id = turn.id or suffix(f"{progress.session} {answer}", 8)
@@ -172,7 +158,7 @@ class Recorder:
                     self._note_edits(event, event.tool)
                     self._turn.is_answered = False
             elif event.tool:
-                self._learn_from_call(event, event.tool, suffix(f"{event.session} {event.time} {event.tool}", 16))
+                self._learning.from_call(event, event.tool, suffix(f"{event.session} {event.time} {event.tool}", 16))
             elif event.kind is Kind.TITLE:
                 progress.title = event.text
             elif event.kind is Kind.REWIND:
@@ -195,7 +181,7 @@ class Recorder:
         turn.title, turn.started, turn.open = titles.of_turn(event.text), event.time, True
         turn.began_with_todos = not all(todo.done for todo in progress.todos)
         self._prompts.add(Prompt(self._session, turn.id, event.time, event.text, self._store.repo))
-        self._learn_statements(event)
+        self._learning.from_user(event)
 
     def _next_turn_id(self, prompt: Event) -> str:
         """The same on every replay of the session."""
@@ -211,7 +197,7 @@ class Recorder:
         elif line not in turn.remarks and _prompt_key(event) != turn.prompt_key:
             turn.remarks = [*turn.remarks, line][-20:]
             self._prompts.extend(self._session, turn.id, event.text[:MAX_PROMPT_CHARS])
-            self._learn_statements(event)
+            self._learning.from_user(event)
             if not turn.open:
                 self.write_turn()
 
@@ -221,12 +207,8 @@ class Recorder:
         if not event.text or event.text == turn.said or event.text in turn.answer:
             return
         turn.said = event.text
-        if not turn.id and not self._live:
-            return
-        typed = "\n".join(self._prompts.by_turn(self._session).values())
-        files = list(dict.fromkeys(turn.files + self._progress.edits))
-        learned = closing.take(self._learner(), event.text, turn=turn.id, time=event.time, files=files, typed=typed)
-        self._note_learned(learned)
+        if turn.id or self._live:
+            self._learning.from_answer(event)
 
     def _tool(self, event: Event, tool: Tool, id: str) -> None:
         turn = self._turn
@@ -234,21 +216,21 @@ class Recorder:
         if turn.open and not event.agent:
             turn.is_answered = False
         self._note_edits(event, tool)
-        self._learn_from_call(event, tool, id)
+        self._learning.from_call(event, tool, id)
 
     def _note_edits(self, event: Event, tool: Tool) -> None:
-        progress, root = self._progress, self._store.project.root
+        progress = self._progress
         for named in tool.paths if tool.action is Action.EDIT and not tool.failed else ():
-            path = os.path.join(event.cwd or event.folder, named)
-            if self._live and notes.is_hosts_note(self._store, real := Path(os.path.realpath(path))):
+            real = Path(os.path.realpath(os.path.join(event.cwd or event.folder, named)))
+            if self._live and notes.is_hosts_note(self._store, real):
                 notes.take(self._store, real)
                 continue
-            name = (root and relative(path, root)) or path
+            name = self._name_of(named, event)
             if name not in progress.edits and len(progress.edits) < records.MAX_FILES:
                 progress.edits.append(name)
             if self._live:
-                latest = sorted((progress.edited_at | {os.path.realpath(path): event.time}).items(), key=lambda e: e[1])
-                progress.edited_at = dict(latest[-records.MAX_FILES :])
+                by_time = sorted((progress.edited_at | {str(real): event.time}).items(), key=itemgetter(1))
+                progress.edited_at = dict(by_time[-records.MAX_FILES :])
 
     def _update_todos(self, event: Event) -> None:
         known = {todo.id: todo for todo in self._progress.todos} if event.reason == "changes" else {}
@@ -284,48 +266,13 @@ class Recorder:
             return len(answer) <= 200 and not turn.taught
         return turn.title.startswith("/") and not answer and not self._live
 
-    def _learner(self) -> Memories:
-        """What is learned off the default branch says so."""
-        branch = self._progress.branch
-        if branch not in self._learners:
-            is_default = not branch or branch == (project.default_branch(self._store.project) or branch)
-            self._learners[branch] = self._store if is_default else self._store.acting(branch=branch)
-        return self._learners[branch]
-
-    def _learn_statements(self, event: Event) -> None:
-        if self._store.settings.learning:
-            with suppress(Refused):
-                self._note_learned(statements.learn(self._learner(), event.text, turn=self._turn.id, time=event.time))
-
-    def _learn_from_call(self, event: Event, tool: Tool, id: str) -> None:
-        if self._live:
-            earlier = Episodes(self._store.database).recent_tools(event.session, _CALLS_FOR_A_LESSON)
-            if not episodes.record(self._store, event, id, self._turn.id):
-                return
-        else:
-            earlier = list(self._recent_tools)
-            self._recent_tools.append(tool)
-        if self._store.settings.learning:
-            with suppress(Refused):
-                lesson = lessons.observe(self._learner(), tool, earlier, turn=self._turn.id, time=event.time)
-                self._note_learned([lesson] if lesson else [])
-
-    def _note_learned(self, memories: Iterable[Memory]) -> None:
-        self._note_taught(memory.card() for memory in memories)
-
-    def _note_taught(self, cards: Iterable[Card]) -> None:
-        marks = {card.id: f"{card.id}@{card.digest[:6]}" for card in cards if " " not in card.id}
-        kept = [mark for mark in self._turn.taught if mark.rpartition("@")[0] not in marks]
-        self._turn.taught = [*kept, *marks.values()][:50]
-
-    def _sources(self) -> list[Card]:
-        """What the agent saved during the turn and, if it only talked, what it was told for the prompt."""
-        store, turn = self._store, self._turn
-        saved = [card for card in store.cards_with("session", self._session) if card.created >= int(turn.started)]
-        cards = [card for card in saved if "by" in card.marks and card.marks.get("turn", turn.id) == turn.id]
-        told = [] if turn.files else Injections(store.database).for_prompt(self._session, turn.started)
-        cards += [card for id in told for card in store.cards_with("id", id)]
-        return [card for card in cards if card.type != "session"]
+    def _name_of(self, named: str, event: Event) -> str:
+        """From the project's top. A transcript from elsewhere names folders that mean nothing on this machine."""
+        if root := self._store.project.root:
+            path = os.path.join(event.cwd or event.folder, named)
+            return relative(path, root) or path
+        top = event.folder.replace("\\", "/").rstrip("/")
+        return named.replace("\\", "/").removeprefix(f"{top}/") if top else named
 
 
 def _prompt_key(event: Event) -> str:

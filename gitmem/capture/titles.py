@@ -6,7 +6,7 @@ from gitmem.recall.handover import asks_to_continue
 from gitmem.text import one_line
 
 TITLE_CHARS = 120
-_HEADING = re.compile(r"#{1,6} +(?:Plan: )?(.+)")
+_HEADING = re.compile(r"(#{1,6}) +(?:Plan: )?(.+)")
 _FIELD = re.compile(r"[\w-]{1,40}: +(.+)")
 
 
@@ -16,8 +16,10 @@ def of_turn(prompt: str) -> str:
     if len(prompt) <= TITLE_CHARS or not lines:
         return one_line(prompt)
     pasted = lines[1:] if lines[0].endswith(":") else lines
-    if pasted and (heading := _HEADING.fullmatch(pasted[0])) and _is_telling(heading[1]):
-        return one_line(heading[1])
+    heading = _HEADING.fullmatch(pasted[0]) if pasted else None
+    # A short heading below the top level only names a section, as `## Bug report` does.
+    if heading and (_is_telling(heading[2]) or (heading[1] == "#" and " " in heading[2])):
+        return one_line(heading[2])
     return one_line(_subject_of_form(pasted) or prompt)
 
 

@@ -5,6 +5,7 @@ import time
 from gitmem import hosts, project
 from gitmem.capture.intake import folder_of
 from gitmem.capture.scrubbing import scrubbed
+from gitmem.errors import GitmemError
 from gitmem.events import Action, Event, Kind
 from gitmem.hosts.transcripts import Reader
 from gitmem.state.episodes import Episodes
@@ -47,12 +48,15 @@ def _unread(store: Memories, progress: Progress, cause: Event) -> list[Event]:
     reader = Reader(cause.host, cause.transcript, progress.offsets.get(cause.transcript, 0))
     excluded = store.settings.excluded_projects
     found: list[Event] = []
-    for event in reader:
-        is_cause = event.kind is cause.kind is Kind.PROMPT and scrubbed(store.home, event).text == cause.text
-        if is_cause or event.time > cause.time + 1:  # The session has gone on since.
-            return found
-        if not project.is_excluded(folder_of(event.cwd or event.folder), excluded, store.caller.env):
-            found.append(event._replace(session=cause.session, time=event.time or cause.time, transcript="", branch=""))
+    try:
+        for event in reader:
+            is_cause = event.kind is cause.kind is Kind.PROMPT and scrubbed(store.home, event).text == cause.text
+            if is_cause or event.time > cause.time + 1:  # The session has gone on since.
+                return found
+            if not project.is_excluded(folder_of(event.cwd or event.folder), excluded, store.caller.env):
+                found.append(event._replace(session=cause.session, time=event.time or cause.time))
+    except (GitmemError, OSError) as error:  # What the hooks brought is recorded all the same.
+        store.home.log(f"{cause.transcript} was not read: {error}")
     progress.offsets[cause.transcript] = reader.offset
     return found
 

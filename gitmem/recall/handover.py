@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem import project
-from gitmem.events import Event
+from gitmem.events import Event, Todo
 from gitmem.git.program import ask
 from gitmem.memory import record
 from gitmem.memory.model import PERSONAL, Memory, moment
@@ -27,20 +27,24 @@ from gitmem.text import age, one_line, shorten
 
 JUST_EDITED_SECONDS = 15 * 60
 _CANDIDATES = 5  # A session that began earlier may have ended later.
+_TURNS_READ = 12
 _COURTESY = re.compile(
     r"(?:(?:ok(?:ay)?|k|thanks?(?: you)?(?: a lot| so much| very much)?|thx|ty|cheers|great|perfect|nice|cool|good"
     r"|awesome|got it|looks good|lgtm|that works|that'?s all|hi|hello|hey|bye|danke|merci|gracias|obrigad[oa]|grazie"
     r"|спасибо|谢谢|ありがとう(?:ございます)?|👍|🙏)\W*)+"
 )
 _CONTINUE = re.compile(
-    r"(?:(?:ok(?:ay)?|k|hi|hey|so|yes|now|sorry|please|let'?s|can (?:you|we))\W+)*"
+    r"(?:(?:ok(?:ay)?|k|hi|hey|so|yes|yep|yeah|just|now|sorry|please|let'?s|can (?:you|we))\W+)*"
     r"(?:(?:continue|carry on|go on|keep going|resume|proceed|pick (?:it |this )?up)"
     r"(?: (?:with |from )?(?:the |our |your |my )?(?:last |previous )?(?:work(?:ing)?|task|session|yesterday|time))?"
     r"|where (?:were|are) we(?: at| up to)?|what were we (?:doing|working on)|what(?:'?s| is) (?:left|next)"
     r"|weiter(?:machen)?|mach weiter|wo waren wir|contin[uú]a|continuez|продолж(?:ай|им|и)|继续|続けて|続きから)"
     r"(?:\W+please)?\W*"
 )
-_LEFT_OFF = re.compile(r"\bwhere (?:did |had )?(?:we|you|i|\w+ session|claude|codex) (?:(?:left|leave) off|stopped)\b")
+_LEFT_OFF = re.compile(
+    r"\bwhere (?:did |had )?(?:we|you|i|\w+ session|claude|codex) (?:(?:left|leave) off|stopped)\b"
+    r"|\bwhere we(?:'re| are| were) (?:up to|at)\b"
+)
 _LEAVES_OPEN = re.compile(r"(?i)[?\uff1f]$|\b(?:next|still|remain\w*|left|not yet|to-?do)\b")
 
 
@@ -130,7 +134,9 @@ def _refs(branch: str) -> tuple[str, str]:
 def _handover(memories: Memories, steps: int, answer_chars: int) -> Handover | None:
     if not (found := sorted(_work_here(memories), key=lambda work: -work.time)):
         return None
-    latest, *earlier = found
+    # A question in between does not bury work that was left unfinished.
+    worked = next((work for work in found if _is_work(work)), found[0])
+    latest, *earlier = found[found.index(worked) :] if _is_unfinished(worked) else found
     # A session that began with "continue" carries on the task of the one before.
     story = [latest]
     for work in earlier:
@@ -138,7 +144,7 @@ def _handover(memories: Memories, steps: int, answer_chars: int) -> Handover | N
             story.insert(0, work)
     done = [step for work in story for step in work.steps]
     lines = [f"Task: {story[0].task}", *_progress_lines(memories, done[-steps:], story[0].task, answer_chars)]
-    if todos := next((step.parts.todos for step in reversed(done[-3:]) if step.parts.todos), ()):
+    if todos := _todos(done):
         lines += _listed("Ticked off", (todo.text for todo in todos if todo.done), answer_chars // 2)
         lines += _listed("Left to do", (todo.text for todo in todos if not todo.done), answer_chars)
     files = dict.fromkeys(file for step in reversed(done) for file in step.parts.files)
@@ -148,6 +154,19 @@ def _handover(memories: Memories, steps: int, answer_chars: int) -> Handover | N
         state = "was cut off, or is still running" if latest.may_be_running else "was cut off"
         lines.append(f"The last turn {state} ({last_heard}); check the working tree before going on.")
     return Handover(latest.record, "\n".join(lines))
+
+
+def _is_work(work: _Work) -> bool:
+    return any(step.parts.files or step.parts.todos or asks_to_continue(step.request) for step in work.steps)
+
+
+def _is_unfinished(work: _Work) -> bool:
+    return work.steps[-1].parts.is_cut_off or not all(todo.done for todo in _todos(work.steps))
+
+
+def _todos(steps: list[_Step]) -> Sequence[Todo]:
+    """A list that has not changed for some turns was given up."""
+    return next((step.parts.todos for step in reversed(steps[-3:]) if step.parts.todos), ())
 
 
 def _progress_lines(memories: Memories, steps: list[_Step], task: str, answer_chars: int) -> Iterator[str]:
@@ -177,7 +196,7 @@ def _listed(label: str, items: Iterable[str], limit: int) -> list[str]:
 def _work_here(memories: Memories) -> Iterator[_Work]:
     here = memories.project
     branch, default = project.branch(here), project.default_branch(here)
-    followed = {each.session: each for each in Sessions(memories.database).latest(memories.repo, limit=50)}
+    followed = {each.session: each for each in Sessions(memories.database).latest(memories.repo)}
 
     def is_here(session: str, recorded_branch: str) -> bool:
         if session and session == memories.caller.session:
@@ -207,7 +226,7 @@ def _work(memories: Memories, memory: Memory, progress: Progress | None) -> _Wor
     # Gates have not seen a turn that is still open.
     is_open = progress and progress.turn.open and progress.turn.title and not _has_gates(memories)
     current = progress if is_open else None
-    shown = [turn for turn in turns if turn.text and not (current and turn.id == current.turn.written)]
+    shown = [turn for turn in turns[-_TURNS_READ:] if turn.text and not (current and turn.id == current.turn.written)]
     shown = [turn for turn in shown if records.still_holds(memories, turn)]
     steps = [_Step(turn.title, record.parts(turn.text)) for turn in shown] + ([_open_step(current)] if current else [])
     steps = [step for step in steps if not _says_nothing(step)]

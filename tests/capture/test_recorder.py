@@ -117,6 +117,19 @@ def test_what_was_marked_private_stays_hidden_wherever_it_recurs(gitmem, session
     assert session.turns()[0][1].startswith("Used [private].")
 
 
+def test_a_host_without_prompt_hooks_gets_its_turn_and_its_marks_from_the_transcript(gitmem, store):
+    def message(role, text):
+        return {"type": "message", "message": {"role": role, "content": [{"type": "text", "text": text}]}}
+
+    session = Session(gitmem, store, host="command-code")
+    session.write_rows({"type": "session", "id": session.session}, message("user", "Use <private>plum-4471</private>"))
+    session.hook("PostToolUse", tool_name="shell_command", tool_input={"command": "open plum-4471"}, tool_response="")
+    session.write_rows(message("assistant", RULE))
+    session.hook("Stop")
+    assert session.turns() == [("Use [private]", RULE)] and knowledge(store) == ["Use logging, never print."]
+    assert gitmem.traces_of("plum-4471") == []
+
+
 def test_a_lone_tag_in_a_programs_output_marks_nothing(session):
     session.ask("Read the log")
     session.run("log show", "user <private> opened price.py")

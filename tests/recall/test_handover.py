@@ -47,13 +47,17 @@ def test_a_session_killed_in_its_first_turn_is_handed_over_also_on_another_machi
     state = "Task: Port the exporter to CSV\nTicked off: Writer\nLeft to do: Tests\nFiles edited: export.py\n"
     assert told(store).startswith(f"{state}The last turn was cut off, or is still running")
 
+    (asker := Session(gitmem, store)).clock = 5
+    asker.turn("How do I list branches?", "With git branch.")
+    assert told(store).startswith(state)
+
     replay.write_open_turns(store.runtime, gitmem.env)
     with (laptop := machines("laptop")).memories() as there:
         shutil.copytree(gitmem.root / "memories", there.personal.root / "memories", dirs_exist_ok=True)
         assert told(there, laptop.project).startswith(f"{state}The last turn was cut off (")
 
     killed.stop("It writes CSV now.")
-    assert "cut off" not in told(store) and len(killed.turns()) == 1
+    assert "cut off" not in killed.turns()[0][1].lower() and len(killed.turns()) == 1
 
 
 def test_a_session_that_continues_keeps_the_task(gitmem, store):
