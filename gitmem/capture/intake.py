@@ -86,8 +86,7 @@ def _in_its_project(home: Home, current: settings.Settings, event: Event, env: M
     if is_anew := starts or (event.kind is Kind.PROMPT and not place.saw_start):
         is_same = not starts and place.folder == event.folder
         place = _Place(starts, None if excluded else event.folder, place.repository if is_same else "")
-    touched = [os.path.join(here.cwd, path) for path in event.tool.paths[:5] if "\0" not in path] if event.tool else []
-    if place.folder and folder_of(here.cwd) and (inner := project.working_in(place.folder, [*touched, here.cwd], env)):
+    if place.folder and (inner := _repository_within(place.folder, here, env)):
         place = place._replace(repository=None if is_excluded(inner) else inner)
     if event.session and place != known and (is_anew or place.repository != ""):
         with suppress(OSError):
@@ -97,6 +96,14 @@ def _in_its_project(home: Home, current: settings.Settings, event: Event, env: M
         return None
     folder = place.repository or place.folder
     return None if is_excluded(folder) else here._replace(folder=folder)
+
+
+def _repository_within(folder: str, event: Event, env: Mapping[str, str]) -> str:
+    """The one that the event touches, if `folder` holds several."""
+    if not folder_of(folder) or os.path.exists(os.path.join(folder, ".git")):
+        return ""
+    paths = [os.path.join(event.cwd, path) for path in event.tool.paths[:5]] if event.tool else []
+    return project.working_in(folder, filter(folder_of, [*paths, event.cwd]), env)
 
 
 def _branch(event: Event, env: Mapping[str, str]) -> str:

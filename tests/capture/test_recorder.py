@@ -92,7 +92,7 @@ def test_words_typed_in_mid_turn_join_that_turn_once(session, store):
     said = "The user added: Remember that jobs run on cron\n\nThe user added: no celery\n\nAdded."
     assert session.turns() == [("Add a queue", said)]
     assert Prompts(store.database).of(session.session)[0].text.endswith("no celery")
-    assert knowledge(store) == ["Jobs run on cron"]
+    assert knowledge(store) == ["jobs run on cron"]
 
 
 def test_a_rewound_turn_is_taken_back_with_what_it_taught(session, store):

@@ -15,9 +15,8 @@ from gitmem.hosts.transcripts.reader import zstd
 from tests.hosts.test_payloads import mangled
 
 RECORDED = Path(__file__).parents[1] / "fixtures/transcripts"
-SESSIONS = sorted(
-    path for path in RECORDED.glob("*/*") if path.name != "subagent.jsonl" and "-2" not in path.parent.name
-)
+OPENCODE_2 = RECORDED.with_name("transcripts-opencode-2")
+SESSIONS = sorted(path for path in RECORDED.glob("*/*") if path.name != "subagent.jsonl")
 LINES = [path for path in SESSIONS if path.suffix == ".jsonl"]
 
 
@@ -214,11 +213,11 @@ def test_geminis_older_document_is_read(tmp_path):
 
 def test_opencode_2s_database_and_export_agree(tmp_path):
     with closing(sqlite3.connect(path := tmp_path / "opencode.db")) as database:
-        database.executescript("PRAGMA synchronous = OFF;" + (RECORDED / "opencode-2/sessions.sql").read_text())
+        database.executescript("PRAGMA synchronous = OFF;" + (OPENCODE_2 / "sessions.sql").read_text())
     reader = Reader(detect(path), path)
     events = [event._replace(transcript="") for event in reader if not event.agent or event.kind is Kind.SUBAGENT_STOP]
 
-    assert events == [event._replace(transcript="") for event in read(RECORDED / "opencode-2/export.json")]
+    assert events == [event._replace(transcript="") for event in read(OPENCODE_2 / "export.json")]
     assert (events[0].text, events[0].folder) == ("Fix the price rounding in the shop.", "/home/dev/shop")
     assert (events[2].tool.exit_code, events[2].tool.output[-14:]) == (3, "no such module")
     assert [event.text for event in events[-3:]] == ["One file here.", *["Done: prices are kept in cents."] * 2]

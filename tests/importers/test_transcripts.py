@@ -10,9 +10,7 @@ from gitmem.memory import record
 from tests.kit import ANTHROPIC_KEY
 
 RECORDED = Path(__file__).parents[1] / "fixtures/transcripts"
-SESSIONS = sorted(
-    path for path in RECORDED.glob("*/*") if path.name != "subagent.jsonl" and "-2" not in path.parent.name
-)
+SESSIONS = sorted(path for path in RECORDED.glob("*/*") if path.name != "subagent.jsonl")
 
 
 def rows(folder, *texts, session="s1", start=0, **extra):
