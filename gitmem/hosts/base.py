@@ -101,6 +101,7 @@ class Host(NamedTuple):
     notices: tuple[Kind, ...] = NOTICES  # the events whose answer can carry a line for the user
     folder_variable: str = ""  # moves the config folder
     project_variable: str = ""
+    reads_from_root: bool = False  # started in a subfolder, it still loads the config at the repository's top
     transcript_lag: float = 0  # seconds after its stop hook until the turn's answer is on disk
     windows_shell: Shell = "powershell"
     hooks_off: tuple[Setting, ...] = ()  # each turns our hooks off

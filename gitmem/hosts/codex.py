@@ -98,6 +98,7 @@ HOST = Host(
     programs=("codex",),
     folder=".codex",
     folder_variable="CODEX_HOME",
+    reads_from_root=True,
     hooks=HOOKS,
     tools=Tools(shell="bash", read="", edit="apply_patch", skip="update_plan tool_search"),
     files=Files(

@@ -85,6 +85,7 @@ HOST = Host(
     folder_variable="COPILOT_HOME",
     project_variable="COPILOT_PROJECT_DIR",
     transcript_lag=0.3,  # It flushes about every 0.1 s.
+    reads_from_root=True,
     hooks=HOOKS,
     aliases={"userpromptsubmit": "userPromptSubmitted", "stop": "agentStop"},
     fields=Fields(

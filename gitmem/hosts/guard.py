@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 
 from gitmem.events import Action, Tool
-from gitmem.hosts import ANY_AGENT, MARKERS
+from gitmem.hosts.markers import ANY_AGENT, MARKERS
 from gitmem.hosts.shell import Command, commands
 
 # Past either, a command is refused if it names gitmem, and otherwise let through.
