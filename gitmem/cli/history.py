@@ -9,7 +9,6 @@ from gitmem.api import Store
 from gitmem.api.history import Plan, Revision, Undone
 from gitmem.cli import display, sync
 from gitmem.cli.console import Console, example, json_option, optional_id_argument, repo_option, yes_option
-from gitmem.cli.teams import show_patch
 from gitmem.errors import NotFound
 from gitmem.memory.model import PERSONAL
 from gitmem.redact import redact
@@ -47,7 +46,7 @@ def log(
         _show_revision(console, revision)
         if patch:
             for difference in store.history.patch(revision):
-                show_patch(console, difference.patch)
+                sync.show_patch(console, difference.patch)
             console.say()
     if not revisions:
         hint = "" if sessions or ref or filters["session"] else " Add --sessions for session records."
@@ -76,7 +75,7 @@ def diff(
     if as_json:
         return console.json([difference._asdict() for difference in found])
     for difference in found:
-        show_patch(console, difference.patch)
+        sync.show_patch(console, difference.patch)
     if not found:
         console.remark("No changes found.")
 

@@ -7,8 +7,6 @@ import click
 
 from gitmem.api.sync import File, Report, by_origin, check_push, merge_memory
 from gitmem.cli.console import Console, example, json_option
-from gitmem.cli.teams import share as share
-from gitmem.cli.teams import team as team
 from gitmem.errors import GitmemError
 from gitmem.memory.model import PERSONAL
 from gitmem.text import one_line
@@ -73,3 +71,9 @@ def file_lines(files: Sequence[File], limit: int) -> list[str]:
     if len(changes) > limit:
         lines.append(f"and {len(changes) - limit:,} more")
     return lines
+
+
+def show_patch(console: Console, patch: str) -> None:
+    colours = {"+": "green", "-": "red", "@": "cyan"}
+    for line in patch.split("\n"):
+        console.say(console.style(line, fg=colours[line[0]]) if line[:1] in colours else line)

@@ -5,6 +5,7 @@ import click
 from gitmem.api.teams import Change
 from gitmem.cli.console import Console, complete_id, example, json_option, repo_option
 from gitmem.cli.filters import ids_argument, ids_of
+from gitmem.cli.sync import show_patch
 from gitmem.errors import GitmemError
 from gitmem.text import age, count, one_line
 
@@ -154,13 +155,7 @@ def share(console: Console, refs: tuple[str, ...], name: str, keep: bool, repo: 
     for path in report.disputed:
         console.remark(f"{one_line(path, 300)} now holds a teammate's version too; settle it with `gitmem review`.")
     if report.pull_request:
-        console.remark(f"The team's {report.pull_request}\nMeanwhile they keep working for you.")
-
-
-def show_patch(console: Console, patch: str) -> None:
-    colours = {"+": "green", "-": "red", "@": "cyan"}
-    for line in patch.split("\n"):
-        console.say(console.style(line, fg=colours[line[0]]) if line[:1] in colours else line)
+        console.remark(f"The team's {report.pull_request}\nUntil it is merged, what you shared keeps working for you.")
 
 
 def _show(console: Console, change: Change) -> None:

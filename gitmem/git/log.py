@@ -128,9 +128,6 @@ def removed(repository: Repository) -> Sequence[Removed]:
     return _removed(repository, repository.head())
 
 
-deletions = removed
-
-
 @lru_cache(maxsize=4)
 def _removed(repository: Repository, head: str) -> Sequence[Removed]:
     """Finding them means comparing the trees of every commit, so each commit is looked at once and the result kept."""

@@ -51,9 +51,6 @@ class Tombstones(NamedTuple):
     def names_file(self, path: str) -> bool:
         return bool(self.lines) and (self.holds_id(path) or self.holds("file", path))
 
-    def buries(self, path: str) -> bool:
-        return self.names_file(path)
-
     def new_path(self, path: str) -> str:
         """Another one only for a session record that lost its title."""
         if not self.holds("title", id := lasting_id(path)):

@@ -8,7 +8,6 @@ from gitmem.state.sync import SyncState
 from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
 from gitmem.sync import remote, status
-from gitmem.sync.status import trouble as trouble
 
 _QUIET_SECONDS = 5  # between two looks at the remote when there is nothing to send
 

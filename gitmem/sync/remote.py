@@ -82,8 +82,7 @@ def sync(store: Memories, store_dir: StoreDir, *, interactive: bool = False, pat
         done = {"tried": time.time(), "succeeded": time.time(), "head": store_dir.git.head()}
         states.update(**done, failures=0, failing_since=0, error="")
         states.update(remote_holds_purged=False, may_rewrite_remote=False)
-    if report.received:
-        sharing.accept_own(store)
+    sharing.accept_own(store)
     return report
 
 

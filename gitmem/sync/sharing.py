@@ -11,6 +11,7 @@ from gitmem.history import revisions
 from gitmem.memory import markdown
 from gitmem.memory.key import Key
 from gitmem.memory.model import PERSONAL, SECRET, Memory
+from gitmem.state.team_texts import TeamTexts
 from gitmem.store import drafts, writing
 from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
@@ -62,15 +63,16 @@ def keep(store: Memories, change: trust.Change) -> Memory:
 
 def accept_own(store: Memories) -> None:
     """What the user shared from another machine is their own word here too, for as long as nobody has changed it."""
-    git = store.personal.git
-    if store.teams() and (shared := {Key.of(old.path)[1:]: old.blob for old in log.removed(git) if old.was_shared}):
-        own = [
-            change
-            for change in trust.changes(store, everywhere=True)
-            if change.verb == "added" and (blob := shared.get((change.memory.type, change.memory.id)))
-            if _same(git.read(blob), store.store_dir(change.team).git.read(change.memory.revision))
-        ]
-        trust.accept(store.acting(agent=False), own)
+    teams = [store_dir for store_dir in store.versioned_dirs() if store_dir.is_team]
+    removed = log.removed(store.personal.git) if teams else []
+    shared = {(Key.of(old.path).type, Key.of(old.path).id): old.blob for old in removed if old.was_shared}
+    for team in teams if shared else ():
+        texts = TeamTexts(store.database, team.identity)
+        for path, text in texts.all().items():
+            mine = shared.get((Key.of(path).type, text.id))
+            if mine and text.latest and not (text.accepted or text.removed):
+                if _same(store.personal.git.read(mine), team.git.read(text.latest)):
+                    texts.put(path, text._replace(accepted=text.latest))
 
 
 def _draft(store: Memories, memory: Memory, team: StoreDir, folder: str) -> drafts.Draft:
