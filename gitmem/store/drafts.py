@@ -91,7 +91,7 @@ def revised(
     if content is not None:
         content = _content(content, secret)
         if content != memory.content and memory.type != "session":
-            fields.setdefault("disputed", None)  # Rewriting it settles a clash.
+            fields.setdefault("disputed", None)  # Whoever rewrites it has chosen between the two versions.
         if memory.title == markdown.title_of(memory.content) and memory.type != "session":
             fields.setdefault("title", None)
     if (content is not None or "files" in fields) and memory.type != "session" and not secret:

@@ -43,7 +43,11 @@ def commit(access: Access, store_dir: StoreDir, keys: Iterable[str] | None = Non
     present = [key for key in differing if key not in missing and key not in doubled]
     moves = _moves(store_dir, missing, present)
     passed = {key: version for key in present if (version := _vet(access, store_dir, key, moves.get(key)))}
-    deleted = _vet_deletions(access, store_dir, sorted(missing - set(moves.values())), confirmed)
+    gone = sorted(missing - set(moves.values()))
+    too_many = len(gone) > MAX_UNCONFIRMED_DELETIONS and not confirmed
+    if too_many or keys is None:  # A look at a few files says nothing of the others.
+        _deletions(access, store_dir).set_waiting(gone if too_many else [])
+    deleted = [] if too_many else _vet_deletions(access, store_dir, gone)
     with runtime.lock.held():
         if store_dir.git.busy() or (deleted and store_dir.git.head() != head):
             return False
@@ -172,11 +176,9 @@ def _vet(access: Access, store_dir: StoreDir, key: str, moved_from: str | None =
     return memory, data
 
 
-def _vet_deletions(access: Access, store_dir: StoreDir, keys: list[str], confirmed: bool) -> list[Memory]:
-    too_many = len(keys) > MAX_UNCONFIRMED_DELETIONS and not confirmed
-    _deletions(access, store_dir).set_waiting(keys if too_many else [])
+def _vet_deletions(access: Access, store_dir: StoreDir, keys: list[str]) -> list[Memory]:
     allowed = []
-    for key in [] if too_many else keys:
+    for key in keys:
         if blob := store_dir.git.blob_id(key):
             memory = placeholder(store_dir, key, store_dir.git.read(blob))
             try:

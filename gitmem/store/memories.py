@@ -158,12 +158,10 @@ class Memories(Access):
     def export_lines(self, **filters: Any) -> Iterator[str]:
         return exchange.export_lines(self.memories(**filters))
 
-    def index(self, *, rebuild: bool = False) -> bool:
+    def index(self) -> bool:
         """Bring commits, index and vectors level with the files. False if commits still wait for the user's git."""
         moving.follow(self)
-        if rebuild:
-            self.runtime.drop_index()
-        settled = [
+        committed = [
             journal.commit(self.runtime, store_dir, 2) and hand_edits.commit(self, store_dir)
             for store_dir in self.versioned_dirs()
         ]
@@ -171,7 +169,7 @@ class Memories(Access):
         folders = self.folders(everywhere=True)
         self.runtime.save_index()
         self.embed(folders)
-        return all(settled)
+        return all(committed)
 
     def close(self) -> None:
         """Save the index, which spares the next process some work. Nothing is lost without it."""
