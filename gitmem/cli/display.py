@@ -1,7 +1,8 @@
 """How memories look in a terminal."""
 
 import time
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from gitmem.api import Hit, Store
@@ -50,13 +51,21 @@ def marked(console: Console, text: str, terms: Collection[str]) -> str:
     return text
 
 
+def say_ids(console: Console, store: Store, items: Iterable[Card | Memory], everywhere: bool) -> None:
+    """For another command to read. Where an id alone could name the wrong memory, its path is printed instead."""
+    namesakes = Counter(card.id for card in store.cards(everywhere=everywhere))
+    for item in items:
+        memory = store.load(item) if isinstance(item, Card) and namesakes[item.id] > 1 else item
+        console.say(str(memory.path) if isinstance(memory, Memory) and namesakes[item.id] > 1 else item.id)
+
+
 def as_json(memory: Memory) -> dict[str, Any]:
     """After a write, a secret's text is not printed back."""
     hidden = {"content": ""} if memory.store == SECRET else {}
     return memory.as_json() | hidden | ({"redacted": True} if memory.was_redacted else {})
 
 
-def report_saved(console: Console, store: Any, memory: Memory, verb: str, in_json: bool) -> None:
+def report_saved(console: Console, store: Store, memory: Memory, verb: str, in_json: bool) -> None:
     if in_json:
         console.json(as_json(memory))
     else:
@@ -82,16 +91,12 @@ def report_conflicts(console: Console, store: Store, memory: Memory) -> None:
         console.remark(f"Both are kept. If that one is out of date: gitmem forget {other.id}")
 
 
-def report_waiting(console: Console, store: Any) -> None:
-    if cause := _front(store).waiting().cause:
+def report_waiting(console: Console, store: Store) -> None:
+    if cause := store.waiting().cause:
         console.remark(f"It is saved, and the commit waits: {cause.rstrip('.')}.")
 
 
-def mention_problems(console: Console, store: Any) -> None:
-    if problems := _front(store).problems(everywhere=False):
+def mention_problems(console: Console, store: Store) -> None:
+    if problems := store.problems(everywhere=False):
         more = f" ({count(len(problems) - 1, 'more file')} in `gitmem status`)" if problems[1:] else ""
         console.remark(one_line(f"Left out: {problems[0]}{more}", 1000))
-
-
-def _front(store: Any) -> Store:
-    return store if isinstance(store, Store) else Store.on(store.runtime, store.caller)

@@ -38,9 +38,11 @@ def list_(console: Console, /, ids: bool, repo: str | None, as_json: bool, **cho
         elif cards:
             if console.agent:  # What an agent is shown passes the recall gates.
                 cards = [memory.card() for memory in store.load_many(cards)]
-            for card in cards:
-                notes = _notes(card, given[card.id])
-                console.say(card.id if ids else display.headline(console, card, store.repo, notes=notes))
+            if ids:
+                display.say_ids(console, store, cards, choice["everywhere"])
+            else:
+                for card in cards:
+                    console.say(display.headline(console, card, store.repo, notes=_notes(card, given[card.id])))
         elif store.cards():
             console.remark(f"None in {store.repo}; session records need --sessions, and other repos --all.")
         else:

@@ -15,15 +15,6 @@ from gitmem.state.connection import Connection, is_damage
 from gitmem.state.table import Purged, Table
 
 VERSION = 2
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS prompts (session TEXT, turn TEXT, time REAL, text TEXT, PRIMARY KEY (session, turn));
-CREATE TABLE IF NOT EXISTS episodes (
-    id TEXT PRIMARY KEY, time REAL, repo TEXT, host TEXT, session TEXT, kind TEXT, text TEXT, tool TEXT);
-CREATE INDEX IF NOT EXISTS episodes_session ON episodes (session, time);
-CREATE TABLE IF NOT EXISTS handled (id TEXT PRIMARY KEY, time REAL) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS forgotten (id TEXT PRIMARY KEY, time REAL) WITHOUT ROWID;
-"""
 
 
 class Database(Connection):
@@ -86,13 +77,11 @@ class Database(Connection):
         with self.transaction():
             if (version := self._version()) == VERSION:
                 return
-            for statement in _SCHEMA.split(";"):
-                self.run(statement)
+            self.run("CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value TEXT NOT NULL)")
             released = self.under("")
             for table in self.tables():
                 table.create()
                 table.carry_over(released)
-            self.run("DROP TABLE released_forgotten")
             self.run(f"PRAGMA user_version = {VERSION}")
             if version == 0 and not self._is_recovering:
                 recovery.tell_of_lost_teams(self)

@@ -73,14 +73,18 @@ def pick(access: Access, ref: str, candidates: Iterable[tuple[StoreDir, str, T]]
 
 def _named_exactly(access: Access, ref: str) -> Card | None:
     """A whole id, a whole path or a suffix is found without going through every name."""
-    namesakes = cards_with(access, "id", Path(ref).stem)
-    cards = (
-        cards_with(access, "id", ref)
-        or [card for card in namesakes if str(access.store_dir(card.store).root / card.key) == ref]
-        or [card for card in cards_with(access, "suffix", ref) if card.id.endswith(f"-{ref}")]
-    )
-    is_clear = cards and all(card.store != cards[0].store and card.id == cards[0].id for card in cards[1:])
-    return cards[0] if is_clear else None
+    for folders in _circles(access):
+        if any(ref in key for folder in folders for key in folder.problems()):
+            return None
+        namesakes = [card for folder in folders for card in folder.cards_with("id", Path(ref).stem)]
+        cards = (
+            [card for folder in folders for card in folder.cards_with("id", ref)]
+            or [card for card in namesakes if str(access.store_dir(card.store).root / card.key) == ref]
+            or [card for f in folders for card in f.cards_with("suffix", ref) if card.id.endswith(f"-{ref}")]
+        )
+        if cards:  # A memory that was shared and kept is in two stores; the personal one comes first.
+            return cards[0] if all(c.store != cards[0].store and c.id == cards[0].id for c in cards[1:]) else None
+    return None
 
 
 def cards_with(access: Access, field: Field, value: str) -> list[Card]:

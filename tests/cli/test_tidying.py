@@ -56,3 +56,11 @@ def test_records_are_listed_when_asked_for_and_lose_one_turn(gitmem):
     record = gitmem("list", "--sessions", "--ids").strip()
     gitmem("forget", record, "--turn", "2")
     assert not gitmem.found("walrus") and gitmem.found("zebra")
+
+
+def test_listed_ids_never_name_another_repos_namesake(gitmem, store):
+    store.index()
+    mine = gitmem.write("acme--shop/fact/setup.md", "Ours")
+    theirs = gitmem.write("other/fact/setup.md", "---\ntags: old\n---\nTheirs")
+    gitmem("forget", "-", stdin=gitmem("list", "--all", "--tag", "old", "--ids"))
+    assert mine.exists() and not theirs.exists()
