@@ -17,7 +17,7 @@ _LINE = re.compile(
     (?P<closing>[*_`]{0,3}\ ?[:：—–-][*_`]{0,3}?(?=\s|$) | [*_`]{0,3}\ ?[:：](?:\*\*)?) (?P<text>.*)"""
 )
 _FENCE = re.compile(r"\s*(?:[-*+] |\d+[.)] )?(`{3,}(?=[^`]*$)|~{3,})")
-_QUOTING = re.compile(r'<!--.*?(?:-->|\Z)|<(pre|code|blockquote)\b.*?</\1>|^""".*?"""', re.DOTALL | re.MULTILINE)
+_QUOTING = re.compile(r'(?ms)^<!--.*?(?:-->|\Z)|^<(pre|code|blockquote)\b.*?(?:</\1>|\Z)|^""".*?"""')
 _INTRODUCES_QUOTE = re.compile(
     r"(?i)\b(?:says?|said|reads?|contains?|wrote|prints?|printed|example|like this|looks? like)\b[^.:]{0,40}:\W*$"
 )

@@ -43,7 +43,7 @@ def marks(memory: Memory) -> list[str]:
     """What makes a memory more than an ordinary one of this project."""
     found = {
         "pinned": memory.pinned and memory.store == PERSONAL,
-        "enforced": memory.enforced,
+        "enforced": memory.enforced and memory.store == PERSONAL,
         "in every project": memory.repo == GLOBAL,
         f"from the team `{memory.store}`": memory.store != PERSONAL,
     }

@@ -1,6 +1,7 @@
 """Gathering what needs a person's eye in one project, its teams and `_global`."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 from gitmem.index.tokens import tokens
 from gitmem.learn import conflicts, renames
@@ -21,6 +22,7 @@ from gitmem.text import count, one_line
 
 MERGEABLE = 0.25  # the share of their words that two rules need before merging them is offered
 COVERED = 0.6  # the share of a habit's words that a memory must hold to count as its rule
+MAX_CROWDED = 10  # rules offered for tidying at one time, so that they bury nothing else
 _MARKS = frozenset(("conflicts", "disputed", "proposed"))
 
 
@@ -35,7 +37,7 @@ def items(memories: Memories, left_out: Sequence[Card] = ()) -> list[Item]:
         found += [_stale(memories, memory, moves) for memory in outdated]
         for source in (_team_changes, _pairs, _repeated, _habits):
             found += source(memories)
-        found += _crowded(memories, left_out)
+        found += islice(_crowded(memories, left_out), MAX_CROWDED)
         first: dict[tuple[str, str], Item] = {}
         for item in sorted(found, key=lambda item: KINDS.index(item.kind)):
             if not any(each and trust.muted(memories, each) for each in (item.memory, item.other)):

@@ -44,6 +44,7 @@ def notices(store):
         "**Remembered (rule):**\n- {}",
         "```\ncode\n```\nRemembered (rule): {}\r\n\r\nShall I go on?",
         "> quoted\n\nRemembered (rule): {}",
+        "Comments open with `<!--`.\n\nRemembered (rule): {}",
     ],
 )
 def test_a_line_counts_however_it_is_dressed(shape):
