@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from gitmem.learn import keeping, lines, vouching
+from gitmem.learn import conflicts, keeping, lines, phrases, vouching
 from gitmem.memory.model import Memory
+from gitmem.state.prompts import Prompts
 from gitmem.store import drafts
 from gitmem.store.memories import Memories
 
@@ -19,7 +20,7 @@ def take(memories: Memories, answer: str, *, turn: str, time: float, files: Sequ
     found = lines.find(drafts.scrub(answer)) if lines.find(answer) else []
     if not found or not memories.settings.learning or memories.excluded:
         return []
-    notes = []
+    notes, prompt = [], Prompts(memories.database).by_turn(memories.caller.session).get(turn, "")
     for place, line in enumerate(found):
         if place >= MAX_LINES:
             keeping.tell_unsaved(
@@ -30,11 +31,15 @@ def take(memories: Memories, answer: str, *, turn: str, time: float, files: Sequ
                 memories, line.text, f"A `Remembered` line holds {MAX_LINE_CHARS:,} characters at most."
             )
         else:
-            notes.append(note_of(line, turn, time, typed)._replace(files=tuple(files)))
+            notes.append(note_of(line, turn, time, prompt, typed)._replace(files=tuple(files)))
     return keeping.keep_all(memories, notes)
 
 
-def note_of(line: lines.Line, turn: str, time: float, typed: str) -> keeping.Note:
+def note_of(line: lines.Line, turn: str, time: float, prompt: str, typed: str) -> keeping.Note:
+    # What the user said outright in this turn is kept already, and their words stand.
+    for said in phrases.statements(prompt) if line.type != "insight" else ():
+        if conflicts.restates(line.text, said.text, prompt):
+            return keeping.Note(said.text, said.type, turn, time, by_agent=True, replaces=line.replaces)
     # A finding is given to later agents as data, so it may cite an address.
     sends_away = line.type != "insight" and vouching.unvouched_address(line.text, typed)
     doubtful = sends_away or vouching.unvouched_command(line.text, typed)

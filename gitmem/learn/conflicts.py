@@ -90,6 +90,17 @@ def may_conflict(one: str, other: str) -> bool:
     return at_odds and wording(one) != wording(other)
 
 
+def restates(line: str, statement: str, prompt: str) -> bool:
+    """Whether an agent's line only puts a statement from the prompt that it answers into other words."""
+    theirs, ours = _claim(line), _claim(statement)
+    kept = len(ours.favoured & theirs.favoured) + len(ours.rejected & theirs.rejected)
+    added = theirs.subject - ours.subject
+    # A word that the user typed elsewhere in the prompt shows that the line is about that other part.
+    adds_little = len(added) <= max(2, len(ours.subject) // 2) and added.isdisjoint(tokens(prompt))
+    covers = kept > 0.7 * (len(ours.favoured) + len(ours.rejected))
+    return covers and adds_little and theirs.values == ours.values and not may_conflict(line, statement)
+
+
 def likeness(first: Set[str], second: Set[str]) -> float:
     """The share of their terms that two texts have in common."""
     return len(first & second) / len(first | second) if first or second else 0

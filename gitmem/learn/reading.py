@@ -73,7 +73,8 @@ def notes(memories: Memories, part: Sequence[Exchange], answer: str) -> list[kee
     typed, found = "\n".join(exchange.user for exchange in part), []
     for line, number in _lines(answer)[:MAX_NOTES]:
         exchange = part[number - 1] if 0 < number <= len(part) else part[-1]
-        note = closing.note_of(line._replace(text=drafts.scrub(line.text)), exchange.turn, exchange.time, typed)
+        line = line._replace(text=drafts.scrub(line.text))
+        note = closing.note_of(line, exchange.turn, exchange.time, exchange.user, typed)
         # Nobody sees these lines as they are written, so they overturn only what an agent wrote before that turn.
         named = [old for ref in line.replaces if (old := keeping.named(memories, ref))]
         oversteps = any("by" not in old.extra or old.created.timestamp() > exchange.time for old in named)

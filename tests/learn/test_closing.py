@@ -4,8 +4,9 @@ import time
 
 import pytest
 
-from gitmem.learn import closing, lines, vouching
+from gitmem.learn import closing, lines, statements, vouching
 from gitmem.state.notices import Notices
+from gitmem.state.prompts import Prompt, Prompts
 
 DAY = 86400
 RULE = "Use `logging`, never `print`."
@@ -141,6 +142,24 @@ def test_a_different_statement_is_never_swallowed(store, first, second):
     close(store, rule(first))
     close(store, rule(second), "s2")
     assert {memory.content for memory in store.memories()} == {first, second}
+
+
+@pytest.mark.parametrize(
+    ("prompt", "line", "kept"),
+    [
+        ("always use pnpm", "Use `pnpm` to install packages, never `npm`.", 1),
+        ("Remember that staging is on port 8080", "The staging server listens on port 8080.", 1),
+        ("Never push to main", "Do not push directly to the `main` branch.", 1),
+        ("Remember that staging is on port 8080", "Staging is on port 8080, and production on 443.", 2),
+        ("Always use pnpm. And you forgot to lint", "Run `pnpm lint`.", 2),
+        ("Always squash commits", "Never squash merge commits.", 2),
+    ],
+)
+def test_a_line_that_restates_this_turns_own_words_adds_no_second_memory(store, prompt, line, kept):
+    Prompts(store.database).add(Prompt("s1", "t1", 0, prompt, store.repo))
+    (own,) = statements.learn(store.acting(session="s1"), prompt, turn="t1", time=time.time())
+    close(store, rule(line))
+    assert (len(store.cards()), store.get(own.id)) == (kept, own)
 
 
 def test_what_was_forgotten_returns_only_when_a_later_session_says_it(store):
