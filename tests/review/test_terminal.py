@@ -38,13 +38,21 @@ def test_review_takes_one_key_each_in_a_terminal(gitmem, store):
         store.remember(text, type="belief")
     ours, theirs = pty.openpty()
     env = gitmem.env | {"EDITOR": 'sh -c \'echo Works early > "$0"; touch -t 203001010000 "$0"\''}
-    with subprocess.Popen([GITMEM, "review"], stdin=theirs, stdout=theirs, stderr=theirs, cwd=gitmem.project, env=env):
+    review = subprocess.Popen(
+        [GITMEM, "review"], stdin=theirs, stdout=theirs, stderr=theirs, cwd=gitmem.project, env=env
+    )
+    try:
         for _ in keys:
-            screen = read_until(ours, "quit").partition("belief:")[2]
-            press(ours, next(key for text, key in keys.items() if text in screen))
+            screen = read_until(ours, "quit")
+            shown = [key for text, key in keys.items() if text in screen.rpartition("belief")[2]]
+            assert shown, screen
+            press(ours, shown[0])
         assert "Settled 4 of 5" in read_until(ours, "memories.")
-    os.close(ours)
-    os.close(theirs)
+        assert review.wait(30) == 0
+    finally:
+        review.kill()
+        os.close(ours)
+        os.close(theirs)
 
     assert sorted((m.content, m.type, m.store) for m in store.memories()) == [
         ("Deploys hurt", "fact", "team"),
