@@ -21,6 +21,7 @@ from gitmem.text import one_line
 MAX_CHARS = 400_000  # a longer session goes on in a second file
 MAX_FILES = 100
 _TURNS_A_COMMIT = 50
+_MAX_LISTED_PATH = 250
 
 
 class Record:
@@ -81,7 +82,7 @@ class Record:
         for turn in turns:
             content = record.with_turn(content, turn)
         fields: dict[str, Any] = {
-            "files": list(dict.fromkeys([*(old.files if old else ()), *_edited(turns)]))[:MAX_FILES],
+            "files": _fitting([*(old.files if old else ()), *_edited(turns)]),
             "branch": self._progress.branch or None,
             "ended": moment(ended) if ended else None,
         }
@@ -147,7 +148,7 @@ def empty_turn(store: Memories, memory: Memory, turn: Turn, why: str) -> None:
     """Take one turn out of a record, and its prompt and episodes off this machine. History keeps its text."""
     content = record.with_turn(memory.content, record.emptied(turn, why))
     left = [each for each in record.turns(content) if not record.is_emptied(each)]
-    fields: dict[str, Any] = {"files": _edited(left)[:MAX_FILES]}
+    fields: dict[str, Any] = {"files": _fitting(_edited(left))}
     if memory.title.startswith(turn.title.rstrip(".:")):
         fields["title"] = left[0].title if left else f"[{why}]"
     draft = drafts.revised(store, memory, content, **fields)._replace(gate="passed")
@@ -157,7 +158,12 @@ def empty_turn(store: Memories, memory: Memory, turn: Turn, why: str) -> None:
 
 
 def _edited(turns: Sequence[Turn]) -> list[str]:
-    return list(dict.fromkeys(file for turn in turns for file in record.answer_and_files(turn.text)[1]))
+    return [file for turn in turns for file in record.answer_and_files(turn.text)[1]]
+
+
+def _fitting(files: list[str]) -> list[str]:
+    """For the front matter, which has a limit. Each turn still names its own."""
+    return [file for file in dict.fromkeys(files) if len(file) <= _MAX_LISTED_PATH][:MAX_FILES]
 
 
 def _content(turn: Turn) -> str:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from gitmem.capture import intake, spool
 from gitmem.capture.recorder import Recorder
-from gitmem.errors import Busy, Conflict, Refused
+from gitmem.errors import Busy, Conflict, GitmemError, Refused
 from gitmem.events import Event, Kind
 from gitmem.learn import distill
 from gitmem.locks import Lock
@@ -64,7 +64,7 @@ def _replay(runtime: Runtime, name: str, env: Mapping[str, str]) -> bool:
         return False
     except (Refused, FileNotFoundError) as error:
         runtime.home.log(f"{name} was not recorded: {error}")
-    except (OSError, sqlite3.Error) as error:
+    except (GitmemError, OSError, sqlite3.Error) as error:  # The user can mend these, and is told.
         runtime.failed(error)
         return False
     except Exception as error:

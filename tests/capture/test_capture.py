@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 from gitmem.memory import record
+from tests.capture.kit import Session
 from tests.kit import ANTHROPIC_KEY, Agent
 
 RECORDED = Path(__file__).parents[1] / "fixtures/transcripts/claude-code/session.jsonl"
@@ -37,18 +38,19 @@ def test_a_turn_is_one_small_commit_and_tool_calls_are_none(gitmem, agent):
     assert f"Session: {agent.session}" in gitmem.git("log", "-1")
 
 
-def test_events_that_come_twice_are_recorded_once(either):
-    agent = Agent(either)
+def test_events_that_come_twice_are_recorded_once(gitmem, store):
+    agent = Session(gitmem, store)
     for _ in range(2):
         agent.start("resume")
         agent.ask("Fix the rounding")
         agent.ask("Fix the rounding")
         agent.stop("Fixed.")
         agent.stop("Fixed.")
-    assert turns(either) == [("Fix the rounding", "Fixed.")]
+    assert agent.turns() == [("Fix the rounding", "Fixed.")]
 
 
-def test_no_answer_is_lost_to_an_interruption_a_second_stop_or_the_sessions_end(gitmem, agent):
+def test_no_answer_is_lost_to_an_interruption_a_second_stop_or_the_sessions_end(gitmem, store):
+    agent = Session(gitmem, store)
     agent.ask("First")
     agent.use("Edit", "a.py")
     agent.ask("Second")
@@ -57,12 +59,12 @@ def test_no_answer_is_lost_to_an_interruption_a_second_stop_or_the_sessions_end(
     agent.stop("The task is done.")
     agent.ask("Third")
     agent.hook("SessionEnd", reason="other")
-    assert turns(gitmem) == [
+    assert agent.turns() == [
         ("First", f"{CUT_OFF}\n\nFiles edited: a.py"),
         ("Second", "Started a task.\n\nThe task is done."),
         ("Third", CUT_OFF),
     ]
-    assert gitmem.json("list", "--type", "session")[0]["extra"]["ended"]
+    assert agent.record().extra["ended"]
 
 
 def test_episodes_are_local_cut_to_size_and_skip_housekeeping(gitmem, agent):
@@ -122,4 +124,4 @@ def test_writes_that_keep_failing_are_told_at_the_next_start_and_nothing_is_lost
     assert "Saving fails" in agent.new_session().hook("SessionStart")["systemMessage"]
     obstacle.unlink()
     assert turns(gitmem) == [("Fix the rounding", "Done.")]
-    assert "systemMessage" not in agent.new_session().hook("SessionStart")
+    assert "Saving fails" not in agent.new_session().hook("SessionStart")["systemMessage"]

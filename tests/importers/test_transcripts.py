@@ -192,3 +192,18 @@ def test_a_committed_history_comes_in_only_when_it_is_named(gitmem, store, take,
     gitmem.git("rm", "--cached", log.name, cwd=gitmem.project)
     log.write_text(log.read_text() + "#### Test it\nTested.\n")
     assert take().turns == 1
+
+
+def test_a_turn_rewound_since_the_last_import_is_taken_back(gitmem, store, take, save):
+    steps = [
+        ("Plan", None),
+        ("Planned.", "0"),
+        ("Use Celery", "1"),
+        ("Fine.", "2"),
+        ("Use Celery 5", "1"),
+        ("Ok.", "4"),
+    ]
+    lines = [rows(gitmem.project, text, start=at, uuid=str(at), parentUuid=up) for at, (text, up) in enumerate(steps)]
+    take(save("t.jsonl", "".join(lines[:4])))
+    take(save("t.jsonl", "".join(lines)))
+    assert turns(store) == [("Plan", "Planned."), ("[rewound]", ""), ("Use Celery 5", "Ok.")]
