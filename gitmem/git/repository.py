@@ -169,6 +169,8 @@ class Repository:
 
     def maintain(self) -> bool:
         """Repack if that is due, and say whether it was. Slow then, but it needs no lock that a commit needs."""
+        if not os.access(self.git_dir, os.W_OK):
+            return False
         with suppress(Busy), self.slow_lock.held(timeout=0):
             if packing.due(self.root):
                 packing.repack(self.root)

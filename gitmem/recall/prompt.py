@@ -20,8 +20,9 @@ RARE_HOLDERS = 3
 OPENING_BAR = 1.0
 MID_TASK_BAR = 1.5  # Talk in the middle of a task touches on much, and the agent has had its rules.
 PLAIN_HISTORY_BAR = 1.9  # for earlier work that tells of no cause and no correction
-SECOND_SESSION_BAR = 1.4
-STANDOUT_BAR, STANDOUT_SCORE = 0.8, 7.5  # Less will do for a session that ranks far above the rest of the store.
+STANDOUT_BAR, STANDOUT_SCORE = 0.75, 7.5  # Less will do for a session that ranks far above the rest of the store.
+PLAIN_HISTORY_SCORE = 12
+RUNNER_UP = 0.85  # A second session needs this share of the first one's score, or strong evidence.
 
 _LOOKS_BACK = re.compile(
     r"(?i)\b(?:last (?:time|week|session|night)|yesterday|the other day|(?:previous|earlier|another|other) "
@@ -64,8 +65,10 @@ def groups(teller: Teller, prompt: str, *, opens_task: bool) -> list[Group]:
                 continue
             if hit not in records:
                 notes = _knowledge(teller, hit, OPENING_BAR if opens_task else MID_TASK_BAR)
+            elif hit.score >= RUNNER_UP * records[0].score or hit.evidence >= MID_TASK_BAR:
+                notes = _history(teller, hit, rare, is_asked_for=looks_back)
             else:
-                notes = _history(teller, hit, rare, is_best=hit is records[0], is_asked_for=looks_back)
+                continue
             found[hit.memory.id] = [note._replace(evidence=hit.evidence) for note in notes]
         return [hit for hit in hits if found.get(hit.memory.id)]
 
@@ -86,12 +89,12 @@ def _knowledge(teller: Teller, hit: Hit, bar: float) -> Group:
     return teller.group(memory, _why(hit), part, dated=True)
 
 
-def _history(teller: Teller, hit: Hit, rare: list[str], *, is_best: bool, is_asked_for: bool) -> Group:
-    bar = SECOND_SESSION_BAR if not is_best else STANDOUT_BAR if hit.score >= STANDOUT_SCORE else OPENING_BAR
+def _history(teller: Teller, hit: Hit, rare: list[str], *, is_asked_for: bool) -> Group:
+    bar = STANDOUT_BAR if hit.score >= STANDOUT_SCORE else OPENING_BAR
     is_told = any(id == hit.memory.id for id, _ in teller.given)
     if hit.evidence < bar or is_told or (rare and not any(name in hit.passage for name in rare)):
         return []
-    only_lessons = hit.evidence < PLAIN_HISTORY_BAR and not is_asked_for
+    only_lessons = hit.evidence < PLAIN_HISTORY_BAR and hit.score < PLAIN_HISTORY_SCORE and not is_asked_for
     note = past.outcome(teller, hit, _why(hit), only_lessons=only_lessons)
     return [note] if note else []
 
