@@ -1,4 +1,4 @@
-"""`make demo`: two agent sessions and one correction, through the real hook command, in a throwaway home."""
+"""`make demo`: a complaint on Monday is a rule on Tuesday. It goes through the real hook, in a throwaway home."""
 
 import json
 import os
@@ -11,14 +11,26 @@ GITMEM = str(Path(sys.executable).with_name("gitmem"))
 
 
 def run(*command, stdin=""):
-    return subprocess.run(command, input=stdin, text=True, stdout=subprocess.PIPE, check=True).stdout.rstrip()
+    return subprocess.run(command, input=stdin, text=True, capture_output=True, check=True).stdout.rstrip()
 
 
 def hook(session, event, **fields):
-    """What Claude Code would be told when it sends this event."""
+    """What Claude Code is answered when it sends this event."""
     payload = json.dumps({"session_id": session, "cwd": os.getcwd(), **fields})
     answer = json.loads(run(GITMEM, "hook", "claude-code", event, stdin=payload) or "{}")
-    return answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+    return answer | answer.get("hookSpecificOutput", {})
+
+
+def start(session):
+    return hook(session, "SessionStart", source="startup")
+
+
+def turn(session, prompt, answer):
+    """The agent's part is scripted here."""
+    told = hook(session, "UserPromptSubmit", prompt=prompt).get("additionalContext", "")
+    hook(session, "Stop", last_assistant_message=answer)
+    run(GITMEM, "index")
+    return told
 
 
 def step(title, text, must_hold=""):
@@ -32,31 +44,31 @@ def story():
     run("git", "remote", "add", "origin", "git@example.com:acme/shop.git")
     run(GITMEM, "init")
 
-    said = "Remember that the staging server listens on port 8080"
-    hook("monday", "SessionStart", source="startup")
-    hook("monday", "UserPromptSubmit", prompt=said)
-    hook("monday", "Stop", last_assistant_message="Noted.")
-    step("Monday. You tell the agent:", said)
+    step("Monday. The store is empty, and the agent is asked:", start("monday")["additionalContext"], "Remembered")
+    complaint = "why is this printing? we have a logger"
+    answer = "I replaced the calls.\n\nRemembered (rule): Use logging, never print."
+    turn("monday", complaint, answer)
+    step(f'You complain, "{complaint}", and it answers:', answer)
 
-    question = "which port does staging use?"
-    step(f'Tuesday, a new session. You ask "{question}", and the agent is told:', ask("tuesday", question), "8080")
-    step(
-        'You ask "write a haiku about autumn", and it is told:',
-        ask("tuesday", "write a haiku about autumn") or "(nothing)",
-    )
+    opening = start("tuesday")
+    step("Tuesday. A new session starts, and you see:", opening["systemMessage"], "1 rule")
+    rules = opening["additionalContext"].partition("When a turn")[0]
+    step("The agent is told, ahead of that request:", rules.rstrip(), "Use logging, never print.")
+    told = turn("tuesday", "rename the cart module to basket", "Renamed it.")
+    step('You ask, "rename the cart module to basket", and it is told:', told or "(nothing)", "(nothing)")
 
-    path = Path(run(GITMEM, "path", "the-staging"))
-    step(f"The memory is a file, {'/'.join(path.parts[-4:])}:", path.read_text().rstrip(), "8080")
-    path.write_text(path.read_text().replace("8080", "9090"))
-    step("You change 8080 to 9090 in an editor. Wednesday's agent is told:", ask("wednesday", question), "9090")
+    path = Path(run(GITMEM, "path", "use-logging"))
+    step(f"The rule is a file, {'/'.join(path.parts[-4:])}:", path.read_text().rstrip(), "never print")
+    path.write_text(path.read_text().replace("Use logging", "Use structlog"))
+    rules = start("wednesday")["additionalContext"].partition("When a turn")[0]
+    step("You change it in an editor. Wednesday's agent is told:", rules.rstrip(), "structlog")
 
-    step("$ gitmem search staging port --type fact", run(GITMEM, "search", "staging port", "--type", "fact"), "9090")
+    run(GITMEM, "remember", "Use pnpm, never npm", "--enforce")
+    call = hook("wednesday", "PreToolUse", tool_name="Bash", tool_input={"command": "npm install lodash"})
+    step("You enforce a rule, and the agent tries `npm install lodash`:", call["permissionDecisionReason"], "pnpm")
+
     run(GITMEM, "index")
-    step("$ git log --oneline", run("git", "-C", run(GITMEM, "path"), "log", "--oneline"), "Edit:")
-
-
-def ask(session, prompt):
-    return hook(session, "UserPromptSubmit", prompt=prompt)
+    step("$ gitmem log", run(GITMEM, "log"), "structlog")
 
 
 with tempfile.TemporaryDirectory() as folder:
