@@ -1,5 +1,6 @@
 """Forgetting archives: a memory leaves the files and the index, and can always be brought back."""
 
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -109,7 +110,9 @@ class Gone:
         head = Heads(access.database, personal.identity).get(PERSONAL) or Head()
         self._here = Forgotten(access.database, personal.identity)
         self._purged = _purged(personal, personal.stamp("purged"))
-        self._removed = _removed(personal, personal.identity, head.moved_to)
+        # Without the git program nothing is pulled either, and turns must still be recorded.
+        has_git = shutil.which("git", path=access.caller.env.get("PATH"))
+        self._removed = _removed(personal, personal.identity, head.moved_to) if has_git else {}
 
     def __contains__(self, id: str) -> bool:
         return self.since(id) > 0 or self._purged.holds("name", id)

@@ -237,3 +237,9 @@ def test_imported_ids_never_differ_only_in_case(store):
     store.import_lines([b'{"id": "API", "content": "One"}'])
     store.import_lines([b'{"id": "api", "content": "Two"}'])
     assert len({card.id.lower() for card in store.cards()}) == 2
+
+
+def test_importing_needs_no_git_program(machines):
+    machine = machines(GITMEM_WORKER="0")
+    machine("import", "-", stdin='{"content": "Use pnpm"}', env={"PATH": str(machine.project)})
+    assert machine.found("pnpm") == ["Use pnpm"]
