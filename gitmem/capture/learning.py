@@ -52,8 +52,7 @@ class Learning:
             self._imported_calls.append(tool)
         if self._store.settings.learning:
             with suppress(Refused):
-                lesson = lessons.observe(self._learner(), tool, earlier, turn=turn.id, time=event.time)
-                self._note([lesson.card()] if lesson else [])
+                lessons.observe(self._learner(), tool, earlier, turn=turn.id, time=event.time)
 
     def note_sources(self) -> None:
         """What the agent saved during the turn and, if it only talked, what it was told for the prompt."""
@@ -62,7 +61,8 @@ class Learning:
         cards = [card for card in saved if "by" in card.marks and card.marks.get("turn", turn.id) == turn.id]
         told = [] if turn.files else Injections(store.database).for_prompt(session, turn.started)
         cards += [card for id in told for card in store.cards_with("id", id)]
-        self._note(card for card in cards if card.type != "session")
+        # A lesson grows as its error recurs, which says nothing against the turn that it came from.
+        self._note(card for card in cards if card.type != "session" and "signature" not in card.marks)
 
     def _note(self, cards: Iterable[Card]) -> None:
         turn = self._progress.turn
