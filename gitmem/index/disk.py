@@ -37,8 +37,6 @@ FORMAT = 5  # Raise it when terms, sections or what a card's fields hold change 
 # The name of the column of summaries says how they were made, so an index of another layout lacks it and is rebuilt.
 _LAYOUT = repr((FORMAT, __version__, Card._fields, MARKS, ROW, languages.NAMES, sys.byteorder))
 _SUMMARY = f"summary_{zlib.crc32(_LAYOUT.encode()):08x}"
-# Beyond its limit Whoosh sorts postings on disk. That keeps a worker small, but doubles an import's time.
-_MEGABYTES, _BULK_MEGABYTES, _BULK = 12, 128, 1000
 _REMEMBERED_TERMS = 10_000
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE)
 
@@ -74,7 +72,7 @@ class Segment(Part):
     def warm(self) -> None:
         """Read all postings now, so that no search has to."""
         if not self._cache:
-            with self._reader(whole=True) as reader:
+            with self._reader() as reader:
                 self._cache = PostingCache((term, _postings(reader, term)) for term in reader.field_terms("text"))
             self._asked = {}
 
@@ -100,11 +98,9 @@ class Segment(Part):
         return found
 
     @contextmanager
-    def _reader(self, *, whole: bool = False) -> Iterator[Any]:
-        """Whoosh copies a file that it maps, which pays only when all of it is read."""
+    def _reader(self) -> Iterator[Any]:
         try:
-            storage = FileStorage(str(self._folder), supports_mmap=whole)
-            with SegmentReader(storage, self._schema, self._segment) as reader:
+            with SegmentReader(_storage(self._folder), self._schema, self._segment) as reader:
                 yield reader
         except Exception as error:
             if not isinstance(error, FileNotFoundError):  # That only means that it was merged into another.
@@ -125,23 +121,22 @@ def read(folder: Path, known: Sequence[Segment] = ()) -> list[Segment]:
 read_parts = read  # Goes when `doctor` has moved to `store.indexing.state`.
 
 
-def write(folder: Path, changes: Changes, known: Sequence[Segment]) -> list[Segment]:
-    """One commit. Returns the segments afterwards."""
+def write(folder: Path, changes: Changes, known: Sequence[Segment], megabytes: int) -> list[Segment]:
+    """One commit. Returns the segments afterwards. Postings beyond `megabytes` are sorted on disk."""
     with Lock(folder / "lock").held():
         try:
-            known = _commit(folder, _open(folder), changes, known)
+            known = _commit(folder, _open(folder).writer(limitmb=megabytes), changes, known)
         except index.LockError:
             raise Busy(f"Another program is writing to the index in {folder}; try again later.") from None
         except Exception as error:
             if isinstance(error, OSError) and error.errno in _OUT_OF_ROOM:
                 raise
             _clear(folder)
-            known = _commit(folder, index.create_in(str(folder), _schema()), changes, ())
+            known = _commit(folder, _storage(folder).create_index(_schema()).writer(limitmb=megabytes), changes, ())
         return read(folder, known)
 
 
-def _commit(folder: Path, opened: Any, changes: Changes, known: Sequence[Segment]) -> list[Segment]:
-    writer = opened.writer(limitmb=_BULK_MEGABYTES if len(changes) > _BULK else _MEGABYTES)
+def _commit(folder: Path, writer: Any, changes: Changes, known: Sequence[Segment]) -> list[Segment]:
     try:
         with writer.reader() as reader:
             segments = list(_segments(folder, reader, known))
@@ -181,10 +176,15 @@ def _add(writer: Any, memory: Analysed) -> None:
         writer.add_document(key=key, text=terms)
 
 
+def _storage(folder: Path) -> Any:
+    """Whoosh copies all of a file that it maps, at every opening."""
+    return FileStorage(str(folder), supports_mmap=False)
+
+
 def _open(folder: Path) -> Any:
     for _ in range(5):
         with suppress(FileNotFoundError):  # A commit has just replaced the table of contents.
-            opened = index.open_dir(str(folder))
+            opened = _storage(folder).open_index()
             if _SUMMARY in opened.schema:
                 return opened
             break

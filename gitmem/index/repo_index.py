@@ -22,6 +22,8 @@ from gitmem.index.view import View
 from gitmem.memory.model import Card
 
 _EMBED_BATCH = 500  # sections between saves
+# Whoosh's writer gets little memory, which keeps a worker small. An import would take twice as long with that.
+_WRITER_MEGABYTES, _IMPORT_MEGABYTES, _IMPORT_SIZE = 4, 128, 1000
 
 
 class RepoIndex:
@@ -77,8 +79,10 @@ class RepoIndex:
         with self._saving:
             with self._changing:
                 changes = dict(self._changes)
+                is_import = any(isinstance(part, Unsaved) and len(part.cards) > _IMPORT_SIZE for part, _ in self._parts)
+            megabytes = _IMPORT_MEGABYTES if is_import else _WRITER_MEGABYTES
             with suppress(Damaged):  # The cache was deleted meanwhile; the changes stay for the next save.
-                segments = disk.write(self._folder, changes, self._segments())
+                segments = disk.write(self._folder, changes, self._segments(), megabytes)
                 for segment in segments if self._is_warm else ():
                     segment.warm()
                 self._use(segments, changes)
