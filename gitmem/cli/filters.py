@@ -13,6 +13,7 @@ from gitmem.memory import markdown
 from gitmem.memory.model import TYPES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+MAX_INPUT_BYTES = 16 * 1024 * 1024
 _DAYS = {"h": 1 / 24, "d": 1, "w": 7, "mo": 30, "y": 365}
 
 
@@ -82,7 +83,10 @@ def ids_of(console: Console, refs: Sequence[str]) -> list[str]:
 
 
 def text_of_stdin(console: Console) -> str:
+    data = console.stdin.read(MAX_INPUT_BYTES + 1)
+    if len(data) > MAX_INPUT_BYTES:
+        raise GitmemError(f"The input is larger than {MAX_INPUT_BYTES >> 20} MB; split it.")
     try:
-        return console.stdin.read().decode("utf-8-sig")
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise GitmemError("The input is not UTF-8 text; convert it and try again.") from None

@@ -96,6 +96,8 @@ def revised(
             fields.setdefault("title", None)
     if (content is not None or "files" in fields) and memory.type != "session" and not secret:
         fields = _ties(access, content or memory.content, memory.repo, fields.pop("files", memory.files) or ()) | fields
+        if not fields["files"]:
+            fields["anchors"] = None
     if access.caller.agent:
         fields["by"] = "agent"
     key = store_dir.spelled(Key(repo or memory.repo, folder_name(type, "type") if type else memory.type, memory.id))
@@ -199,7 +201,7 @@ def _ties(access: Access, content: str, repo: str, files: Sequence[str]) -> dict
         # It holds in other projects too, so this one's code can neither bear it out nor tell against it.
         return {"files": [relative(file, root) or file if os.path.isabs(file) else file for file in files]}
     found, anchors = anchor(content, files, root)
-    return {"files": found, "anchors": anchors} if found or files else {"files": (), "anchors": None}
+    return {"files": found, "anchors": anchors} if found or files else {"files": ()}
 
 
 def _as_agent(access: Access, store: str, repo: str, type: str, fields: Mapping[str, Any]) -> dict[str, Any]:

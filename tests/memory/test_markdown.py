@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from gitmem.errors import Unreadable
-from gitmem.memory import markdown, names, record
+from gitmem.memory import header, markdown, names, record
 from gitmem.memory.model import Memory, moment
 
 KEY = "memories/shop/fact/note.md"
@@ -135,3 +135,13 @@ def test_enforce_is_read_as_people_write_it_and_never_from_a_team(value, enforce
 def test_a_note_has_the_title_that_its_app_shows(name, text, title):
     assert parsed(text, name).title == title
     assert parsed(markdown.amend(text.encode(), {"tags": ["a"]}).decode(), name).title == title
+
+
+def test_no_mix_of_delimiters_loses_a_texts_last_line():
+    chance = random.Random(7)
+    lines = ["---", "+++", "...", "", "a: b", 'a = "b"', "a = [[1], {b = 2026-01-02}]", "[x]", "- y", "  z", "*w"]
+    for _ in range(2000):
+        text = "\n".join([*chance.choices(lines, k=chance.randint(1, 6)), "The end"])
+        fields, body = markdown.take_front_matter(text)
+        assert body.endswith("The end") and (fields or body == text)
+        assert header.read(header.write({}, text)) == ({}, text + "\n")
