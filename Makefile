@@ -3,7 +3,7 @@ BIN := .venv/bin
 # A folder with the public data sets of docs/recall.md. `make bench` uses its text if given, and invented text if not.
 DATA ?=
 
-.PHONY: demo test lint test-hosts test-package stress fuzz bench bench-year bench-recall wheel clean
+.PHONY: demo test lint test-hosts test-package test-windows stress fuzz bench bench-year bench-recall wheel clean
 
 .venv/ready: pyproject.toml bin/gitmem
 	$(PYTHON) -m venv .venv
@@ -27,6 +27,9 @@ test-hosts: .venv/ready
 
 test-package: .venv/ready
 	$(BIN)/pytest --quiet -m package tests/package
+
+test-windows: .venv/ready
+	bash tests/platforms/wine.sh
 
 stress: .venv/ready
 	STRESS=full STRESS_OPERATIONS=1000 $(BIN)/pytest --quiet tests/stress tests/sync/test_five_clones.py
