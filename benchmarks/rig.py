@@ -61,10 +61,12 @@ class Rig:
         models = os.environ.get("HF_HOME") or str(Path.home() / ".cache/huggingface")
         self.env = {name: value for name, value in os.environ.items() if name.startswith(("PATH", "HF_", "SSL_"))}
         self.env |= {"HOME": str(folder), "HF_HOME": models, "GITMEM_SEMANTIC": str(int(semantic))}
-        self.project.mkdir()
-        self.git("init", "-q", cwd=self.project)
-        self.git("remote", "add", "origin", "git@github.com:acme/shop.git", cwd=self.project)
-        self.run("init")
+        self.is_new = not self.project.exists()
+        if self.is_new:
+            self.project.mkdir(parents=True)
+            self.git("init", "-q", cwd=self.project)
+            self.git("remote", "add", "origin", "git@github.com:acme/shop.git", cwd=self.project)
+            self.run("init")
 
     def git(self, *args, cwd=None):
         command = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid", *map(str, args)]
@@ -114,13 +116,13 @@ class Rig:
         before = -9
         while (now := self.worker_ticks()) - before > 2:
             before = now
-            time.sleep(2.5)
+            time.sleep(1.2)
 
 
 @contextmanager
-def rig(semantic=True):
+def rig(semantic=True, kept_in=None):
     with tempfile.TemporaryDirectory() as folder:
-        machine = Rig(Path(folder), semantic)
+        machine = Rig(kept_in or Path(folder), semantic)
         try:
             yield machine
         finally:
@@ -128,11 +130,11 @@ def rig(semantic=True):
 
 
 def ratios(ours, baseline):
-    """Median and 95th percentile, as multiples of the baseline's median."""
-    unit, ranked = statistics.median(baseline), sorted(ours)
-    return (
-        f"{statistics.median(ranked) / unit:.1f} / {ranked[min(len(ranked) * 95 // 100, len(ranked) - 1)] / unit:.1f}"
-    )
+    """Median and 95th percentile as multiples of the baseline's median, then the median in milliseconds."""
+    unit, median = statistics.median(baseline), statistics.median(ours)
+    slow = sorted(ours)[len(ours) * 95 // 100]
+    multiples = f"{median / unit:.1f} / {slow / unit:.1f}" if len(ours) > 1 else f"{median / unit:,.0f}"
+    return f"{multiples} ({median * 1000:,.0f} ms)"
 
 
 def print_table(title, columns, rows):

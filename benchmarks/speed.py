@@ -1,11 +1,15 @@
-"""Whole processes, as multiples of `python -I -S -c pass` in the same run: median / 95th percentile.
+"""Whole processes, as multiples of `python -I -S -c pass` in the same run: median / 95th percentile (median in ms).
 
 python benchmarks/speed.py [--data FOLDER] [--sizes 100 1000 10000 100000] [--only warm cold ...] [--keywords]
+
+Filling and embedding a store takes most of the time. `--keep FOLDER` leaves it there for the next run, and `--match`
+picks rows by name: `--keep /tmp/stores --sizes 10000 --only warm --match prompt` then takes seconds.
 """
 
 import argparse
 import statistics
 import subprocess
+import sys
 import uuid
 from collections import defaultdict
 from pathlib import Path
@@ -13,6 +17,7 @@ from pathlib import Path
 from rig import BARE, GITMEM, REPO, Text, print_table, ratios, rig
 
 PARTS = ("warm", "commands", "cold", "off", "busy", "mcp", "viewer")
+AFTER_PULL = "first search after a pull of ten files"
 
 
 def everyday(machine, text):
@@ -74,13 +79,14 @@ def fill(machine, text, size, note):
     text.write_lines(lines := machine.folder / "memories.jsonl", size, repos)
     seconds = machine.time([GITMEM, "import", str(lines)])[0]
     searched, found = machine.time([GITMEM, "search", text.query()], env={"GITMEM_SEMANTIC": "0"})
-    unit = statistics.median(machine.time(BARE)[0] for _ in range(20))
-    note("one-off", "import, until search finds it", f"{(seconds + searched) / unit:.0f}" if found else "not found")
-    note("one-off", "bare interpreter start, ms", f"{unit * 1000:.1f}")
+    bare = [machine.time(BARE)[0] for _ in range(20)]
+    note("one-off", "import, until search finds it", ratios([seconds + searched], bare) if found else "not found")
+    if len(repos) == 1:  # With more, it would embed those that no call is made from.
+        note("one-off", "index after that, with vectors", ratios([machine.time([GITMEM, "index"])[0]], bare))
 
 
 def pull_ten_files(machine, text, note):
-    machine.git("clone", "-q", machine.store, other := machine.folder / "other", cwd=machine.folder)
+    machine.git("clone", "-q", machine.store, other := machine.folder / uuid.uuid4().hex, cwd=machine.folder)
 
     def pull():
         for _ in range(10):
@@ -91,7 +97,7 @@ def pull_ten_files(machine, text, note):
         machine.git("pull", "-q", other, "main")
         return [GITMEM, "search", text.query()], ""
 
-    note("one-off", "first search after a pull of ten files", ratios(*machine.sample(pull, 3)))
+    note("one-off", AFTER_PULL, ratios(*machine.sample(pull, 3)))
 
 
 def while_busy(machine, text, work, note, name):
@@ -110,8 +116,9 @@ def busy(machine, text, note):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         return subprocess.Popen([GITMEM, *args], cwd=machine.project, env=machine.env, **quiet)
 
-    machine.git("init", "-q", "--bare", remote := machine.folder / "remote.git")
-    machine.git("remote", "add", "origin", remote)
+    machine.git("init", "-q", "--bare", remote := machine.folder / f"{uuid.uuid4().hex}.git")
+    machine.git("config", "remote.origin.url", remote)
+    machine.git("config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
     text.write_lines(lines := machine.folder / "more.jsonl", 5000, [REPO])
     for name, args in (("a first sync", ("sync",)), ("an import", ("import", str(lines)))):
         with start(*args) as process:
@@ -119,19 +126,29 @@ def busy(machine, text, note):
     while_busy(machine, text, lambda: True, note, "embedding")
 
 
-def measure(machine, text, only, runs, note):
+def measure(machine, text, options, note):
+    def chosen(names):
+        return [name for name in names if options.match in name]
+
+    only, runs = options.only, options.runs
     machine.settle()
+    note(
+        "one-off",
+        "bare interpreter start, ms",
+        f"{statistics.median(machine.time(BARE)[0] for _ in range(20)) * 1000:.1f}",
+    )
     cases = everyday(machine, text)
     if "warm" in only:
-        for name, make in cases.items():
-            note("worker warm", name, ratios(*machine.sample(make, runs)))
+        for name in chosen(cases):
+            note("worker warm", name, ratios(*machine.sample(cases[name], runs)))
         machine.settle()
         note("one-off", "worker resident, MB", str(machine.worker_megabytes()))
     if "commands" in only:
-        for name, make in commands(machine, text).items():
+        for name in chosen(others := commands(machine, text)):
             slow = name in ("export", "review, the first time")
-            note("worker warm", name, ratios(*machine.sample(make, 1 if slow else 7)))
-        pull_ten_files(machine, text, note)
+            note("worker warm", name, ratios(*machine.sample(others[name], 1 if slow else 7)))
+        if chosen([AFTER_PULL]):
+            pull_ten_files(machine, text, note)
     if "mcp" in only:
         import mcp_calls
 
@@ -144,13 +161,13 @@ def measure(machine, text, only, runs, note):
         views = viewer.measure(machine.env, machine.project)
         for name, ours in views.items():
             note("viewer, as multiples of a static file", name, ratios(ours, views[viewer.STATIC]))
-    if "commands" in only:  # Last, since it opens every repo, which the worker then embeds.
+    if "commands" in only and chosen(["status"]):  # Last, since it opens every repo, which the worker then embeds.
         machine.run("search", "--all", text.query())
         note("worker warm", "status", ratios(*machine.sample(lambda: ([GITMEM, "status"], ""), 7)))
         note("one-off", "worker resident with every repo open, MB", str(machine.worker_megabytes()))
-    few = ("capture hook (tool call)", "session start", "prompt hook", "search", "remember")
+    few = chosen(("capture hook (tool call)", "session start", "prompt hook", "search", "remember"))
     for name in few if "cold" in only else ():
-        cold = machine.sample(cases[name], 15, before=lambda: machine.run("worker", "stop"))
+        cold = machine.sample(cases[name], 5, before=lambda: machine.run("worker", "stop"))
         note("worker cold", name, ratios(*cold))
     machine.run("worker", "stop")
     for name in few if "off" in only else ():
@@ -165,6 +182,8 @@ def main():
     parser.add_argument("--data", type=Path)
     parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1000, 10_000, 100_000])
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--match", default="", help="only the hooks and commands whose name holds this")
+    parser.add_argument("--keep", type=Path, help="keep the stores in this folder, or use those that are there")
     parser.add_argument("--runs", type=int, default=40)
     parser.add_argument("--keywords", action="store_true", help="without the model")
     options = parser.parse_args()
@@ -172,11 +191,15 @@ def main():
 
     def note(table, row, cell):
         tables[table][row].append(cell)
+        print(f"{table}: {row}: {cell}", file=sys.stderr)
 
     for size in options.sizes:
-        with rig(semantic=not options.keywords) as machine:
-            fill(machine, text, size, note)
-            measure(machine, text, options.only, options.runs, note)
+        with rig(not options.keywords, options.keep and options.keep.resolve() / str(size)) as machine:
+            if machine.is_new:
+                fill(machine, text, size, note)
+            else:
+                text.chance.seed()  # Or this run would save the last one's memories again, which is no work.
+            measure(machine, text, options, note)
     for title, rows in tables.items():
         print_table(title, [f"{size:,}" for size in options.sizes], rows)
 
