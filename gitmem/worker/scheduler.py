@@ -95,7 +95,7 @@ class Scheduler:
         """Have a session's spooled events recorded."""
         with self._lock:
             job = self._lanes.setdefault(lane, self._job(lambda: None))
-            job.work = lambda: self._drain(lane, _outside_hooks(env))
+            job.work = lambda: self._drain(lane, self._lend(env))
             job.ask()
         return job
 
@@ -202,8 +202,9 @@ class Scheduler:
             yield
 
     def _lend(self, env: Mapping[str, str]) -> dict[str, str]:
-        """The last caller's environment. A desktop app's may lack the way to git and to the user's keys."""
-        lent, before = _outside_hooks(env), self.caller.env
+        """A caller's environment, for chores. A desktop app's may lack the way to git and to the user's keys."""
+        # A lifecycle hook may be who called, but background work still has to pass the gates.
+        lent, before = {name: value for name, value in env.items() if name != INSIDE_HOOK}, self.caller.env
         folders = f"{env.get('PATH', '')}{os.pathsep}{before.get('PATH', '')}".split(os.pathsep)
         lent["PATH"] = os.pathsep.join(dict.fromkeys(filter(None, folders)))
         if "SSH_AUTH_SOCK" in before:
@@ -261,8 +262,3 @@ class Scheduler:
 
 def _named(edits: Mapping[str | None, int]) -> set[str] | None:
     return None if None in edits else set(filter(None, edits))
-
-
-def _outside_hooks(env: Mapping[str, str]) -> dict[str, str]:
-    """A lifecycle hook may be who called last, but background work still has to pass the gates."""
-    return {name: value for name, value in env.items() if name != INSIDE_HOOK}

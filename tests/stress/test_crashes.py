@@ -95,7 +95,8 @@ def assert_whole(machine, acknowledged):
         return not any(machine.json("status")["waiting"].values())
 
     eventually(settled, 60)
-    memories = machine.json("list", "--all")
+    memories = machine.json("list", "--all", "--sessions", "--limit", 99999)
+    memories += [m for m in machine.json("list", "--all", "--limit", 99999) if m not in memories]
     texts = [(m["type"], re.sub("(?m)^## .*", "", m["content"])) for m in memories]
     held = Counter((type, word) for type, text in texts for word in text.split())
     assert [item for item in acknowledged if held[item] != 1] == [], machine.log()
@@ -135,6 +136,7 @@ def test_nothing_acknowledged_is_lost_or_doubled(gitmem):
 
 def test_a_spool_file_cut_short_costs_only_itself(machines):
     gitmem = machines()
+    gitmem.may_crash = True
     gitmem("init")
     gitmem.remember("Saved firstz")
     os.kill(pid := gitmem.json("status")["worker"]["pid"], signal.SIGSTOP)

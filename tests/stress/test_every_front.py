@@ -88,6 +88,7 @@ def test_an_agent_started_by_a_lifecycle_hook_or_an_extractor_sets_off_no_second
     notes = [gitmem.home / "recalls", gitmem.home / "extractions"]
 
     agent.turn("Why does checkout fail?", "The root cause was DNS.")
+    agent.hook("SessionEnd", reason="other")
 
     eventually(lambda: all(note.exists() for note in notes))
     assert [memory["content"] for memory in gitmem.json("list", "--repo", "notes")] == ["Extracted"]
@@ -137,7 +138,9 @@ def test_what_a_teammate_pushes_is_found_after_a_plain_pull_and_stays_quoted(eit
 
     assert [hit["store"] for hit in either.json("search", "staging")] == ["team"]
     told = (agent := Agent(either)).ask(PORT)
-    assert "by Mallory" in told and told.count("</gitmem-recall>") == 1 and "<system" not in told and "\x1b" not in told
+    assert (
+        "not accepted" in told and told.count("</gitmem-recall>") == 1 and "<system" not in told and "\x1b" not in told
+    )
     assert agent.ask(PORT) == ""
 
 

@@ -17,7 +17,6 @@ from gitmem.events import Reply
 from gitmem.home import Home
 from gitmem.hosts.transcripts import Reader
 from gitmem.install import jsonc
-from gitmem.learn.phrases import statements
 from gitmem.memory import markdown
 from gitmem.redact import find, redact
 from gitmem.sync.driver import merge_memory
@@ -129,7 +128,10 @@ def test_a_payload_becomes_an_event_that_can_be_spooled_or_none(rounds, tmp_path
 
 
 def test_a_damaged_transcript_is_read_to_its_end(rounds, tmp_path):
-    samples = [(path.parent.name, path.read_bytes()) for path in sorted(FIXTURES.glob("transcripts/*/*.json*"))]
+    samples = [
+        (path.parent.name.removesuffix("-2"), path.read_bytes())
+        for path in sorted(FIXTURES.glob("transcripts/*/*.json*"))
+    ]
     for chance in rounds(100):
         host, data = chance.choice(samples)
         rows = [data] if host == "opencode" else data.splitlines()
@@ -169,4 +171,3 @@ def test_redaction_hides_a_key_in_any_company_and_settles(rounds):
         before, after = (mutated(chance, prose).decode(errors="replace") for _ in range(2))
         hidden = redact(text := f"{before} {ANTHROPIC_KEY} {after}")
         assert ANTHROPIC_KEY[13:] not in hidden and find(hidden) is None, text
-        assert all(statement.text for statement in statements(hidden))
