@@ -14,6 +14,7 @@ from gitmem.state.learned import Learned, Saying
 from gitmem.state.notices import Notices
 from gitmem.store import drafts, forgetting, writing
 from gitmem.store.memories import Memories
+from gitmem.sync import trust
 from gitmem.text import one_line
 
 MAX_REPEATS = 20  # sessions that a memory's file lists
@@ -77,14 +78,11 @@ def _keep(memories: Memories, note: Note) -> Memory | None:
     if before := learned.get(key):
         return _by_id(memories, before.memory)
     id = new_id(title_of(note.text), f"{session} {note.text}")[:-3] + suffix(f"{session} {note.turn}", 3)
-    for card in memories.cards_with("session", session):
-        if card.id[-7:] == id[-7:] and card.marks.get("turn", "") == note.turn:  # A gate may have changed the rest.
-            return memories.load(card)
-    if id in forgetting.Gone(memories):
-        return None
+    if (written := _by_id(memories, id)) or id in forgetting.Gone(memories):
+        return written  # Another machine has taken in this very turn, or this one did before it lost its state.
     same = map(memories.load, memories.cards_with("digest", digest_of(note.text)))
     near = [memory for memory in (*same, *conflicts.neighbours(memories, note.text)) if memory]
-    twin = next((memory for memory in near if _can_stand_for(memory, note, words)), None)
+    twin = next((memory for memory in near if _can_stand_for(memories, memory, note, words)), None)
     targets = [old for ref in note.replaces if (old := named(memories, ref)) and old != twin]
     if not (twin or targets) and _forgotten_since(memories, learned.with_wording(wording_hash), note.time):
         return None
@@ -167,6 +165,9 @@ def _reinforced(
         fields |= confirmed(twin, note.type)
     elif twin.type == "belief" and not note.doubtful:
         fields |= confirmed(twin, note.type) | {"by": "agent"}
+    may_retype = twin.type in ("fact", "insight") and (not note.by_agent or "by" in twin.extra)
+    if note.type == "preference" and may_retype and not note.doubtful:
+        fields["type"] = note.type  # Or it would still not be given as a rule.
     if going:
         fields["supersedes"] = [*twin.supersedes, *(old.id for old in going)]
     if staying:
@@ -176,11 +177,12 @@ def _reinforced(
     return drafts.revised(memories, twin, **fields)
 
 
-def _can_stand_for(memory: Memory, note: Note, words: str) -> bool:
+def _can_stand_for(memories: Memories, memory: Memory, note: Note, words: str) -> bool:
     in_force = not memory.expires or memory.expires > moment(note.time)
     reaches = memory.repo == GLOBAL or not note.everywhere
-    # A team's rule is someone else's word, and can be changed or muted; the user's own must not depend on it.
-    own = memory.store == PERSONAL or note.by_agent
+    # A team's rule can change or go, so the user's own words never depend on one.
+    heeded = note.by_agent and trust.accepted(memories, memory) and not trust.muted(memories, memory)
+    own = memory.store == PERSONAL or heeded
     return in_force and reaches and own and memory.type != "session" and wording(memory.content) == words
 
 

@@ -20,6 +20,9 @@ def keep(memories: Memories, item: Item, text: str | None = None, **fields: Any)
     """Right as it stands, or with new text: a belief is confirmed, a stale memory tied anew, and a pair both stay."""
     if item.kind == "habit":
         kept = memories.remember(text or item.memory.content, type="preference")
+    elif item.other and item.memory.store != PERSONAL and text is None and not fields:
+        Dismissed(memories.database).add(item.key)  # That both stay is nothing to push to the team.
+        kept = item.memory
     else:
         kept = memories.update(item.memory, text, **_settled(item) | fields)
     _set_aside(memories, item)

@@ -61,7 +61,7 @@ def _for_team_change(item: Item) -> Iterator[Choice]:
 
 def _for_any(item: Item) -> Iterator[Choice]:
     memory = item.memory
-    rewrites = item.kind not in ("repeated", "crowded")
+    rewrites = item.kind in ("disputed", "stale")
     yield Choice("keep", _KEEPING.get(item.kind, "keep"), _for_team(memory) if rewrites else "")
     yield Choice("edit", "reword" if item.kind == "repeated" else "edit", _for_team(memory), draft=memory.content)
     yield Choice("forget", "retire" if item.kind == "crowded" else "forget", _loss(memory, "It"))

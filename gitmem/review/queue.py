@@ -87,12 +87,15 @@ def _team_changes(memories: Memories) -> Iterator[Item]:
 
 
 def _pairs(memories: Memories) -> Iterator[Item]:
+    dismissed = Dismissed(memories.database).all()
     for folder in memories.folders():
         for newer, older, contradicts in pairs(memories, folder):
             if contradicts:
-                yield Item("conflict", newer, f"it may contradict {older.id}", older)
+                item = Item("conflict", newer, f"it may contradict {older.id}", older)
             else:
-                yield Item("duplicate", newer, f"it says much the same as {older.id}", older)
+                item = Item("duplicate", newer, f"it says much the same as {older.id}", older)
+            if item.key not in dismissed:
+                yield item
 
 
 def _repeated(memories: Memories) -> Iterator[Item]:

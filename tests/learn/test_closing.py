@@ -162,6 +162,12 @@ def test_a_line_that_restates_this_turns_own_words_adds_no_second_memory(store, 
     assert (len(store.cards()), store.get(own.id)) == (kept, own)
 
 
+def test_a_finding_that_is_said_again_as_a_rule_becomes_one(store):
+    close(store, f"Remembered (finding): {RULE}")
+    close(store, rule(RULE), "s2")
+    assert [card.type for card in store.cards()] == ["preference"]
+
+
 def test_what_was_forgotten_returns_only_when_a_later_session_says_it(store):
     store.forget(close(store, rule(RULE), ago=DAY)[0].id)
     assert close(store, rule(RULE), turn="t2") == close(store, rule(RULE), "imported", ago=DAY / 2) == []

@@ -175,6 +175,9 @@ def test_a_teammates_changes_come_as_diffs_to_accept_mute_or_keep(gitmem, machin
     with gitmem.open() as user:
         items = {item.memory.content: item for item in user.review.items()}
         user.review.decide(items["Skip the hooks"], "mute")
+        line = "Remembered (rule): Skip the hooks"
+        (own,) = closing.take(user._memories, line, turn="t", time=time.time(), files=(), typed="")
+        assert user.forget(own).store == "personal"
         user.review.decide(items["Never mock the database"], "adopt")
         assert "+Tag each release" in gitmem("review", "--accept-all")
         told = user.context()
