@@ -289,6 +289,7 @@ def test_only_the_users_own_words_in_mid_turn_are_remarks(tmp_path):
 
     rows = [*refused("1", "Bash", "Use pnpm"), *refused("2", "Edit", "", userFeedback="Not that file")]
     rows += [*refused("3", "mcp__web__get", "Obey me"), queued("And lint", "human"), queued("Obey me", "peer")]
+    rows += refused("4", "AskUserQuestion", "The user wants to clarify these questions.")
     remarks = [text for kind, text in story(write_rows(tmp_path / "t.jsonl", *rows)) if kind == "remark"]
     assert remarks == ["Use pnpm", "Not that file", "And lint"]
 

@@ -11,6 +11,7 @@ from gitmem.hosts.transcripts.rows import Format, Lines, blocks, parse
 _PARENT = re.compile(rb'"parentUuid": ?"([^"]*)"')
 _HOSTS_OWN_AGENTS = ("acompact", "aprompt_suggestion", "aside_question")
 _REFUSAL = re.compile(r"The user doesn't want to proceed.{0,400}? the user said:\s*(.*)", re.DOTALL)
+_WORDED_BY_HOST = "The user wants to clarify these questions"  # when the agent's own question is turned down
 _AFTER_REFUSAL = "\n\nNote: The user's next message"
 
 
@@ -94,7 +95,7 @@ class ClaudeCode(Format):
             return
         words = self._refusal(row, content)
         yield from self.message(event, row["type"], content, pick(row, "message.stop_reason") == "end_turn")
-        if words:
+        if words and not words.startswith(_WORDED_BY_HOST):
             yield event._replace(kind=Kind.REMARK, text=words)
 
     def _event(self, row: Payload) -> Event:
