@@ -68,7 +68,7 @@ def _cost(batches: Sequence[Batch], program: str) -> str:
     sessions = count(len({batch.session for batch in batches}), "session")
     size = sum(len(exchange.user) + len(exchange.agent) for batch in batches for exchange in batch.exchanges)
     calls = f"{count(len(batches), 'call')} to `{one_line(program, 60)}`"
-    return f"Reading {sessions} takes {calls}, which is sent {size:,} redacted characters of them."
+    return f"Reading {sessions} takes {calls}, and sends it {size:,} characters of them, redacted."
 
 
 def _read(console: Console, store: Store, batches: Sequence[Batch], program: str) -> None:

@@ -153,5 +153,8 @@ def _heir(memories: Memories, memory: Memory, proposals: Sequence[Proposal]) -> 
 
 
 def _entry(proposal: Proposal) -> str:
-    lines = [f"- `{proposal.memory.id}`: {proposal.reason}", f"  - Goes: {one_line(proposal.memory.content, 200)}"]
-    return "\n".join(lines + ([f"  - Stays: {one_line(proposal.into.content, 200)}"] if proposal.into else []))
+    fate = "Goes" if proposal.certain else "Could go"
+    lines = [f"- `{proposal.memory.id}`: {proposal.reason}", f"  - {fate}: {one_line(proposal.memory.content, 200)}"]
+    if proposal.into:
+        lines.append(f"  - Stays: {one_line(proposal.into.content, 200)}")
+    return "\n".join(lines)
