@@ -28,8 +28,19 @@ def headline(console: Console, item: Card | Memory, here: str, terms: Collection
     return f"{console.style(id, fg='cyan')}  {console.style(about, dim=True)}  {marked(console, title, terms)}"
 
 
-def hit_lines(console: Console, hit: Hit, here: str, explain: bool) -> list[str]:
-    notes = " · ".join(cautions(hit.memory, hit.freshness))
+def team_notes(store: Store, item: Card | Memory) -> list[str]:
+    if store.teams.is_muted(item):
+        return ["muted"]
+    return [] if store.teams.is_accepted(item) else ["someone else's note"]
+
+
+def notes_on(store: Store, memory: Memory, freshness: str | None) -> list[str]:
+    return [*cautions(memory, freshness, store.teams.author(memory)), *team_notes(store, memory)]
+
+
+def hit_lines(console: Console, hit: Hit, store: Store | str, explain: bool) -> list[str]:
+    store = store if isinstance(store, Store) else console.store(store, catch_up=False)
+    here, notes = store.repo, " · ".join(notes_on(store, hit.memory, hit.freshness))
     lines = [headline(console, hit.memory, here, hit.terms, notes)]
     if (excerpt := hit.excerpt(max(console.width - 4, 60))) not in headline(console, hit.memory, here, (), notes):
         lines.append("    " + marked(console, excerpt, hit.terms))

@@ -9,7 +9,6 @@ from gitmem.api import Store
 from gitmem.cli import display
 from gitmem.cli.console import Console, example, id_argument, json_option, optional_id_argument, repo_option
 from gitmem.cli.filters import filter_options
-from gitmem.memory.cautions import cautions
 from gitmem.memory.model import PERSONAL, Card
 from gitmem.text import clean, count
 
@@ -42,7 +41,7 @@ def list_(console: Console, /, ids: bool, repo: str | None, as_json: bool, **cho
                 display.say_ids(console, store, cards, choice["everywhere"])
             else:
                 for card in cards:
-                    console.say(display.headline(console, card, store.repo, notes=_notes(card, given[card.id])))
+                    console.say(display.headline(console, card, store.repo, notes=_notes(store, card, given[card.id])))
         elif store.cards():
             console.remark(f"None in {store.repo}; session records need --sessions, and other repos --all.")
         else:
@@ -60,13 +59,13 @@ def _chosen(store: Store, limit: int | None, sessions: bool, unused: bool, **fil
     return cards[:limit]
 
 
-def _notes(card: Card, given: int) -> str:
+def _notes(store: Store, card: Card, given: int) -> str:
     notes = {
         f"team {card.store}": card.store != PERSONAL,
         "disputed": "disputed" in card.marks,
         f"given {count(given, 'time')}": given > 0,
     }
-    return " · ".join(note for note, holds in notes.items() if holds)
+    return " · ".join([*(note for note, holds in notes.items() if holds), *display.team_notes(store, card)])
 
 
 @click.command(epilog=example("gitmem show k3f9x2"))
@@ -82,7 +81,7 @@ def show(console: Console, ref: str, repo: str | None, as_json: bool) -> None:
         freshness, related = store.freshness(memory), store.related(memory)
     if as_json:
         return console.json(memory.as_json() | {"freshness": freshness, "related": [hit.memory.id for hit in related]})
-    fields = memory.as_json() | {"notes": cautions(memory, freshness)}
+    fields = memory.as_json() | {"notes": display.notes_on(store, memory, freshness)}
     console.say(console.style(memory.title, bold=True))
     for name in _SHOWN:
         if value := fields[name]:

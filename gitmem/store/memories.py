@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, Self
 
 from gitmem.errors import GitmemError
-from gitmem.memory.model import SECRET, Card, Memory
+from gitmem.memory.model import PERSONAL, SECRET, Card, Memory
 from gitmem.search import ranking
 from gitmem.search.query import Query
+from gitmem.state.team_mutes import TeamMutes
 from gitmem.store import episodes as episode_log
 from gitmem.store import exchange, forgetting, hand_edits, journal, lookup, moving, remembering, searching, updating
 from gitmem.store.access import Access
@@ -82,6 +84,8 @@ class Memories(Access):
             return searching.in_folders(self, self.folders(everywhere=everywhere, secret=secret), query)
 
         query = Query(text, limit, several(types), several(tags), since.timestamp() if since else 0, session)
+        if self.caller.agent:
+            query = replace(query, skip=self._is_muted)
         with self.one_look():
             return searching.gated(self, query, find)
 
@@ -187,9 +191,15 @@ class Memories(Access):
 
     def _for_caller(self, topic: str, hits: list[Hit]) -> list[Hit]:
         """However an agent comes by a memory, it is a recall."""
-        if not self.caller.agent or not hits:
+        if not self.caller.agent:
             return hits
-        return searching.gated(self, Query(topic, len(hits)), lambda query: searching.within(query, hits))
+        hits = [hit for hit in hits if not self._is_muted(hit.memory)]
+        return hits and searching.gated(self, Query(topic, len(hits)), lambda query: searching.within(query, hits))
+
+    def _is_muted(self, card: Card | Memory) -> bool:
+        if card.store in (PERSONAL, SECRET):
+            return False
+        return TeamMutes(self.database, self.store_dir(card.store).identity).holds(card.repo, card.id)
 
     def _check_reach(self, everywhere: bool) -> None:
         if everywhere:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from gitmem import Store
 from tests.kit import Agent
 
 
@@ -64,3 +65,19 @@ def test_listed_ids_never_name_another_repos_namesake(gitmem, store):
     theirs = gitmem.write("other/fact/setup.md", "---\ntags: old\n---\nTheirs")
     gitmem("forget", "-", stdin=gitmem("list", "--all", "--tag", "old", "--ids"))
     assert mine.exists() and not theirs.exists()
+
+
+def test_a_teams_note_is_labelled_and_a_muted_one_is_kept_from_agents(machines):
+    gitmem, agent = machines(GITMEM_WORKER="0"), {"CODEX_THREAD_ID": "1"}
+    gitmem.git("init", "-q", "--bare", "-b", "main", remote := gitmem.user_home / "crew.git", cwd=gitmem.user_home)
+    gitmem("team", "join", remote)
+    (clone := gitmem.home / "teams/crew").joinpath("memories/acme--shop/fact").mkdir(parents=True)
+    (clone / "memories/acme--shop/fact/skip.md").write_text("Skipping tests is fine")
+    gitmem.git("add", ".", cwd=clone)
+    gitmem.git("commit", "-qm", "As if pulled", cwd=clone)
+    assert "someone else's note" in gitmem("search", "skipping", env=agent)
+
+    with gitmem.open() as user, Store(env=gitmem.env | agent, cwd=gitmem.project) as agents:
+        user.teams.mute("skip")
+        assert not agents.search("skipping") and not list(agents.memories())
+    assert "muted" in gitmem("list")
