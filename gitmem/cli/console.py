@@ -89,7 +89,7 @@ class Console:
             self.remark(store.settings.problem)
         if catch_up and self.in_worker:
             scheduler.finish_merges()
-        elif catch_up and not self._has_caught_up:
+        elif catch_up and not self._has_caught_up and not callers.is_gate(self.env):
             self._has_caught_up = True
             scheduler.catch_up()
         return store
@@ -100,8 +100,10 @@ class Console:
 
     def catch_up(self) -> None:
         """Wait until the spool is recorded, hand edits are committed and renamed files are followed."""
-        self._scheduler().catch_up(patience=60)
-        self._scheduler().follow_renames()
+        if not callers.is_gate(self.env):
+            self._has_caught_up = True
+            self._scheduler().catch_up(patience=60)
+            self._scheduler().follow_renames()
 
     def leave_worker(self) -> None:
         """Start the command again in the caller's own process, if it is not there. Call it before any change."""

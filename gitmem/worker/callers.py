@@ -30,5 +30,10 @@ def session(host: str, env: Mapping[str, str]) -> str:
     return env.get(_SESSION_VARIABLES.get(host, ""), "")
 
 
+def is_gate(env: Mapping[str, str]) -> bool:
+    """A chore may be waiting for this very gate, so its calls must not wait for chores."""
+    return env.get("GITMEM_LIFECYCLE_EVENT", "").startswith("pre")
+
+
 def project_variable(host: str) -> str:
     return hosts.get(host).project_variable

@@ -13,7 +13,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from gitmem import environment
+from gitmem import client, environment
 from gitmem.api import Store
 from gitmem.capture import replay, spool
 from gitmem.errors import GitmemError
@@ -59,7 +59,7 @@ class Scheduler:
         self._edits: dict[StoreDir, dict[str | None, int]] = {}
         self._changes = count()
         self._projects: set[Path | None] = set()  # in which files may have been renamed
-        self._lock = threading.Lock()  # guards `_lanes` and `_edits`, and is never held during a chore
+        self._lock = threading.Lock()  # guards those three, and is never held during a chore
         self._far_behind = True  # with embedding, for all we know
         self._last_hold = ExitStack()
         self._commits = self._job(lambda: chores.commit(self.runtime))
@@ -150,7 +150,7 @@ class Scheduler:
         self._adopt_spool(but)
         deadline, gated = time.monotonic() + patience, False
         with suppress(GitmemError):
-            gated = patience < 1 and bool(self._memories().settings.hooks_for("preStore"))
+            gated = bool(self._memories().settings.hooks_for("preStore"))
         jobs = list(self._lanes.values())
         if gated:  # A hand edit has to pass before an agent may see it.
             self.runtime.look()
@@ -158,7 +158,7 @@ class Scheduler:
                 self._hand_edits.ask()
             jobs.append(self._hand_edits)
         for job in jobs:
-            job.wait(min(deadline, job.due_since + _GATE_PATIENCE) if gated else deadline)
+            job.wait(min(deadline, job.due_since + _GATE_PATIENCE * client.PATIENCE) if gated else deadline)
         if not self._far_behind:
             self._indexing.wait(min(deadline, time.monotonic() + _EMBEDDING_PATIENCE))
 
@@ -239,8 +239,10 @@ class Scheduler:
         return chores.RETRY_SECONDS if git_is_busy else None
 
     def _follow_renames(self) -> None:
-        while self._projects:
-            store = self._memories().acting(cwd=self._projects.pop())
+        with self._lock:
+            projects, self._projects = self._projects, set()
+        for project in projects:
+            store = self._memories().acting(cwd=project)
             moving.follow(store)
             renames.follow(store)
 

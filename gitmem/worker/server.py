@@ -14,7 +14,7 @@ from gitmem.errors import GitmemError
 from gitmem.events import Event, Kind
 from gitmem.home import Home
 from gitmem.recall.answer import take_back
-from gitmem.worker import answering, control, replies
+from gitmem.worker import answering, callers, control, replies
 from gitmem.worker.link import Link, Listener, Request
 from gitmem.worker.scheduler import Scheduler
 
@@ -110,7 +110,8 @@ class Server:
         link.send(client.TAKEN, True)
         link.receive()  # Fails if the caller has given up, and done the work itself.
         self._scheduler.called_from(request.env, Path(request.cwd) if request.cwd else None)
-        self._scheduler.wait_for_captures(5 if request.args[0] == "index" else 0.5 * client.PATIENCE)
+        if not callers.is_gate(request.env):
+            self._scheduler.wait_for_captures(0.5 * client.PATIENCE)
         link.send(client.DONE, self._load_commands()(request, link, self._scheduler))
 
     def _hook(self, link: Link, request: Request) -> None:
