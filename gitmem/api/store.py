@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from gitmem import hosts, project
+from gitmem.api.browsing import Browsing
 from gitmem.api.editing import Files
 from gitmem.api.exports import Exports
 from gitmem.api.health import Health
@@ -21,6 +22,7 @@ from gitmem.api.projects import Projects
 from gitmem.api.recall import Recall
 from gitmem.api.review import Review
 from gitmem.api.sessions import Sessions
+from gitmem.api.steps import Steps
 from gitmem.api.sync import Sync
 from gitmem.api.teams import Teams
 from gitmem.capture import private
@@ -71,6 +73,8 @@ class Store:
         self._memories = memories
         self.home, self.caller = memories.home, memories.caller
         self.files = Files(memories)
+        self.browsing = Browsing(memories)
+        self.steps = Steps(memories)
         self.history = History(memories)
         self.sync = Sync(memories)
         self.teams = Teams(memories)
