@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -51,7 +52,7 @@ class Card(NamedTuple):
         return Key(self.repo, self.type, self.id).path
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Memory:
     id: str
     repo: str
@@ -89,6 +90,10 @@ class Memory:
         return "enforce" in self.extra
 
     def card(self) -> Card:
+        return self._card
+
+    @cached_property
+    def _card(self) -> Card:
         return Card(
             self.store,
             self.repo,

@@ -150,7 +150,7 @@ class Access:
         """What this caller sees: the current repo, `_global`, the repos of its group, and its teams."""
         store_dir = self.store_dir(SECRET if secret else PERSONAL)
         everywhere = everywhere and not self.caller.agent
-        others = store_dir.repos() if everywhere else identity.related(self)
+        others = store_dir.repos() if everywhere else self._related()
         places = [(store_dir, repo) for repo in (self.repo, GLOBAL, *others)]
         if everywhere and not secret:
             places += [(self.store_dir(team), repo) for team, repos in self.teams().items() for repo in repos.values()]
@@ -185,12 +185,20 @@ class Access:
             yield
             return
         self._batch_settings = self.settings
+        self._batch_related: list[str] | None = None
         self.runtime.look()
         self.in_batch = True
         try:
             yield
         finally:
             self.in_batch = False
+
+    def _related(self) -> list[str]:
+        if not self.in_batch:
+            return identity.related(self)
+        if self._batch_related is None:
+            self._batch_related = identity.related(self)
+        return self._batch_related
 
     def _project_repo(self) -> str:
         return self.project.name if self.excluded else identity.resolve(self.runtime, self.personal, self.project)
