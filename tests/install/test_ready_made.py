@@ -61,9 +61,10 @@ def test_geminis_extension_has_the_plugins_commands_and_our_version():
     commands = {}
     for path in (ROOT / "plugin/commands").glob("*.md"):
         description, prompt = re.fullmatch(r"(?s)---\ndescription: (.*?)\n.*?---\n\n(.*)", path.read_text()).groups()
-        text = f'description = "{description}"\nprompt = """\n{prompt.replace("$ARGUMENTS", "{{args}}")}"""\n'
+        text = f'description = "{description}"\nprompt = """\n{prompt}"""\n'
         commands[ROOT / f"commands/gitmem/{path.stem}.toml"] = text.encode()
 
     assert len(commands) == 3
+    assert not any(b"$ARGUMENTS" in text for text in commands.values())  # Codex leaves out a command that has it.
     assert_up_to_date(commands)
     assert json.loads((ROOT / "gemini-extension.json").read_text())["version"] == __version__

@@ -14,6 +14,7 @@ every_host = pytest.mark.parametrize("host", DRIVERS)
 
 FACT = "the staging database listens on port 6543"
 RULE = "Write tests as tables of cases."
+PLUGIN_FLAGS = {"codex": ["--dangerously-bypass-hook-trust"]}  # in place of its review screen
 FAILING = "echo 'error: no module named widgets' >&2; exit 3"
 
 
@@ -51,7 +52,7 @@ def test_an_enforced_rule_stops_its_command_each_time(laptop, host):
 @pytest.mark.parametrize("host", [name for name, driver in DRIVERS.items() if driver.add_plugin])
 def test_the_plugin_works_alone_and_adds_nothing_twice_beside_install(laptop, host):
     laptop.add_plugin(host)
-    flags = ["--dangerously-bypass-hook-trust"] if host == "codex" else []  # in place of its review screen
+    flags = PLUGIN_FLAGS.get(host, ())
     steps = DRIVERS[host].shell(FAILING), f"It fails.\n\nRemembered (rule): {RULE}"
 
     laptop.session(host, "Check the build", *steps, flags=flags)
@@ -69,14 +70,17 @@ def test_the_plugin_works_alone_and_adds_nothing_twice_beside_install(laptop, ho
     assert sum("exit 4" in episode["content"] for episode in episodes) == 1
 
 
-@pytest.mark.parametrize("host", ["claude-code", "gemini"])
-def test_the_plugins_commands_expand(laptop, host):
+@pytest.mark.parametrize(
+    ("host", "command"),
+    [("claude-code", "/gitmem:search"), ("gemini", "/gitmem:search"), ("codex", "$gitmem:source-command-search")],
+)
+def test_the_plugins_commands_expand(laptop, host, command):
     laptop.add_plugin(host)
     laptop.gitmem("remember", FACT, "--pin")
 
-    requests = laptop.session(host, "/gitmem:search the invoice numbers", "Nothing.")
+    requests = laptop.session(host, f"{command} the invoice numbers", "Nothing.", flags=PLUGIN_FLAGS.get(host, ()))
 
-    assert "tool for: the invoice numbers" in requests[-1] and "6543" in requests[-1]
+    assert all(text in requests[-1] for text in ("Read a result whole", "the invoice numbers", "6543"))
 
 
 def test_the_plugin_says_so_when_the_program_is_missing(laptop):
