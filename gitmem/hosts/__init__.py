@@ -53,6 +53,12 @@ def has_prompt_event(name: str) -> bool:
     return any(hook.kind is Kind.PROMPT for hook in get(name).hooks.values())
 
 
+def starts_late(name: str) -> bool:
+    """Whether a session's opening context must wait for a later event, as the start is skipped or can carry none."""
+    start_has_room = any(hook.kind is Kind.SESSION_START and hook.room for hook in get(name).hooks.values())
+    return not (start_has_room and has_prompt_event(name))
+
+
 def loads_rules(name: str, folder: str, env: Env) -> bool:
     """Whether this host reads gitmem's rules block from a file, so that nothing else need repeat it."""
     return name in NAMES and installed.has_rules(get(name), folder, env)

@@ -331,6 +331,10 @@ def test_the_request_is_what_the_user_typed(prompt, kept):
     assert (event and event.text) == kept
 
 
+def test_the_hosts_whose_opening_context_comes_late():
+    assert list(filter(hosts.starts_late, hosts.NAMES)) == ["gemini", "opencode", "command-code"]
+
+
 def test_only_the_host_asked_for_is_imported():
     code = "import sys; from gitmem import hosts; hosts.get('gemini'); print(*sys.modules)"
 

@@ -25,10 +25,11 @@ def call(host, tool, **arguments):
 @every_host
 def test_a_closing_line_reaches_the_next_session(laptop, host):
     laptop.install(host)
-    look = DRIVERS[host].shell("true")  # Under `-p`, Command Code hears from gitmem only after a tool.
+    # Under `-p`, Command Code hears from gitmem only after a tool.
+    look = [DRIVERS[host].shell("true")] if host == "command-code" else []
 
-    first = laptop.session(host, "Why is this not table-driven?", look, f"Rewritten.\n\nRemembered (rule): {RULE}")
-    second = laptop.session(host, "Add a discount", look, "Added.")
+    first = laptop.session(host, "Why is this not table-driven?", *look, f"Rewritten.\n\nRemembered (rule): {RULE}")
+    second = laptop.session(host, "Add a discount", *look, "Added.")
 
     assert "Remembered (rule)" in first[-1] and RULE not in first[-1]
     assert second[-1].count(RULE) == 1
