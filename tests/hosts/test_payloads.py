@@ -331,6 +331,13 @@ def test_the_request_is_what_the_user_typed(prompt, kept):
     assert (event and event.text) == kept
 
 
+@pytest.mark.parametrize(
+    ("host", "tool"), [("claude-code", "Monitor"), ("command-code", "powershell"), ("command-code", "monitor_command")]
+)
+def test_every_tool_that_runs_a_command_counts_as_a_shell(host, tool):
+    assert replay(f"{host}/PreToolUse.shell", tool_name=tool).tool[1:3] == (Action.SHELL, "echo hello")
+
+
 def test_the_hosts_whose_opening_context_comes_late():
     assert list(filter(hosts.starts_late, hosts.NAMES)) == ["gemini", "opencode", "command-code"]
 
