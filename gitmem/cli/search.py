@@ -48,7 +48,7 @@ def search(
     elif not hits:
         console.remark(_nothing_found(store, options["everywhere"]))
     elif ids:
-        console.say("\n".join(hit.memory.id for hit in hits))
+        display.say_ids(console, store, [hit.memory for hit in hits], options["everywhere"])
     else:
         console.say("\n".join(line for hit in hits for line in display.hit_lines(console, hit, store.repo, explain)))
     if meant:

@@ -17,11 +17,11 @@ import numpy as np
 from gitmem import __version__
 from gitmem.errors import Busy
 from gitmem.files import remove
-from gitmem.index import cachefile, languages
+from gitmem.index import cachefile, heap, languages
 from gitmem.index.cachefile import Damaged
 from gitmem.index.parts import Part
 from gitmem.index.postings import Mask, PostingCache, pack
-from gitmem.index.rows import ROW, Analysed, Summary
+from gitmem.index.rows import ROW, UNRANKED, Analysed, Summary
 from gitmem.index.tokens import STOP_WORDS
 from gitmem.locks import Lock
 from gitmem.memory.model import MARKS, Card
@@ -33,7 +33,7 @@ with warnings.catch_warnings():
     from whoosh.reading import SegmentReader, TermNotFound
     from whoosh.searching import Searcher
 
-FORMAT = 5  # Raise it when terms, sections or what a card's fields hold change between releases.
+FORMAT = 6  # Raise it when terms, sections or what a card's fields hold change between releases.
 # The name of the column of summaries says how they were made, so an index of another layout lacks it and is rebuilt.
 _LAYOUT = repr((FORMAT, __version__, Card._fields, MARKS, ROW, languages.NAMES, sys.byteorder))
 _SUMMARY = f"summary_{zlib.crc32(_LAYOUT.encode()):08x}"
@@ -75,6 +75,7 @@ class Segment(Part):
             with self._reader() as reader:
                 self._cache = PostingCache((term, _postings(reader, term)) for term in reader.field_terms("text"))
             self._asked = {}
+            heap.trim()
 
     def postings(self, terms: Sequence[str]) -> list[bytes]:
         if self._cache:
@@ -92,7 +93,7 @@ class Segment(Part):
 
     def holding(self, phrase: Sequence[str]) -> Mask:
         found = np.zeros(len(self.rows), bool)
-        if all(self.postings(phrase)):
+        if all(self.postings([term for term in phrase if term not in UNRANKED])):
             with self._reader() as reader:
                 found[list(query.Phrase("text", list(phrase)).docs(Searcher(reader, closereader=False)))] = True
         return found
@@ -207,7 +208,7 @@ def _summary(data: bytes, is_deleted: bool) -> Summary:
 
 def _postings(reader: Any, term: str) -> bytes:
     try:
-        return pack(reader.postings("text", term).items_as("frequency"))
+        return b"" if term in UNRANKED else pack(reader.postings("text", term).items_as("frequency"))
     except TermNotFound:
         return b""
 

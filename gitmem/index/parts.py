@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gitmem.index.postings import Mask, PostingCache, pack
-from gitmem.index.rows import LINK, ROW, Analysed, Summary
+from gitmem.index.rows import LINK, ROW, UNRANKED, Analysed, Summary
 
 
 class Part(ABC):
@@ -27,7 +27,7 @@ class Part(ABC):
 
     @abstractmethod
     def postings(self, terms: Sequence[str]) -> list[bytes]:
-        """Packed, for each term."""
+        """Packed, for each term. Those of `UNRANKED` have none."""
 
     @abstractmethod
     def terms_with(self, prefix: str) -> Iterable[str]: ...
@@ -60,7 +60,7 @@ class Unsaved(Part):
         for row, terms in enumerate(self._terms):
             for term, count in Counter(terms).items():
                 postings[term].append((row, count))
-        return PostingCache((term, pack(found)) for term, found in postings.items())
+        return PostingCache((term, pack(found)) for term, found in postings.items() if term not in UNRANKED)
 
 
 class Current(NamedTuple):

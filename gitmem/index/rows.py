@@ -1,13 +1,14 @@
 """What the index keeps of one memory. Each of its sections is one Whoosh document, and one row of the ranking."""
 
 import hashlib
-from typing import NamedTuple
+from sys import intern
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gitmem.index import languages, links
 from gitmem.index.sections import Document, Section, sections
-from gitmem.index.tokens import analyse, tokens, words
+from gitmem.index.tokens import STOP_WORDS, analyse, tokens, words
 from gitmem.memory.model import Card, Memory
 
 ROW = np.dtype(
@@ -24,6 +25,7 @@ ROW = np.dtype(
 )
 LINK = np.dtype([("row", "i4"), ("kind", "i1"), ("name", "i8")])
 BREAK = "¶"  # a term that no word gives, so that no phrase runs from a title into the text
+UNRANKED = STOP_WORDS | {BREAK}  # Only phrases need them, and their postings would be a third of all.
 
 Stamp = tuple[int, ...]
 
@@ -54,7 +56,7 @@ def analysed(key: str, stamp: Stamp, document: Document) -> Analysed:
         ties += [(number, *link) for link in links_of(memory, section)]
         facts = number, length, section.time, bool(section.turn), passage_of(section), languages.as_bits(spoken)
         rows.append((*owner, *facts))
-    summary = Summary(key, stamp, memory.card(), np.array(rows, ROW).tobytes(), np.array(ties, LINK).tobytes())
+    summary = Summary(key, stamp, _interned(memory.card()), np.array(rows, ROW).tobytes(), np.array(ties, LINK).tobytes())
     return Analysed(summary, terms)
 
 
@@ -68,6 +70,12 @@ def passage_of(section: Section) -> int:
 
 def hash_of(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+def _interned(card: Card) -> Card:
+    """Thousands of cards repeat these values, and `marshal` keeps them shared."""
+    shared: dict[str, Any] = {name: intern(getattr(card, name)) for name in ("store", "repo", "type", "source")}
+    return card._replace(**shared, files=tuple(map(intern, card.files)), tags=tuple(map(intern, card.tags)))
 
 
 def _terms(memory: Memory, section: Section, spoken: list[str]) -> tuple[list[str], int]:

@@ -112,6 +112,7 @@ def _stems(parts: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
         if folded in STOP_WORDS:
             stems.append(folded)
         else:
-            stems.append(stem(folded))
+            stemmed = stem(folded)
+            stems.append(folded if stemmed in STOP_WORDS else stemmed)  # `others` is not `other`
             kept.append(stems[-1])
     return tuple(stems), tuple(kept)

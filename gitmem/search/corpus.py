@@ -11,7 +11,7 @@ from gitmem.index import links
 from gitmem.index.model import Model, Vector
 from gitmem.index.postings import Mask
 from gitmem.index.repo_index import RepoIndex
-from gitmem.index.rows import hash_of
+from gitmem.index.rows import UNRANKED, hash_of
 from gitmem.index.view import CONTEXT, Postings, Rows, Scores, View
 from gitmem.memory.model import Card
 
@@ -45,7 +45,7 @@ class Corpus:
         return {term for view in self.views for term in view.terms_with(prefix)}
 
     def holding(self, phrase: Sequence[str]) -> Mask:
-        if len(phrase) == 1:
+        if len(phrase) == 1 and phrase[0] not in UNRANKED:
             return self.holding_any(phrase)
         return np.concatenate([view.holding(phrase) for view in self.views])
 

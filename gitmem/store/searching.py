@@ -130,19 +130,17 @@ def did_you_mean(access: Access, folders: Sequence[Folder], text: str) -> str:
 
 
 def named(folders: Sequence[Folder], link: str) -> Card | None:
-    name = links.target(link)
+    name, places = links.target(link), [(folder.store_dir.name, folder.repo) for folder in folders]
 
     def cards(corpus: Corpus) -> list[Card]:
         return [corpus.card(row) for row in sorted(corpus.named(name).tolist())]
 
-    def is_file_name(card: Card) -> bool:
-        return name in (links.spelling(card.id), links.target(str(card.marks.get("origin", ""))))
+    def rank(card: Card) -> tuple[bool, int, float, str]:
+        file_names = links.spelling(card.id), links.target(str(card.marks.get("origin", "")))
+        return name not in file_names, places.index((card.store, card.repo)), card.created, card.id
 
     found = [card for card in ranking.over([folder.index for folder in folders], cards) or () if not is_hidden(card)]
-    places = [(folder.store_dir.name, folder.repo) for folder in folders]
-    return min(
-        found, key=lambda c: (not is_file_name(c), places.index((c.store, c.repo)), c.created, c.id), default=None
-    )
+    return min(found, key=rank, default=None)
 
 
 def note_missing_runtime(access: Access) -> None:
