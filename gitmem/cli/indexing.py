@@ -1,7 +1,5 @@
 """`gitmem index`."""
 
-from typing import Any
-
 import click
 
 from gitmem.api import Store
@@ -12,16 +10,14 @@ from gitmem.text import count, one_line
 _WORTH_A_BAR = 200  # passages: about a second
 
 
-def prepare(store: Any, console: Console | None = None) -> None:
+def prepare(store: Store, console: Console) -> None:
     """Create the store and fetch the model. Without the model everything works on keywords."""
-    if not isinstance(store, Store):  # Goes when `init` and `install` have moved.
-        store = Store.on(store.runtime, store.caller)
     try:
         notice = store.indexing.prepare()
     except DownloadFailed as error:
         notice = f"{error} Search uses keywords until then."
     if notice:
-        click.echo(notice, file=console.stderr if console else None, err=True)
+        console.remark(notice)
 
 
 @click.command(epilog=example("gitmem index --rebuild"))

@@ -50,7 +50,7 @@ def search(
     elif ids:
         display.say_ids(console, store, [hit.memory for hit in hits], options["everywhere"])
     else:
-        console.say("\n".join(line for hit in hits for line in display.hit_lines(console, hit, store.repo, explain)))
+        console.say("\n".join(line for hit in hits for line in display.hit_lines(console, hit, store, explain)))
     if meant:
         console.remark(f"Did you mean: {one_line(meant, 300)}")
     display.mention_problems(console, store)

@@ -56,7 +56,9 @@ def analysed(key: str, stamp: Stamp, document: Document) -> Analysed:
         ties += [(number, *link) for link in links_of(memory, section)]
         facts = number, length, section.time, bool(section.turn), passage_of(section), languages.as_bits(spoken)
         rows.append((*owner, *facts))
-    summary = Summary(key, stamp, _interned(memory.card()), np.array(rows, ROW).tobytes(), np.array(ties, LINK).tobytes())
+    summary = Summary(
+        key, stamp, _interned(memory.card()), np.array(rows, ROW).tobytes(), np.array(ties, LINK).tobytes()
+    )
     return Analysed(summary, terms)
 
 

@@ -36,7 +36,7 @@ class Query:
     tags: tuple[str, ...] = ()  # all of these, in any letter case
     since: float = 0  # for a session record, when the turn took place
     session: str = ""
-    conditions: tuple[Condition, ...] = ()  # from the text's operators
+    conditions: tuple[Condition, ...] = ()  # the operators that `syntax.parsed` took out of the text
     skip: Callable[[Card], bool] | None = None  # asked only about the best candidates
     strict: bool = False  # only what deserves to be injected unasked
     least_evidence: float = 1.0  # for a strict search; see `silence.evidence`
