@@ -38,8 +38,7 @@ def notes_on(store: Store, memory: Memory, freshness: str | None) -> list[str]:
     return [*cautions(memory, freshness, store.teams.author(memory)), *team_notes(store, memory)]
 
 
-def hit_lines(console: Console, hit: Hit, store: Store | str, explain: bool) -> list[str]:
-    store = store if isinstance(store, Store) else console.store(store, catch_up=False)
+def hit_lines(console: Console, hit: Hit, store: Store, explain: bool) -> list[str]:
     here, notes = store.repo, " · ".join(notes_on(store, hit.memory, hit.freshness))
     lines = [headline(console, hit.memory, here, hit.terms, notes)]
     if (excerpt := hit.excerpt(max(console.width - 4, 60))) not in headline(console, hit.memory, here, (), notes):
