@@ -11,7 +11,7 @@ from gitmem.errors import Busy
 from gitmem.files import is_forbidden
 
 
-def is_damage(error: sqlite3.Error) -> bool:
+def _is_damage(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -28,7 +28,7 @@ class Connection:
             try:
                 return self._connection.execute(sql, values).fetchall()
             except sqlite3.DatabaseError as error:
-                if self._connection.in_transaction or not self._recovered_from(error):
+                if self._connection.in_transaction or not _is_damage(error) or not self._recover():
                     raise
             return self._connection.execute(sql, values).fetchall()
 
@@ -47,7 +47,7 @@ class Connection:
                     self._connection.execute("BEGIN IMMEDIATE")
                     yield
             except sqlite3.DatabaseError as error:
-                if self._recovered_from(error):
+                if _is_damage(error) and self._recover():
                     raise Busy(f"{self.path} was damaged and has just been rebuilt; try again.") from None
                 raise
 
@@ -59,7 +59,8 @@ class Connection:
         with self._lock:
             self._connection.close()
 
-    def _recovered_from(self, error: sqlite3.DatabaseError) -> bool:
+    def _recover(self) -> bool:
+        """Whether a damaged file has been replaced by a sound one."""
         return False
 
     def _connect(self) -> None:

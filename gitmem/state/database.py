@@ -2,7 +2,6 @@
 
 import json
 import pkgutil
-import sqlite3
 from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 from gitmem.errors import GitmemError
 from gitmem.locks import Lock
 from gitmem.state import recovery
-from gitmem.state.connection import Connection, is_damage
+from gitmem.state.connection import Connection
 from gitmem.state.table import Purged, Table
 
 VERSION = 2
@@ -31,6 +30,12 @@ class Database(Connection):
             with self._lock:
                 self._reopen()
                 self._prepare()
+
+    def verify(self) -> None:
+        """Read the whole file, and recover from damage that no query has met yet."""
+        with self._lock:
+            if self.run("PRAGMA quick_check(1)")[0][0] != "ok":
+                self._recover()
 
     def tables(self) -> list[Table]:
         """Found and not listed, so that none can be left out of a purge."""
@@ -86,9 +91,9 @@ class Database(Connection):
             if version == 0 and not self._is_recovering:
                 recovery.tell_of_lost_teams(self)
 
-    def _recovered_from(self, error: sqlite3.DatabaseError) -> bool:
+    def _recover(self) -> bool:
         """Move a damaged file aside, and go on with a new one that holds whatever could still be read."""
-        if not is_damage(error) or self.is_copy or self._is_recovering:
+        if self.is_copy or self._is_recovering:
             return False
         self._is_recovering = True
         try:

@@ -50,7 +50,8 @@ def test_a_ruined_file_is_kept_and_the_next_session_says_so(machines):
     gitmem.assert_clean()
 
 
-def test_damage_to_one_table_costs_only_that_table(gitmem):
+@pytest.mark.parametrize("found_by", ["a query", "a check"])
+def test_damage_to_one_table_costs_only_that_table(gitmem, found_by):
     with gitmem.memories() as store:
         Memberships(store.database).attach("crew", "acme--shop", "shop")
         Prompts(store.database).add(Prompt("session", "turn", 1, "Why?", "acme--shop"))
@@ -58,7 +59,10 @@ def test_damage_to_one_table_costs_only_that_table(gitmem):
     overwrite(path := gitmem.home / "local/state.db", (page - 1) * 4096, 4096)
 
     with gitmem.memories() as store, closing(Database(path)) as other_process:
-        assert Prompts(store.database).all() == []
+        if found_by == "a check":
+            store.database.verify()
+        else:
+            assert Prompts(store.database).all() == []
         assert store.teams() == {"crew": {"acme--shop": "shop"}}
         assert "was damaged" in told(store) and "team" not in told(store).replace(str(gitmem.home), "")
         other_process.reopen_if_replaced()
