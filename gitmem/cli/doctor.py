@@ -2,10 +2,11 @@
 
 import click
 
+from gitmem.api import Caller
 from gitmem.cli.console import Console, example, json_option
+from gitmem.doctor import examine
 from gitmem.doctor.findings import Finding
-from gitmem.redact import redact
-from gitmem.text import count, one_line
+from gitmem.text import count
 
 _COLOURS = {"ok": "green", "fixed": "green", "skip": None, "warn": "yellow", "fail": "red"}
 
@@ -20,15 +21,12 @@ def doctor(console: Console, fix: bool, session: str | None, as_json: bool) -> i
 
     Exits with 1 if any check fails. A warning alone does not.
     """
-    from gitmem.doctor import examine
-    from gitmem.store.access import Caller
-
     if fix:
         console.require_user("apply fixes")
     caller = Caller(console.env, console.cwd, source="cli")
-    tried = list(map(_printable, examine.everything(caller, fix=True))) if fix else []
+    tried = list(examine.everything(caller, fix=True)) if fix else []
     found = []
-    for finding in map(_printable, examine.one_session(caller, session) if session else examine.everything(caller)):
+    for finding in examine.one_session(caller, session) if session else examine.everything(caller):
         found.append(finding)
         if not as_json:
             _show(console, finding.status, finding)
@@ -41,13 +39,9 @@ def doctor(console: Console, fix: bool, session: str | None, as_json: bool) -> i
             _show(console, "fixed", finding._replace(cure=""))
         fixable = 0 if fix else sum(bool(finding.fix) for finding in failures)
         hint = f"; `gitmem doctor --fix` can mend {fixable}" if fixable else ""
-        console.remark(f"{count(len(failures), 'failure')}{hint}." if failures else "No check failed.")
+        warnings = sum(finding.status == "warn" for finding in found)
+        console.remark(f"{count(len(failures), 'failure')}, {count(warnings, 'warning')}{hint}.")
     return 1 if failures else 0
-
-
-def _printable(finding: Finding) -> Finding:
-    """Messages quote file names and other programs."""
-    return finding._replace(message=one_line(redact(finding.message), 1000), cure=one_line(redact(finding.cure), 1000))
 
 
 def _show(console: Console, status: str, finding: Finding) -> None:
