@@ -3,18 +3,20 @@ import os
 import shutil
 import signal
 import stat
+import time
 
 import pytest
 
+from gitmem.api import Caller
 from gitmem.capture import spool
 from gitmem.doctor import examine, machine
 from gitmem.events import Event, Kind
 from gitmem.home import Home
 from gitmem.locks import Lock
-from gitmem.store.access import Caller
-from gitmem.sync import state
+from gitmem.state.injections import Repeats
+from gitmem.state.sync import SyncStates
 from gitmem.worker import control
-from tests.kit import ANTHROPIC_KEY, Agent
+from tests.kit import ANTHROPIC_KEY, GITMEM, Agent
 
 
 @pytest.fixture
@@ -37,6 +39,20 @@ def failures(home):
     return {finding.check: f"{finding.message} {finding.cure}" for finding in found}
 
 
+def troubles(home):
+    """What the viewer shows."""
+    with home.open() as store:
+        found = [finding for finding in examine.quick(store) if finding.status in ("warn", "fail")]
+    assert all(finding.cure for finding in found)
+    return "\n".join(f"{finding.message} {finding.cure}" for finding in found)
+
+
+def deliver(home, host, time):
+    spool.put(Home.of(home.env), Event(Kind.SESSION_START, host, session="s", folder=str(home.project), time=time), "1")
+    with home.open() as store:
+        store.sessions.record_waiting()
+
+
 def test_a_sound_home_passes_and_says_why_search_is_by_keywords(home):
     report = home.json("doctor", env={"GITMEM_SEMANTIC": "1", "GITMEM_MODEL": str(home.user_home / "none")})
 
@@ -51,9 +67,9 @@ def test_a_broken_config_and_database_are_both_named(home):
 
     done = home.run("doctor")
 
-    assert done.returncode == 1 and "not valid JSON" in done.stdout and "state.db is damaged" in done.stdout
+    assert done.returncode == 1 and "not valid JSON" in done.stdout and "has been rebuilt" in done.stdout
     (home.home / "config.json").unlink()
-    assert [fixed["check"] for fixed in home.json("doctor", "--fix")["fixed"]] == ["database"]
+    assert failures(home) == {}
     assert home.found("staging") == ["Staging listens on port 8080"]
 
 
@@ -76,16 +92,14 @@ def test_what_is_not_safe_to_fix_is_left_with_its_cure(home):
     home.write("acme--shop/fact/key.md", ANTHROPIC_KEY)
     (lock := home.root / ".git/index.lock").touch()
     with home.memories() as store:
-        state.update(store, "personal", failures=1, failing_since=1e9, error="Permission denied (publickey).")
-        store.database.put("extract:failures", ["it exited with 1"])
-    (home.home / "local/spool").mkdir()
+        SyncStates(store.database, store.personal.identity).update(failures=1, error="Permission denied (publickey).")
+    (home.home / "local/spool").mkdir(exist_ok=True)
     (home.home / "local/spool/x-1.failed").write_text("{")
-    home.configure(extractor="false")
 
     findings(home, fix=True)
     found = failures(home)
 
-    assert found.keys() == {"git", "memories", "sync", "spool", "extraction"}
+    assert found.keys() == {"git", "memories", "sync", "spool"}
     assert f"rm {lock}" in found["git"] and "publickey" in found["sync"] and ANTHROPIC_KEY not in found["memories"]
     assert lock.exists() and bad.read_text() == "---\ntitle: never closed\n"
 
@@ -99,7 +113,7 @@ def test_a_lost_store_is_not_replaced_by_an_empty_one(home):
 def test_damaged_history_and_index(home):
     blob = home.git("ls-files", "-s", "memories/acme--shop/fact").split()[1]
     (home.root / ".git/objects" / blob[:2] / blob[2:]).unlink()
-    next(home.home.glob("cache/index/*/*/*.segment")).write_bytes(b"junk")
+    next(home.home.glob("cache/index/*/*/*.toc")).write_bytes(b"junk")
 
     found = {finding.check: finding.status for finding in findings(home)}
 
@@ -133,24 +147,66 @@ def test_installed_hooks_are_really_run_but_never_against_the_real_home(home):
     settings.write_text(json.dumps(config))
     assert "captured nothing" in failures(home)["hosts"]
     dud.unlink()
-    assert "exited with 127" in failures(home)["hosts"]
+    assert "cannot be started" in failures(home)["hosts"]
 
     findings(home, fix=True)
     assert failures(home) == {} and home.traces_of("gitmem-doctor") == []
+    assert "has not delivered an event yet" in troubles(home)
 
 
-def test_a_host_that_was_used_unheard_and_a_config_that_only_the_user_can_repair(home):
+def test_a_host_works_only_while_it_delivers(home):
     home("install", "claude-code")
-    (home.user_home / ".claude/settings.json").write_text("{oops")
+    assert "claude-code: wired, but it has not delivered" in troubles(home)
+    deliver(home, "claude-code", time.time() - 9000)
     (transcript := home.user_home / ".claude/projects/shop/s.jsonl").parent.mkdir(parents=True)
     transcript.touch()
-    assert not any("was used" in finding.message for finding in findings(home))
+    assert troubles(home) == ""
+
     os.utime(home.home / "local/install/manifest.json", (1e9, 1e9))
+    assert "but was last heard from" in troubles(home)
+    (home.project / ".claude").mkdir()
+    (home.project / ".claude/settings.json").write_text('{"disableAllHooks": true}')
+    assert "`disableAllHooks` in" in troubles(home)
+    (home.user_home / ".claude/settings.json").write_text("{oops")
+    assert [(each.status, each.fix) for each in findings(home) if each.check == "hosts"] == [("fail", None)] * 2
 
-    found = {finding.check: finding for finding in findings(home)}
 
-    assert found["capture"].status == "warn" and "nothing was heard" in found["capture"].message
-    assert (found["hosts"].status, found["hosts"].fix) == ("fail", None)
+def test_a_plugin_needs_gitmem_on_the_path(home):
+    (home.user_home / ".claude").mkdir()
+    (home.user_home / ".claude/settings.json").write_text('{"enabledPlugins": {"gitmem@gitmem": true}}')
+    assert "needs gitmem on PATH" in troubles(home)
+    home.env["PATH"] += f":{os.path.dirname(GITMEM)}"
+    assert "has the plugin, but it has not delivered" in troubles(home)
+
+
+def test_what_keeps_memories_from_another_machine_or_from_an_agent(home):
+    for name in ("mine.git", "crew.git"):
+        home.git("init", "-q", "--bare", "-b", "main", name, cwd=home.user_home)
+    home.configure(autoSync=False)
+    with home.open() as store:
+        store.teams.join(str(home.user_home / "crew.git"), name="crew")
+        store.sync.set_remote(str(home.user_home / "mine.git"))
+        store.remember("Prices are kept in cents")
+    assert "personal: 1 change not sent, and `autoSync` is off. Run `gitmem sync`." in troubles(home)
+
+    shutil.rmtree(home.home / "teams/crew")
+    assert "lacks the team crew" in troubles(home) and "gitmem team join" in troubles(home)
+    home.configure(excludedProjects=[str(home.project)])
+    assert "This project is excluded" in troubles(home)
+
+
+def test_status_shows_what_earns_its_place(gitmem):
+    rule = gitmem.remember("Use pnpm, never npm", "--type", "preference")
+    gitmem.remember("Staging listens on port 8080")
+    told = (agent := Agent(gitmem)).start()
+    with gitmem.memories() as store:
+        Repeats(store.database).said_again(rule["id"], agent.session, "turn")
+
+    usage = gitmem.json("status")["usage"]
+
+    assert (usage["sessions"], usage["characters"]["most"], usage["unused"]) == (1, len(told), 1)
+    assert {"id": rule["id"], "title": rule["title"], "given": 1, "repeated": 1} in usage["memories"]
+    assert "1 time  Use pnpm, never npm" in gitmem("status").partition("repeated")[2]
 
 
 def test_one_session_event_by_event_and_its_escaped_secret(gitmem):
@@ -172,4 +228,4 @@ def test_one_session_event_by_event_and_its_escaped_secret(gitmem):
     assert check(whole, SHOP_TOKEN="plum-orchard-42")[1]["secrets"] == "fail"
     code, found = check(partial)
     assert (code, found["SessionStart"], found["UserPromptSubmit"], found["Stop"]) == (1, "fail", "ok", "fail")
-    assert "No hook has reported" in gitmem.run("doctor", "--session", "zzz").stdout
+    assert "has reported a session" in gitmem.run("doctor", "--session", "zzz").stdout
