@@ -79,12 +79,13 @@ class Console:
 
     def store(self, repo: str | None = None, *, catch_up: bool = True) -> "Store":
         """Without a worker, this is also when spooled captures and hand edits are taken in."""
-        scheduler = self._scheduler()
-        caller: dict[str, Any] = {"repo": repo or "", "source": "cli", "request": self.request}
+        from gitmem.api import Caller, Store  # Late: `--help`, `config` and `mcp` need none of its libraries.
+
+        scheduler, caller = self._scheduler(), Caller(self.env, self.cwd, repo or "", "cli", request=self.request)
         if agent := callers.agent(self.env):
-            caller |= {"agent": True, "agent_marker": agent.marker, "source": agent.host}
-            caller["session"] = callers.session(agent.host, self.env)
-        store = scheduler.store(self.env, self.cwd, **caller)
+            session = callers.session(agent.host, self.env)
+            caller = caller._replace(agent=True, agent_marker=agent.marker, source=agent.host, session=session)
+        store = Store.on(scheduler.runtime, caller)
         if store.settings.problem:
             self.remark(store.settings.problem)
         if catch_up and self.in_worker:
@@ -112,7 +113,7 @@ class Console:
 
     def _scheduler(self) -> "Scheduler":
         if not self.scheduler:
-            from gitmem.worker.scheduler import Scheduler  # Late: `--help` and `config` need none of its libraries.
+            from gitmem.worker.scheduler import Scheduler  # Late, as above.
 
             self.scheduler = Scheduler(self.home)
         self.scheduler.called_from(self.env, self.cwd)

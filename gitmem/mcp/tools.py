@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from gitmem.api import Store
-from gitmem.api.recall import quote  # type: ignore[attr-defined, unused-ignore]
+from gitmem.api.recall import quote
 from gitmem.errors import GitmemError, NotFound, Refused
 from gitmem.mcp import catalog
 from gitmem.memory.echo import without_echo

@@ -11,10 +11,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from gitmem import client, environment
-from gitmem.api import Store
 from gitmem.capture import replay, spool
 from gitmem.errors import GitmemError
 from gitmem.events import Event, Kind
@@ -72,10 +70,6 @@ class Scheduler:
         self._extracting = self._job(lambda: chores.extract(self._memories()))
         self._slow = (self._renames, self._syncing, self._extracting)
         self.runtime = _WorkersRuntime(home, self) if in_worker else Runtime(home)
-
-    def store(self, env: Mapping[str, str], cwd: Path | None, **caller: Any) -> Store:
-        """`caller` takes the other fields of `Caller`."""
-        return Store.on(self.runtime, Caller(env, cwd, **caller))
 
     def called_from(self, env: Mapping[str, str], folder: Path | None) -> None:
         self.caller = Caller(self._lend(env) if self._in_worker else env, folder)
