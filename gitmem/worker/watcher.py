@@ -12,6 +12,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
 from gitmem.files import TEMP_PREFIX
+from gitmem.git.worktree import ignores_case
 from gitmem.home import Home
 from gitmem.memory.key import Key
 from gitmem.store.runtime import Runtime
@@ -79,7 +80,7 @@ class Watcher:
         keys = ["/".join(("memories", *parts)) for parts in paths]
         if keys and (mark := self._marks.get(keys[0])):
             return mark.set()
-        if isinstance(event, events.EventsLostEvent) or event.is_directory:
+        if isinstance(event, events.EventsLostEvent) or event.is_directory or _may_be_respelled(store_dir, event):
             self._doubt(store_dir)
         for key in filter(is_memory_path, keys):
             self._heard += 1
@@ -119,6 +120,12 @@ class Watcher:
         for folder in self._runtime.open_folders():
             folder.stale |= folder.store_dir is store_dir
         self._changed(store_dir, None)
+
+
+def _may_be_respelled(store_dir: StoreDir, event: events.FileSystemEvent) -> bool:
+    """After a rename that changes only case, the old name still finds the file. Only a listing shows that it went."""
+    has_left = isinstance(event, events.FileMovedEvent | events.FileDeletedEvent)
+    return has_left and os.path.lexists(event.src_path) and ignores_case(store_dir.root)
 
 
 class _Handler(events.FileSystemEventHandler):

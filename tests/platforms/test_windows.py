@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from dulwich.repo import Repo
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")
 SCRIPTS = Path(sys.executable).parent
@@ -124,3 +125,25 @@ def test_the_mcp_server_answers(gitmem):
     )
     assert "Saved" in json.loads(answer)["result"]["content"][0]["text"]
     assert gitmem.json("list")[0]["content"] == "Café 部署"
+
+
+def test_an_installed_hook_runs_in_cmd(gitmem):
+    gitmem("install", "command-code")
+    gitmem("remember", "Staging listens on port 8080", "--pin")
+    settings = json.loads((gitmem.project.parent / ".commandcode/settings.json").read_text("utf-8"))
+    command = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+
+    assert "8080" in gitmem.run(f'cmd /d /s /c "{command}"', stdin=gitmem.payload(source="startup"))
+
+
+def test_a_rename_that_changes_only_case_leaves_one_memory(gitmem):
+    gitmem("remember", "Zebras graze by the pond")
+    path = Path(gitmem.json("list")[0]["path"])
+    path.rename(path.with_suffix(".moving")).rename(renamed := path.with_name(path.stem.upper() + ".md"))
+    assert os.listdir(path.parent) == [renamed.name]
+    gitmem("index")
+
+    assert [Path(memory["path"]).name for memory in gitmem.json("list")] == [renamed.name]
+    with Repo(gitmem.home / "store") as repo:
+        committed = [os.path.basename(name).decode() for name in repo.open_index()]
+    assert [name for name in committed if name.lower() == path.name] == [renamed.name]
