@@ -69,13 +69,13 @@ class Segment(Part):
         self._cache: PostingCache | None = None
         self._asked: dict[str, bytes] = {}
 
-    def warm(self) -> None:
-        """Read all postings now, so that no search has to."""
+    def warm(self) -> PostingCache:
         if not self._cache:
             with self._reader() as reader:
                 self._cache = PostingCache((term, _postings(reader, term)) for term in reader.field_terms("text"))
             self._asked = {}
             heap.trim()
+        return self._cache
 
     def postings(self, terms: Sequence[str]) -> list[bytes]:
         if self._cache:

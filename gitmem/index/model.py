@@ -84,6 +84,10 @@ class Model:
         vector: Vector = self._embed_each(texts).sum(axis=0)
         return vector / np.linalg.norm(vector)
 
+    def knows(self, word: str) -> bool:
+        """Whether it is a common word, which the tokenizer keeps in one piece between its two marks."""
+        return len(self._tokenizer.encode(word).ids) <= 3
+
     def calibrated(self, cosines: NDArray[Any]) -> NDArray[Any]:
         """Stretched so that unrelated texts score about 0. Some models give them 0.7."""
         return np.asarray((cosines - self._baseline) / (1 - self._baseline))

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +25,10 @@ class Part(ABC):
         self.links["row"] += self.first_rows[:-1].repeat([len(each.links) // LINK.itemsize for each in summaries])
 
     @abstractmethod
+    def warm(self) -> PostingCache:
+        """Gather all postings now, so that no search has to."""
+
+    @abstractmethod
     def postings(self, terms: Sequence[str]) -> list[bytes]:
         """Packed, for each term. Those of `UNRANKED` have none."""
 
@@ -43,9 +46,10 @@ class Unsaved(Part):
     def __init__(self, memories: Sequence[Analysed]) -> None:
         super().__init__([memory.summary for memory in memories])
         self._terms = [terms for memory in memories for terms in memory.terms]
+        self._cache: PostingCache | None = None
 
     def postings(self, terms: Sequence[str]) -> list[bytes]:
-        return self._cache.get(terms)
+        return self.warm().get(terms)
 
     def terms_with(self, prefix: str) -> Iterable[str]:
         return (term for term in set[str]().union(*self._terms) if term.startswith(prefix))
@@ -54,13 +58,14 @@ class Unsaved(Part):
         wanted = "\0".join(("", *phrase, ""))
         return np.array([wanted in "\0".join(("", *terms, "")) for terms in self._terms], bool)
 
-    @cached_property
-    def _cache(self) -> PostingCache:
-        postings = defaultdict(list)
-        for row, terms in enumerate(self._terms):
-            for term, count in Counter(terms).items():
-                postings[term].append((row, count))
-        return PostingCache((term, pack(found)) for term, found in postings.items() if term not in UNRANKED)
+    def warm(self) -> PostingCache:
+        if not self._cache:
+            postings = defaultdict(list)
+            for row, terms in enumerate(self._terms):
+                for term, count in Counter(terms).items():
+                    postings[term].append((row, count))
+            self._cache = PostingCache((term, pack(postings[term])) for term in postings.keys() - UNRANKED)
+        return self._cache
 
 
 class Current(NamedTuple):

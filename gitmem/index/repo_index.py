@@ -97,8 +97,8 @@ class RepoIndex:
         """For a process that will search often: keep all postings in memory, from now on."""
         self._is_warm = True
         try:
-            for segment in self._segments():
-                segment.warm()
+            for part, _ in self._parts:
+                part.warm()
         except Damaged:
             self.reopen()
         self.view()

@@ -113,11 +113,13 @@ def holders(folders: Sequence[Folder], word: str) -> int:
 def did_you_mean(access: Access, folders: Sequence[Folder], text: str) -> str:
     """Each word is taken from a memory that the caller may see, as it is written there."""
     indexes, query = [folder.index for folder in folders], syntax.parsed(Query(text))
+    loaded = access.model()  # A real word that no memory holds, such as `refused`, is no slip for `reused`.
     prefixes = {condition.value for condition in query.conditions if condition.kind == "prefix"}
 
     def respelled(corpus: Corpus) -> dict[str, tuple[str, list[Match]]]:
         unknown = typos.unknown_words(query.text, ranking.keywords_of(corpus, query, {}))
-        terms = {word: typos.respelled(corpus, word) for word in unknown if word not in prefixes}
+        doubtful = [word for word in unknown if word not in prefixes and not (loaded and loaded.knows(word))]
+        terms = {word: typos.respelled(corpus, word) for word in doubtful}
         return {word: (term, _some_holders(corpus, term)) for word, term in terms.items() if term}
 
     corrected = text

@@ -24,6 +24,7 @@ def test_a_model_folder_finds_by_meaning_unless_switched_off(machines, model):
     gitmem.remember("The site went down for an hour when the disk filled up")
     gitmem("index")
     assert "meaning" in gitmem("search", "--explain", "server ran out of storage space")
+    assert [gitmem.run("search", word).stderr.count("Did you mean") for word in ("filed", "fillde")] == [0, 1]
     assert gitmem.found("server ran out of storage space", env={"GITMEM_SEMANTIC": "0"}) == []
 
 
