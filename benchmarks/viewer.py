@@ -32,6 +32,8 @@ class Client:
         self.connection.request("GET", path, headers=self._headers)
         response = self.connection.getresponse()
         body = response.read().decode()
+        if response.status == 303:
+            return self.get(response.headers["location"])
         if response.status != 200:
             raise RuntimeError(f"{path} answered {response.status}: {body[-500:]}")
         return body
@@ -85,7 +87,7 @@ def _views(client: Client, rounds: int) -> dict[str, list[str]]:
         "JSON search": [f"/api/search?q={query}" for query in queries[1::3]],
     }
     views["memory" + LATER] = [f"{link}?full=1" for link in links[1::3]]
-    for name in ("review", "session", "overview", "forgotten"):
+    for name in ("review", "overview"):
         views[name + LATER] = [f"{path}?full=1" for path in views[name] * _SLOW_ROUNDS]
     return {name: paths for name, paths in views.items() if paths}
 

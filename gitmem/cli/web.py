@@ -15,11 +15,11 @@ def web(console: Console, port: int, no_browser: bool) -> None:
     It listens on 127.0.0.1 until Ctrl-C. The printed address is the key to your memories; keep it to yourself.
     """
     console.require_user("open the viewer")
-    from gitmem.web.server import serve
+    from gitmem.web.server import serve  # Late: `gitmem --help` should not wait for the web libraries.
 
     def announce(url: str) -> None:
         console.say(url)
         console.stdout.flush()
         console.remark("The viewer is running; press Ctrl-C to stop it.")
 
-    serve(console.memories().acting(source="web"), port, announce, browser=not no_browser)
+    serve(console.store().acting(source="web"), port, announce, browser=not no_browser)

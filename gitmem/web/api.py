@@ -13,8 +13,8 @@ MAX_HITS = 1000
 # What may be given for a new memory: `Store.remember`'s arguments, less `secret`.
 _FIELDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("content", "type", "title", "expires", "repo"), (str,)),
-    **dict.fromkeys(("tags", "files", "supersedes"), (list,)),
-    **dict.fromkeys(("pinned", "global"), (bool,)),
+    **dict.fromkeys(("tags", "files", "commands", "supersedes"), (list,)),
+    **dict.fromkeys(("pinned", "global", "enforce"), (bool,)),
     "importance": (int, float),
     "team": (bool, str),
 }
@@ -25,8 +25,12 @@ def reply(value: Any, status: int = 200) -> Response:
     return Response(json.dumps(value) + "\n", status, media_type="application/json")
 
 
+def version(visit: Visit) -> Response:
+    return reply(visit.version)
+
+
 def get(visit: Visit) -> Response:
-    return reply(finding.by_ref(visit, visit.parts["ref"]).as_json())
+    return reply(visit.store.browsing.get(visit.parts["ref"]).as_json())
 
 
 def search(visit: Visit) -> Response:
@@ -35,14 +39,14 @@ def search(visit: Visit) -> Response:
 
 def remember(visit: Visit) -> Response:
     fields = _fields(visit.body)
-    fields["supersedes"] = [str(finding.by_ref(visit, ref).path) for ref in fields.get("supersedes", ())]
+    fields["supersedes"] = [str(visit.store.browsing.get(ref).path) for ref in fields.get("supersedes", ())]
     store, content = visit.store.acting(repo=fields.pop("repo", "")), fields.pop("content", "")
     memory = store.remember(content, **{_ARGUMENTS.get(name, name): value for name, value in fields.items()})
     return reply(memory.as_json(), 201)
 
 
 def forget(visit: Visit) -> Response:
-    memory = finding.by_ref(visit, visit.parts["ref"])
+    memory = visit.store.browsing.get(visit.parts["ref"])
     return reply(visit.store.forget(str(memory.path), visit.query.get("reason", "")).as_json())
 
 

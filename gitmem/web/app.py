@@ -3,6 +3,7 @@
 import sqlite3
 import traceback
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -13,11 +14,10 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from gitmem.errors import GitmemError, NotFound
-from gitmem.web import api
+from gitmem.web import actions, api
 from gitmem.web.guard import Guard
-from gitmem.web.markup import TEMPLATES
 from gitmem.web.viewer import Viewer
-from gitmem.web.views import editing, lists, memory, overview, review, sessions
+from gitmem.web.views import changing, editing, lists, memory, overview, review, selected, sessions
 from gitmem.web.visit import Visit, status_of
 
 View = Callable[[Visit], Response]
@@ -29,40 +29,52 @@ def _nowhere(visit: Visit) -> Response:
     raise NotFound("There is nothing at this address; check its spelling.")
 
 
-_ROUTES: list[tuple[str, str, View]] = [
-    ("GET", "/", lists.memories),
-    ("GET", "/forgotten", lists.forgotten),
-    ("GET", "/new", editing.blank),
-    ("POST", "/new", editing.create),
-    ("GET", "/memories/{ref}", memory.by_ref),
-    ("GET", _MEMORY, memory.show),
-    ("GET", f"{_MEMORY}/edit", editing.form),
-    ("POST", f"{_MEMORY}/edit", editing.save),
-    ("POST", f"{_MEMORY}/pin", memory.pin),
-    ("POST", f"{_MEMORY}/share", memory.share),
-    ("POST", f"{_MEMORY}/forget", memory.forget),
-    ("POST", f"{_MEMORY}/restore", memory.restore),
-    ("GET", "/sessions", sessions.timeline),
-    ("GET", "/sessions/{id:path}", sessions.show),
-    ("POST", "/undo", sessions.undo_session),
-    ("GET", "/review", review.queue),
-    ("POST", "/review", review.decide),
-    ("GET", "/overview", overview.show),
+_PAGES: dict[str, View] = {
+    "/": lists.memories,
+    "/forgotten": lists.forgotten,
+    "/new": editing.blank,
+    "/memories/{ref}": memory.by_ref,
+    _MEMORY: memory.show,
+    f"{_MEMORY}/edit": editing.form,
+    "/sessions": sessions.timeline,
+    "/sessions/{id:path}": sessions.show,
+    "/review": review.queue,
+    "/overview": overview.show,
+}
+_ACTIONS: dict[str, actions.Action] = {
+    "/new": editing.create,
+    f"{_MEMORY}/edit": editing.save,
+    f"{_MEMORY}/pin": changing.pin,
+    f"{_MEMORY}/enforce": changing.enforce,
+    f"{_MEMORY}/share": changing.share,
+    f"{_MEMORY}/mute": changing.mute,
+    f"{_MEMORY}/noise": changing.noise,
+    f"{_MEMORY}/forget": changing.forget,
+    f"{_MEMORY}/restore": changing.restore,
+    "/selected": selected.change,
+    "/sessions/{id:path}/noise": sessions.noise,
+    "/sessions/{id:path}/undo": sessions.undo,
+    "/decide": review.decide,
+    "/accept": review.accept_all,
+    "/undo": actions.undo,
+}
+_JSON: list[tuple[str, str, View]] = [
+    ("GET", "/api/version", api.version),
+    ("GET", "/api/review", review.count),
     ("GET", "/api/search", api.search),
     ("POST", "/api/memories", api.remember),
     ("GET", "/api/memories/{ref:path}", api.get),
     ("DELETE", "/api/memories/{ref:path}", api.forget),
-    ("GET", "/{anything:path}", _nowhere),
 ]
 
 
 def application(viewer: Viewer, port: int) -> Guard:
-    for name in TEMPLATES.list_templates():  # so that no request waits for one to compile
-        TEMPLATES.get_template(name)
     routes = [
         Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
-        Route("/api/version", lambda request: api.reply(viewer.version())),
-        *(_route(viewer, *route) for route in _ROUTES),
+        *(_route(viewer, "GET", path, view) for path, view in _PAGES.items()),
+        *(_route(viewer, "POST", path, partial(actions.run, action)) for path, action in _ACTIONS.items()),
+        *(_route(viewer, *route) for route in _JSON),
+        _route(viewer, "GET", "/{anything:path}", _nowhere),
     ]
     return Guard(Starlette(routes=routes), viewer.token, port)
 
@@ -75,7 +87,7 @@ def _route(viewer: Viewer, method: str, path: str, view: View) -> Route:
 
 
 def _answer(viewer: Viewer, view: View, request: Request, body: bytes) -> Response:
-    store, visit = viewer.store(), None
+    store, visit = viewer.watched.store(), None
     try:
         with store.one_look():
             return view(visit := Visit(viewer, store, request, body))

@@ -1,78 +1,109 @@
-"""From a query or an address to memories. Nothing here looks among the secret ones, as `Store.get` would."""
+"""From an address or a query to memories."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice
+import time
+from collections.abc import Callable
 
-from gitmem.errors import NotFound
-from gitmem.memory.model import SECRET, Card, Memory, key_of
-from gitmem.search.query import Query
-from gitmem.store import forgetting, hand_edits, lookup, searching
-from gitmem.store.forgetting import Archived
-from gitmem.store.searching import Hit
+from gitmem.api import Hit
+from gitmem.api.browsing import Archived, Query
+from gitmem.errors import GitmemError, NotFound, Unreadable
+from gitmem.memory.key import Key
+from gitmem.memory.model import PERSONAL, Card, Memory
 from gitmem.web.visit import Visit
 
-_BEGUN_WORD = re.compile(r"\w{1,3}")  # The index itself completes longer ones.
+# The choices of the `only` filter.
+ONLY = {
+    "pinned": "Pinned",
+    "enforced": "Enforced",
+    "agent": "Written by an agent",
+    "unused": "Unused for 30 days",
+    "noise": "Marked as noise",
+    "muted": "Muted",
+    "expired": "Expired",
+}
+_BEGUN_WORD = re.compile(r"\w{2,3}")  # The index itself completes longer ones.
 
 
 def search(visit: Visit, limit: int) -> list[Hit]:
-    def find(query: Query) -> list[Hit]:
-        if not (folders := visit.listing.folders):
-            return []
-        hits = searching.in_folders(visit.store, folders, query)
-        if not hits and _BEGUN_WORD.fullmatch(query.text):
-            endings = islice(re.finditer(rf" {query.text.casefold()}\w+", visit.listing.titles), 5)
-            hits = searching.in_folders(visit.store, folders, replace(query, text="".join(m[0] for m in endings)))
-        return hits
-
-    return searching.gated(visit.store, query_of(visit, limit), find)
+    text = visit.query.get("q", "").strip()
+    hits = visit.store.browsing.search(query_of(visit, text, limit), visit.places)
+    if not hits and _BEGUN_WORD.fullmatch(text):
+        return visit.store.browsing.search(query_of(visit, f"{text}*", limit), visit.places)
+    return hits
 
 
-def query_of(visit: Visit, limit: int) -> Query:
+def query_of(visit: Visit, text: str, limit: int) -> Query:
     types, tags = ((value,) if (value := visit.query.get(name)) else () for name in ("type", "tag"))
-    return Query(visit.query.get("q", "").strip(), limit, types, tags)
+    passes = _only(visit)
+    return Query(text, limit, types, tags, skip=lambda card: not passes(card))
 
 
-def by_ref(visit: Visit, ref: str) -> Memory:
-    """By id, its suffix, a unique prefix, or path; the current project first."""
-    card = visit.catalog.named(ref)
-    for exactly in (True, False):
-        for listing in (visit.near, visit.catalog.listing(visit.catalog.folders)) if not card else ():
-            files = ((visit.store.store_dir(each.store), each.key, each) for each in listing.cards)
-            card = card or next(iter(lookup.pick(visit.store, ref, files, exactly)), None)
-    return _loaded(visit, card, ref)
+def card_filter(visit: Visit) -> Callable[[Card], bool]:
+    """The `type`, `tag` and `only` filters together."""
+    type, tag, passes = visit.query.get("type"), visit.query.get("tag", "").casefold(), _only(visit)
+    return lambda card: (
+        (not type or card.type == type) and (not tag or tag in map(str.casefold, card.tags)) and passes(card)
+    )
 
 
 def addressed(visit: Visit) -> Memory:
     """The memory that the path names."""
-    return _loaded(visit, visit.catalog.card(visit.parts["store"], visit.parts["repo"], _key(visit)), visit.parts["id"])
+    return visit.store.browsing.at(visit.parts["store"], key_of(visit))
 
 
-def addressed_or_forgotten(visit: Visit) -> tuple[Memory, bool]:
-    """Also whether it is forgotten."""
+def forgotten_at(visit: Visit, store: str, key: str) -> Archived:
+    for item in visit.store.browsing.forgotten():
+        if (item.store_dir.name, item.key) == (store, key):
+            return item
+    raise NotFound(f"No memory matches {Key.of(key).id[:200]!r} here or among the forgotten; search for it.")
+
+
+def addressed_or_forgotten(visit: Visit) -> tuple[Memory, Archived | None]:
     try:
-        return addressed(visit), False
+        return addressed(visit), None
     except NotFound:
-        for item in archived(visit):
-            if (item.store_dir.name, item.key) == (visit.parts["store"], _key(visit)):
-                return unearthed(item), True
-        raise
+        item = forgotten_at(visit, visit.parts["store"], key_of(visit))
+        return item.memory(), item
 
 
-def archived(visit: Visit) -> Iterator[Archived]:
-    return (item for item in forgetting.archived(visit.store, everywhere=True) if item.store_dir.name != SECRET)
+def moved(visit: Visit, digest: str = "") -> Memory:
+    """The addressed memory under its new type or store or, given the `digest` of its text, its new repo or name."""
+    store, repo, id = visit.parts["store"], visit.parts["repo"], visit.parts["id"]
+    cards = visit.store.browsing.cards(visit.everywhere)
+    found = [card for card in cards if card.id == id and (card.repo == repo or card.digest == digest)]
+    found += [card for card in cards if (card.store, card.repo, card.digest) == (store, repo, digest)]
+    if found:
+        card = min(found, key=lambda card: (card.id != id, card.store != store))
+        return visit.store.browsing.at(card.store, card.key)
+    for problem in visit.store.problems():
+        if problem.path.stem == id and repo in problem.path.parts:
+            raise Unreadable(f"{problem}.")
+    raise NotFound(f"No memory matches {id[:200]!r}; it may have been forgotten, so search for it.")
 
 
-def unearthed(item: Archived) -> Memory:
-    return hand_edits.placeholder(item.store_dir, item.key, item.read() or b"")
+def key_of(visit: Visit) -> str:
+    return Key(visit.parts["repo"], visit.parts["type"], visit.parts["id"]).path
 
 
-def _key(visit: Visit) -> str:
-    return key_of(visit.parts["repo"], visit.parts["type"], visit.parts["id"])
-
-
-def _loaded(visit: Visit, card: Card | None, ref: str) -> Memory:
-    if not card or not (memory := visit.store.load(card)):
-        raise NotFound(f"No memory matches {ref[:200]!r}; it may have been forgotten, so search for it.")
-    return memory
+def _only(visit: Visit) -> Callable[[Card], bool]:
+    store = visit.store
+    match visit.query.get("only", ""):
+        case "":
+            return lambda card: True
+        case "pinned":
+            return lambda card: card.pinned and card.store == PERSONAL
+        case "enforced":
+            return lambda card: "enforce" in card.marks
+        case "agent":
+            return lambda card: card.marks.get("by") == "agent"
+        case "muted":
+            return store.teams.is_muted
+        case "expired":
+            return lambda card: 0 < card.expires < time.time()
+        case "unused":
+            ids = {card.id for card in store.recall.unused(everywhere=True)}
+        case "noise":
+            ids = {id for id, usage in store.recall.usage().items() if usage.noise}
+        case _:
+            raise GitmemError(f"`only` must be one of {', '.join(ONLY)}.")
+    return lambda card: card.id in ids

@@ -2,21 +2,23 @@
 
 import re
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime
-from functools import lru_cache
+from itertools import dropwhile, islice, takewhile
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from gitmem.memory import record
+from gitmem.api.indexing import marks
 from gitmem.memory.cautions import cautions as told_to_agents
 from gitmem.memory.markdown import title_of
-from gitmem.memory.model import TYPES, Memory
-from gitmem.search.excerpt import marks
+from gitmem.memory.mentions import listed
+from gitmem.memory.model import PERSONAL, TYPES, Memory
+from gitmem.redact import redact
 from gitmem.text import age, clean, count, one_line, timestamp
 
 # This preset escapes HTML. A link definition would be read by agents and shown to nobody, so it stays text too.
@@ -26,14 +28,40 @@ _WEB_LINK = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
 _CODE = re.compile(r"`([^`\n]+)(?:`|(?=…$))")  # A cut may have taken the closing mark.
 _DECORATION = re.compile(r"```\w*|(?<!\S)\*\*(?=\w)|(?<=[\w:.])\*\*(?!\w)")
 _LONGEST_HEADLINE = 140
+_OPENING_CHARS = 1000
 _LINE_KINDS = {"+": "added", "-": "removed", "@": "gap"}
+# Far more often part of a name, a glob or a path than emphasis or an escape: `__init__.py`, `src/*.py`, `\d\.`.
+_LITERAL = re.compile(r"_+|(?<=/)\*+|\*++(?=/|\.\w)|(?<=[a-zA-Z0-9])\*+(?=[a-zA-Z0-9])|\\[\\.]")
+_CITATION = re.compile(r"\[\[([^\[\]\n]{1,400})\]\]")
+Resolver = Callable[[str], str]  # from what stands in `[[…]]` to an address; empty if it names no memory
 
 
-@lru_cache(maxsize=1024)  # A live session's page is made again at every tool call.
-def markdown(text: str) -> Markup:
+def _literal(state: StateInline, silent: bool) -> bool:
+    if found := _LITERAL.match(state.src, state.pos, state.posMax):
+        state.pending += "" if silent else found[0]
+        state.pos = found.end()
+    return bool(found)
+
+
+def _citation(state: StateInline, silent: bool) -> bool:
+    resolve, found = state.env.get("resolve"), _CITATION.match(state.src, state.pos, state.posMax)
+    if silent or state.linkLevel or not (resolve and found and (address := resolve(found[1]))):
+        return False
+    state.push("citation_open", "a", 1).attrs = {"href": address, "title": found[1]}
+    state.push("text", "", 0).content = found[1].rpartition("|")[2]
+    state.push("citation_close", "a", -1)
+    state.pos = found.end()
+    return True
+
+
+_MARKDOWN.inline.ruler.before("escape", "literal", _literal)
+_MARKDOWN.inline.ruler.before("link", "citation", _citation)
+
+
+def markdown(text: str, resolve: Resolver | None = None) -> Markup:
     if len(text) > MAX_MARKDOWN_CHARS:
         return Markup('<pre class="long">{}</pre>').format(clean(text))
-    tokens = _MARKDOWN.parse(clean(text))
+    tokens = _MARKDOWN.parse(clean(text), {"resolve": resolve})
     for token in tokens:
         if token.type.startswith("heading_"):  # The page has the first two levels.
             token.tag = f"h{min(int(token.tag[1]) + 2, 6)}"
@@ -62,26 +90,60 @@ def marked(text: str, terms: Collection[str] = ()) -> Markup:
 
 
 def headline_and_rest(memory: Memory) -> tuple[str, str]:
-    """Most titles are the first line of the text, perhaps cut short, which need not be read twice."""
+    """Most titles are the text's first line, which need not be read twice. It is cut only if that loses nothing."""
+    if memory.title != title_of(memory.content):
+        return memory.title, memory.content
     first, _, rest = memory.content.partition("\n")
-    if title_of(first) == memory.title and len(first) <= _LONGEST_HEADLINE:
-        return one_line(first.lstrip("# "), _LONGEST_HEADLINE), rest
-    return memory.title, memory.content
+    tokens = _MARKDOWN.parse(clean(memory.content[:_OPENING_CHARS]))
+    blocks = [token for token in tokens if token.map and token.content.strip()]
+    if not blocks:
+        return memory.title, memory.content
+    headline = " · ".join(_first_line(token) for token in blocks if token.map == blocks[0].map)
+    is_sentence = tokens[0].type == "paragraph_open" or tokens[0].markup.startswith("#")
+    is_whole = headline == first.lstrip("# ").rstrip() and "[[" not in first and len(first) <= _LONGEST_HEADLINE
+    headline = one_line(_without_brackets(headline), _LONGEST_HEADLINE) or memory.title
+    return headline, rest if is_sentence and is_whole else memory.content
+
+
+def _first_line(block: Token) -> str:
+    """Without links and emphasis."""
+    if not block.children:
+        return block.content.strip().partition("\n")[0]
+    line = takewhile(lambda token: not token.type.endswith("break"), block.children)
+    return "".join(f"`{token.content}`" if token.type == "code_inline" else token.content for token in line)
+
+
+def _without_brackets(text: str) -> str:
+    """A shell's `[[ -f x ]]` has spaces inside, and a link has none."""
+    return _CITATION.sub(lambda found: found[0] if found[1][0] == " " else found[1].rpartition("|")[2], text)
 
 
 def cautions(memory: Memory, freshness: str | None = None) -> list[str]:
     """Those that an agent is given, and one that it never needs."""
-    expired = memory.expires and memory.expires.timestamp() < time.time()
-    return told_to_agents(memory, freshness) + ["expired"] * bool(expired)
+    return told_to_agents(memory, freshness) + (["expired"] if has_expired(memory) else [])
+
+
+def has_expired(memory: Memory) -> bool:
+    return bool(memory.expires and memory.expires.timestamp() < time.time())
 
 
 def preview(text: str, limit: int) -> str:
-    return one_line(_DECORATION.sub("", text[: limit * 2]), limit)
+    return one_line(_without_brackets(_DECORATION.sub("", text[: limit * 2])), limit)
+
+
+def as_told(text: str) -> str:
+    """An injected note, less the marks that keep its later lines inside its list item."""
+    return re.sub(r"\n  > ?", "\n", text)
+
+
+def gist(text: str) -> str:
+    """An injected note, less its id and label."""
+    return preview(re.sub(r"^(\[\S+\] )?(\([^()\n]*\) )?", "", as_told(text)), 200)
 
 
 def diff_lines(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """The kind and text of each line of a unified diff, less its two headers and first hunk marker."""
-    for line in list(lines)[3:]:
+    """The kind and text of each line of a unified diff, less its headers and first hunk marker."""
+    for line in islice(dropwhile(lambda line: not line.startswith("@@"), lines), 1, None):
         kind = _LINE_KINDS.get(line[:1], "same")
         yield kind, "" if kind == "gap" else line[1:]
 
@@ -92,6 +154,11 @@ def when(moment: float | datetime) -> Markup:
     return Markup(f'<time datetime="{exactly}" title="{exactly}">{age(seconds)}</time>')
 
 
+def day(seconds: float) -> str:
+    """Here, as the date filters take it."""
+    return time.strftime("%Y-%m-%d", time.localtime(seconds))
+
+
 TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -100,5 +167,6 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.filters.update(markdown=markdown, marked=marked, when=when, counted=count, preview=preview)
-TEMPLATES.globals.update(TYPES=TYPES, cautions=cautions, turns=record.turns, headline_and_rest=headline_and_rest)
+TEMPLATES.filters.update(markdown=markdown, marked=marked, preview=preview, diff_lines=diff_lines, redact=redact)
+TEMPLATES.filters.update(when=when, day=day, counted=count, listed=listed, as_told=as_told, gist=gist)
+TEMPLATES.globals.update(TYPES=TYPES, PERSONAL=PERSONAL, cautions=cautions, headline_and_rest=headline_and_rest)

@@ -6,28 +6,31 @@ import tempfile
 import threading
 import webbrowser
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import uvicorn
 
+from gitmem.api import Store
 from gitmem.errors import GitmemError
-from gitmem.store.memories import Memories
 from gitmem.web.app import application
 from gitmem.web.viewer import Viewer
 
 ADDRESS = "127.0.0.1"
 
 
-def serve(store: Memories, port: int, announce: Callable[[str], None], *, browser: bool) -> None:
+def serve(store: Store, port: int, announce: Callable[[str], None], *, browser: bool) -> None:
     """`announce` gets the address, token included, once requests will be answered."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    store.sync.open()
+    viewer = Viewer(store)
     with (
         suppress(KeyboardInterrupt),
+        closing(viewer.watched),
         _listen(port) as listener,
         tempfile.TemporaryDirectory(prefix="web-", dir=store.home.local) as private,
     ):
-        viewer, port = Viewer(store), listener.getsockname()[1]
+        port = listener.getsockname()[1]
         app = application(viewer, port)
         # An access log would hold the token.
         config = uvicorn.Config(

@@ -1,23 +1,27 @@
 """One request: what it asks for, which memories it concerns, and how it is answered."""
 
+import math
+import secrets
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import parse_qsl, quote, urlencode
 
+from starlette.datastructures import ImmutableMultiDict
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from gitmem.api import Store
+from gitmem.api.browsing import Place
 from gitmem.errors import Busy, Conflict, GitmemError, NotFound, Refused
-from gitmem.memory.model import GLOBAL, Card, Memory
-from gitmem.store.memories import Memories
-from gitmem.web.catalog import Listing
+from gitmem.memory.model import GLOBAL, PERSONAL, Card, Memory
 from gitmem.web.markup import TEMPLATES
 from gitmem.web.viewer import Viewer
 
 T = TypeVar("T")
 EVERY_REPO = "*"
-_FOR_ONE_RESPONSE = ("token", "full", "said")
+LISTS = {"/": "Memories", "/forgotten": "Forgotten", "/sessions": "Sessions", "/review": "Review"}
+_FOR_ONE_RESPONSE = ("token", "full", "done")
 _STATUSES = ((NotFound, 404), (Refused, 403), (Conflict, 409), (Busy, 503))
 
 
@@ -28,7 +32,7 @@ class Page(NamedTuple, Generic[T]):
 
 
 class Visit:
-    def __init__(self, viewer: Viewer, store: Memories, request: Request, body: bytes) -> None:
+    def __init__(self, viewer: Viewer, store: Store, request: Request, body: bytes) -> None:
         self.viewer = viewer
         self.store = store
         self.body = body
@@ -37,12 +41,12 @@ class Visit:
         self.query = dict(request.query_params)
         # A page first answers with what is at hand, and its script asks again for the parts that take longer.
         self.full = "full" in self.query
-        self.catalog = viewer.catalog(store)
-        self.version = viewer.version_with(self.catalog)
+        self.version = viewer.version(store)
+        self.once = secrets.token_hex(8)  # in each of this page's forms, so that one sent twice is known
 
     @cached_property
-    def form(self) -> dict[str, str]:
-        return dict(parse_qsl(self.body.decode(errors="replace"), keep_blank_values=True))
+    def form(self) -> ImmutableMultiDict[str, str]:
+        return ImmutableMultiDict(parse_qsl(self.body.decode(errors="replace"), keep_blank_values=True))
 
     @cached_property
     def repo(self) -> str:
@@ -51,22 +55,28 @@ class Visit:
 
     @cached_property
     def in_project(self) -> bool:
-        return bool(self.store.project.git_dir) or self.store.repo in self.catalog.repos
+        root = self.store.project_root
+        return bool(root and (root / ".git").exists()) or self.store.repo in self.repos
 
     @cached_property
-    def near(self) -> Listing:
-        return self.catalog.listing(self.store.folders())
+    def everywhere(self) -> dict[Place, int]:
+        return self.store.browsing.places(everywhere=True)
 
     @cached_property
-    def listing(self) -> Listing:
+    def repos(self) -> list[str]:
+        return sorted({place.repo for place, size in self.everywhere.items() if size})
+
+    @cached_property
+    def places(self) -> list[Place]:
         """What the repo and store filters leave."""
-        folders = self.catalog.folders if self.repo else self.near.folders
-        folders = [folder for folder in folders if self.repo in ("", EVERY_REPO, folder.repo)]
-        return self.catalog.listing([f for f in folders if self.query.get("store", "") in ("", f.store_dir.name)])
+        places = self.everywhere if self.repo else self.store.browsing.places()
+        chosen = (place for place in places if self.repo in ("", EVERY_REPO, place.repo))
+        return [place for place in chosen if self.query.get("store", "") in ("", place.store)]
 
-    def store_for(self, repo: str) -> Memories:
+    def store_for(self, repo: str) -> Store:
         """As if the viewer had been started in that repo."""
-        return self.store if repo in ("", EVERY_REPO, GLOBAL, self.store.repo) else self.store.acting(repo=repo)
+        teams = (place.repo for place in self.store.browsing.places() if place.store != PERSONAL)
+        return self.store if repo in ("", EVERY_REPO, GLOBAL, self.store.repo, *teams) else self.store.acting(repo=repo)
 
     def number(self, name: str, default: int, most: int) -> int:
         text = self.query.get(name) or str(default)
@@ -75,27 +85,46 @@ class Visit:
         return int(text)
 
     def page_of(self, items: Sequence[T], size: int) -> Page[T]:
-        number = self.number("page", 1, 1_000_000)
+        """The last one, if an action has emptied the page that was asked for."""
+        number = min(self.number("page", 1, 1_000_000), math.ceil(len(items) / size) or 1)
         return Page(items[(number - 1) * size : number * size], number, len(items) > number * size)
 
-    def url(self, to: str | Card | Memory, action: str = "", **query: object) -> str:
-        path = to if isinstance(to, str) else f"/memories/{to.store}/{to.repo}/{to.type}/{to.id}"
-        given = query and urlencode({name: value for name, value in query.items() if value})
-        return f"{quote(path)}{action and '/' + action}?{given + '&' if given else ''}token={self.viewer.token}"
+    @cached_property
+    def back(self) -> str:
+        """The list that the user is on or came from, with its filters and page."""
+        if given := self.query.get("back"):
+            return given if given.partition("?")[0] in LISTS else ""
+        return self.here() if self.path in LISTS else ""
 
-    def here(self, **changes: object) -> str:
+    def address(self, to: str | Card | Memory, action: str = "", **query: object) -> str:
+        """Without the token. It keeps the repo filter and the way back."""
+        path = to if isinstance(to, str) else f"/memories/{to.store}/{to.repo}/{to.type}/{to.id}"
+        kept = {"repo": self.query.get("repo"), "back": "" if path in LISTS else self.back}
+        return _address(f"{path}/{action}" if action else path, kept | query)
+
+    def here(self, path: str = "", **changes: object) -> str:
+        """This address, or another with the same filters."""
         kept = {name: value for name, value in self.query.items() if name not in _FOR_ONE_RESPONSE}
-        return f"{quote(self.path)}?" + urlencode(
-            {name: value for name, value in (kept | changes).items() if value} | {"token": self.viewer.token}
-        )
+        return _address(path or self.path, kept | changes)
+
+    def signed(self, address: str) -> str:
+        return f"{address}{'&' if '?' in address else '?'}token={self.viewer.token}"
+
+    def url(self, to: str | Card | Memory, action: str = "", **query: object) -> str:
+        return self.signed(self.address(to, action, **query))
 
     def show(self, template: str, status: int = 200, **facts: Any) -> Response:
-        page = TEMPLATES.get_template(f"{template}.html").render(visit=self, url=self.url, **facts)
+        page = TEMPLATES.get_template(f"{template}.html").render(visit=self, url=self.url, LISTS=LISTS, **facts)
         return HTMLResponse(page.encode(errors="replace"), status)
 
-    def go(self, to: str | Memory, said: str, **query: str) -> Response:
-        return RedirectResponse(self.url(to, "", said=said, **query), 303)
+    def go(self, to: str | Card | Memory, action: str = "", **query: object) -> Response:
+        return RedirectResponse(self.url(to, action, **query), 303)
 
 
 def status_of(error: GitmemError) -> int:
     return next((status for kind, status in _STATUSES if isinstance(error, kind)), 400)
+
+
+def _address(path: str, query: Mapping[str, object]) -> str:
+    given = urlencode({name: value for name, value in query.items() if value})
+    return f"{quote(path)}?{given}" if given else quote(path)

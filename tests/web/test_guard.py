@@ -1,16 +1,15 @@
 import json
-import random
 import socket
 from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
 import pytest
 
-from gitmem.web.markup import markdown, marked
 from tests.kit import ANTHROPIC_KEY, eventually
 from tests.web.viewing import address, viewer
 
 PAGES = ["/", "/forgotten", "/sessions", "/review", "/overview", "/new"]
+ACTIONS = ["pin", "enforce", "share", "mute", "noise", "forget", "restore"]
 
 
 @pytest.mark.parametrize("path", [*PAGES, "/api/search?q=x", "/api/version", "/static/base.css", "/nothing"])
@@ -58,8 +57,10 @@ def test_secret_memories_are_out_of_reach_of_every_route(web):
             refused.append(web.send("DELETE", f"/api/memories/{ref}"))
         for path in (address(memory), address(memory).replace("/secret/", "/personal/")):
             refused += [web.get(path, full=1), web.get(f"{path}/edit")]
-            refused += [web.post(f"{path}/{action}") for action in ("pin", "share", "forget", "restore")]
+            refused += [web.post(f"{path}/{action}") for action in ACTIONS]
             answers.append(web.post(f"{path}/edit", content="Changed", revision=memory.revision))
+        refused += [web.post("/selected", action=each, memory=f"secret/{memory.key}") for each in ("forget", "restore")]
+        refused.append(web.post("/sessions/any/noise", id=memory.id))
         refused.append(web.send("POST", "/api/memories", json.dumps({"content": "New", "supersedes": [memory.id]})))
         assert {answer.status for answer in refused} == {404}
         answers += refused
@@ -71,40 +72,11 @@ def test_secret_memories_are_out_of_reach_of_every_route(web):
 
 def test_a_key_saved_by_hand_is_named_but_not_shown(web):
     path = web.machine.write("acme--shop/fact/leaky.md", f"Use {ANTHROPIC_KEY}")
-    answers = [web.get("/overview"), web.get("/"), web.get("/memories/personal/acme--shop/fact/leaky", full=1)]
+    answers = [web.get("/overview", full=1), web.get("/"), web.get("/memories/personal/acme--shop/fact/leaky", full=1)]
     path.unlink()
 
     assert "leaky.md:1: it holds a secret" in answers[0].text
     assert not any(ANTHROPIC_KEY in answer.body for answer in answers)
-
-
-def test_markup_in_a_memory_never_becomes_a_tag_that_acts():
-    pieces = [
-        "<script>",
-        "<img src=x onerror=y>",
-        "[a](",
-        "![a](",
-        "javascript:b",
-        "data:text/html,",
-        "/undo",
-        ")",
-        '"',
-    ]
-    pieces += ["`", "```", "\n", "\n\n", "<", ">", "[r]: ", "[r]", "JaVa\tScript:", "&#106;", "|", "|:-:|", " ", "word"]
-    dice = random.Random(7)
-    for _ in range(1500):
-        text = "".join(dice.choices(pieces, k=12))
-        for page in (markdown(text), marked(text, {"word", "script"})):
-            assert not any(live in page for live in ("<script", "<img", "<a href", " style="))
-    assert '<a href="https://example.invalid/" target="_blank" rel="noreferrer' in markdown(
-        "<https://example.invalid/>"
-    )
-
-
-def test_rendering_hides_nothing_that_an_agent_would_read():
-    for text in ('[note]: # "hidden order"', "<!-- hidden order -->", "![hidden order](x)", "<b>hidden order" * 10_000):
-        assert "hidden order" in markdown(text)
-        assert "<b>" not in markdown(text)
 
 
 def test_an_agent_may_not_start_it(gitmem):

@@ -29,6 +29,14 @@ class Answer(NamedTuple):
     def titles(self):
         return re.findall(r'data-stop href="[^"]*">(.*?)</a>', self.text)
 
+    @property
+    def notice(self):
+        return re.search(r'<p role="status">(.*?)</p>', self.text)[1]
+
+    def link(self, words):
+        """The address of the first link with these words."""
+        return html.unescape(re.search(rf'href="([^"]*)"[^>]*>(?:<svg.*?</svg>)?{re.escape(words)}', self.body)[1])
+
     def field(self, name):
         return html.unescape(re.search(f'name="{name}" value="([^"]*)"', self.body)[1])
 
@@ -51,14 +59,19 @@ class Web:
         return {"Authorization": f"Bearer {self.token}"} | headers
 
     def get(self, path, **query):
-        return self.send("GET", f"{path}?{urlencode(query)}")
+        return self.send("GET", f"{path}{'&' if '?' in path else '?'}{urlencode(query)}")
 
     def post(self, path, **form):
-        answer = self.send("POST", path, urlencode(form))
-        return self.send("GET", answer.headers["location"]) if answer.status == 303 else answer
+        return self.follow(self.send("POST", path, urlencode(form, doseq=True)))
+
+    def follow(self, answer):
+        return self.follow(self.get(answer.headers["location"])) if answer.status == 303 else answer
+
+    def undo(self, page):
+        return self.post("/undo", done=page.field("done"))
 
     def link(self, path):
-        return f"http://{self.host}{path}?token={self.token}"
+        return f"http://{self.host}{path}{'&' if '?' in path else '?'}token={self.token}"
 
 
 def address(memory):
@@ -69,7 +82,7 @@ def address(memory):
 def viewer(machine, *options, cwd=None, env=None):
     command = [GITMEM, "web", *(options or ["--no-browser"])]
     env, cwd = machine.env | (env or {}), cwd or machine.project
-    with machine.memories() as store, subprocess.Popen(command, env=env, cwd=cwd, stdout=subprocess.PIPE) as server:
+    with machine.open() as store, subprocess.Popen(command, env=env, cwd=cwd, stdout=subprocess.PIPE) as server:
         try:
             url = server.stdout.readline().decode().strip()
             assert url, machine.log()

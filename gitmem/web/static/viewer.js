@@ -1,12 +1,21 @@
 // Pages are made by the server. This keeps them current, by fetching the same address again and swapping the
-// regions that differ, and adds the keyboard.
+// regions that differ, and adds selecting and the keyboard.
 
 const one = (selector, root = document) => root.querySelector(selector);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-const asServed = new Map(all("[data-region]").map((region) => [region.id, region.outerHTML]));
+const htmlOf = (region) => region.outerHTML.replaceAll(region.ownerDocument.body.dataset.once, "");
+const asServed = new Map(all("[data-region]").map((region) => [region.id, htmlOf(region)]));
 const address = new URL(location);
 let shown = document.body.dataset;
 let loading = null;
+
+// The answer of a JSON route, or null if the viewer has stopped or has a new token.
+async function ask(path) {
+  const query = [...address.searchParams].filter(([name]) => name === "token" || name === "repo");
+  const response = await fetch(`${path}?${new URLSearchParams(query)}`).catch(() => null);
+  one("#offline").hidden = Boolean(response) && response.status !== 401;
+  return response?.ok ? response.json() : null;
+}
 
 async function refresh() {
   loading?.abort();
@@ -15,13 +24,17 @@ async function refresh() {
   url.searchParams.set("full", "1");
   try {
     const response = await fetch(url, { signal: mine.signal });
-    if (response.redirected || response.status === 404) return location.reload(); // What was shown has moved or gone.
+    if (response.status === 401) return;
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const regions = all("[data-region]", page);
+    // What was shown has moved, gone or become unreadable.
+    if (response.redirected || !regions.every(({ id }) => asServed.has(id))) return location.reload();
     shown = page.body.dataset;
-    all("[data-region]", page).forEach(swap);
+    regions.forEach(swap);
+    countSelected();
     delete document.body.dataset.pending;
   } catch {
-    // A newer request took its place, or the viewer has stopped, which `poll` reports.
+    // A newer request took its place, or the viewer has stopped, which `ask` reports.
   } finally {
     if (loading === mine) loading = null;
   }
@@ -29,26 +42,35 @@ async function refresh() {
 
 function swap(region) {
   const old = document.getElementById(region.id);
-  if (!old || asServed.get(region.id) === region.outerHTML || one(":popover-open", old)) return;
-  asServed.set(region.id, region.outerHTML);
   const focused = old.contains(document.activeElement) && document.activeElement;
-  for (const details of all("details[id]", old)) one(`#${details.id}`, region)?.toggleAttribute("open", details.open);
+  // A new filter would forget the letters typed into it so far.
+  if (asServed.get(region.id) === htmlOf(region) || one(":popover-open", old) || focused === old) return;
+  asServed.set(region.id, htmlOf(region));
+  const twinOf = (element) => all("[id], a", region).find((each) => (element.id ? each.id === element.id : each.href && each.href === element.href));
+  for (const details of all("details[id]", old)) twinOf(details)?.toggleAttribute("open", details.open);
+  for (const box of all("input:checked", old)) twinOf(box)?.toggleAttribute("checked", true);
   old.replaceWith(region);
-  const isTwin = (each) => (focused.id ? each.id === focused.id : each.href && each.href === focused.href);
-  if (focused) all("[id], a", region).find(isTwin)?.focus({ preventScroll: true });
+  if (focused) twinOf(focused)?.focus({ preventScroll: true });
 }
 
-async function poll() {
-  if (!document.hidden) {
-    const url = `/api/version?token=${address.searchParams.get("token")}`;
-    const now = await fetch(url).then((response) => response.ok && response.json(), () => false);
-    one("#offline").hidden = Boolean(now);
-    // A search is not run again unasked, since the user's recall hooks see each one.
-    const follows = address.searchParams.get("q") ? [] : document.body.dataset.follows.split(" ").filter(Boolean);
-    const outdated = now && follows.some((name) => String(now[name]) !== shown[name]);
-    if (outdated && !loading && !one(":popover-open")) refresh();
-  }
-  setTimeout(poll, 1000);
+// Slow work is repeated less often.
+async function repeat(work, milliseconds) {
+  const started = performance.now();
+  if (!document.hidden) await work();
+  setTimeout(repeat, Math.max(milliseconds, 5 * (performance.now() - started)), work, milliseconds);
+}
+
+async function followVersions() {
+  const now = await ask("/api/version");
+  // A search is not run again unasked, since the user's recall hooks see each one.
+  const follows = address.searchParams.get("q") ? [] : document.body.dataset.follows.split(" ");
+  const outdated = now && follows.some((name) => name in now && String(now[name]) !== shown[name]);
+  if (outdated && !loading && !one(":popover-open")) refresh();
+}
+
+async function followReview() {
+  const waiting = await ask("/api/review");
+  if (waiting) one(".side").toggleAttribute("data-waits", waiting.items > 0);
 }
 
 function filterAsTyped(form) {
@@ -70,15 +92,27 @@ function filterAsTyped(form) {
   });
 }
 
-function guardUnsaved(form) {
-  form.addEventListener("input", () => form.toggleAttribute("data-unsaved", true));
-  form.addEventListener("submit", () => form.removeAttribute("data-unsaved"));
-  addEventListener("beforeunload", (event) => form.hasAttribute("data-unsaved") && event.preventDefault());
+// Text leaves the page only once the viewer has answered, since an error page would take its place.
+let isCleared = false;
+async function sendIfRunning(event) {
+  const { target: form, submitter } = event;
+  if (isCleared || !one("textarea", form)) return;
+  event.preventDefault();
+  await ask("/api/version");
+  if (!one("#offline").hidden) return form.popover && form.hidePopover();
+  form.removeAttribute("data-unsaved");
+  isCleared = true;
+  form.requestSubmit(submitter);
+  isCleared = false;
+}
+
+function countSelected() {
+  one("#selected output")?.replaceChildren(`${all(".rows :checked").length} selected`);
 }
 
 function step(by) {
   const stops = all("[data-stop]");
-  const next = stops.indexOf(document.activeElement) + by;
+  const next = stops.findIndex((stop) => stop.parentElement.contains(document.activeElement)) + by;
   (next < 0 ? one("#search") : stops[next])?.focus();
 }
 
@@ -89,14 +123,16 @@ function goToSearch() {
 }
 
 function actionFor({ key, target, ctrlKey, metaKey, altKey }) {
-  const editor = target.closest(".editor");
-  if (ctrlKey || metaKey || altKey) return key === "Enter" && editor && (() => editor.requestSubmit());
+  const save = target.closest(".editor, .sheet")?.querySelector(".primary");
+  if (ctrlKey || metaKey || altKey) return key === "Enter" && save && (() => save.click());
+  // Enter would press the first button of the whole form, which is not this sheet's.
+  if (key === "Enter" && target.matches("#selected :is(input, select), .rows input")) return () => save?.click();
   if (key === "ArrowDown" && target.matches("#search, [data-stop]")) return () => step(1);
   if (key === "ArrowUp" && target.matches("[data-stop]")) return () => step(-1);
-  if (target.matches("input, textarea, select")) return null;
+  if (target.matches("input:not([type=checkbox]), textarea, select")) return null;
   if (key === "j" || key === "k") return () => step(key === "j" ? 1 : -1);
   if (key === "/") return goToSearch;
-  const control = all("[data-key]").find((each) => each.dataset.key === key);
+  const control = key === "x" ? one(".rows li:focus-within input") : all("[data-key]").find((each) => each.dataset.key === key);
   return control && (() => control.click());
 }
 
@@ -107,13 +143,24 @@ addEventListener("keydown", (event) => {
     action();
   }
 });
+addEventListener("click", ({ target }) => {
+  if (target.matches("[data-select]")) for (const box of all(".rows input")) box.checked = Boolean(target.dataset.select);
+  if (target.matches("[data-clear]")) one("input", target.parentElement).value = "";
+  countSelected();
+});
+addEventListener("input", ({ target }) => target.matches("textarea, .editor *") && target.form.toggleAttribute("data-unsaved", true));
+addEventListener("submit", sendIfRunning);
+addEventListener("beforeunload", (event) => one(".editor[data-unsaved], :popover-open[data-unsaved]") && event.preventDefault());
+// A page that Back brings from the browser's memory may send its forms anew.
+addEventListener("pageshow", ({ persisted }) => persisted && all("[name=once]").forEach((input) => (input.value = crypto.randomUUID())));
 
 // A notice belongs to the action that led here, and not to the address.
-if (address.searchParams.has("said")) {
-  address.searchParams.delete("said");
+if (address.searchParams.has("done")) {
+  address.searchParams.delete("done");
   history.replaceState(null, "", address);
 }
 all("form[data-instant]").forEach(filterAsTyped);
-all("form.editor").forEach(guardUnsaved);
-if ("pending" in shown) refresh();
-poll();
+repeat(followVersions, 1000);
+if (shown.follows === "time") repeat(refresh, 3000);
+else if ("pending" in shown) await refresh();
+repeat(followReview, 2000);

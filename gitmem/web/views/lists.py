@@ -1,57 +1,83 @@
 """Browsing and searching, among the memories or the forgotten ones."""
 
-from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from starlette.responses import Response
 
+from gitmem.api import Hit
+from gitmem.api.browsing import Archived, Place
+from gitmem.api.indexing import excerpt
 from gitmem.memory import record
+from gitmem.memory.key import Key
 from gitmem.memory.model import Card, Memory
-from gitmem.search.excerpt import excerpt
-from gitmem.store import searching
-from gitmem.store.folder import Folder
-from gitmem.store.searching import Hit
 from gitmem.web import finding
 from gitmem.web.markup import cautions, headline_and_rest, preview
-from gitmem.web.visit import EVERY_REPO, Page, Visit
+from gitmem.web.visit import EVERY_REPO, Visit
 
 ROWS, HITS = 20, 10
 _PREVIEW_CHARS = 200
 
 
 class Row(NamedTuple):
-    memory: Card | Memory
+    memory: Memory
     headline: str
     text: str
     cautions: list[str]
     terms: frozenset[str] = frozenset()
+    forgotten: Archived | None = None
 
 
 def memories(visit: Visit) -> Response:
-    if visit.query.get("q", "").strip():
+    store, cards = visit.store, visit.store.browsing.cards(visit.places)
+    facts: dict[str, Any] = _filters(visit, cards) | {"teams": store.teams.of_repo(), "is_empty": not cards}
+    if text := visit.query.get("q", "").strip():
         hits = visit.page_of(finding.search(visit, visit.number("page", 1, 100) * HITS + 1), HITS)
-        return visit.show("memories", page=hits, rows=list(map(_row_of_hit, hits.items)), total=None)
-    cards = visit.listing.narrowed(visit.query.get("type", ""), visit.query.get("tag", ""))
-    page = visit.page_of(cards, ROWS)
-    rows = [_row_of_card(visit.catalog.folder_of(c.store, c.repo), c.key, visit.catalog.stamp(c)) for c in page.items]
-    return visit.show("memories", page=page, rows=list(filter(None, rows)), total=len(cards))
+        meant = store.indexing.did_you_mean(text, everywhere=bool(visit.repo))
+        rows = list(map(_row_of_hit, hits.items))
+        return visit.show("memories", page=hits, rows=rows, total=None, meant=meant, **facts)
+    chosen = list(filter(finding.card_filter(visit), cards))
+    page = visit.page_of(chosen, ROWS)
+    rows = list(map(_row, store.load_many(page.items)))
+    return visit.show("memories", page=page, rows=rows, total=len(chosen), meant="", **facts)
 
 
 def forgotten(visit: Visit) -> Response:
-    if not visit.full:
-        return visit.show("forgotten", page=Page([], 1, False), rows=[])
-    places = {(folder.store_dir, folder.repo) for folder in visit.listing.folders}
-    items = [
-        item
-        for item in finding.archived(visit)
-        if visit.repo == EVERY_REPO or (item.store_dir, item.key.split("/")[1]) in places
-    ]
-    if (query := finding.query_of(visit, 100)).text:
-        found = searching.gated(visit.store, query, lambda q: searching.in_memories(map(finding.unearthed, items), q))
-        hits = visit.page_of(found, ROWS)
-        return visit.show("forgotten", page=hits, rows=list(map(_row_of_hit, hits.items)))
-    page = visit.page_of(items, ROWS)
-    return visit.show("forgotten", page=page, rows=[_row(finding.unearthed(item)) for item in page.items])
+    gone = [item for item in visit.store.browsing.forgotten() if _is_in_view(visit, item)]
+    text = visit.query.get("q", "").strip()
+    if text or any(map(visit.query.get, ("type", "tag", "only"))):  # Only then must all be read from history.
+        passes = finding.card_filter(visit)
+        read = {memory.path: (memory, item) for item in gone if passes((memory := item.memory()).card())}
+        gone = [item for _, item in read.values()]
+        if text:
+            query = finding.query_of(visit, text, 100)
+            found = visit.store.browsing.search_among(query, [memory for memory, _ in read.values()])
+            hits = visit.page_of(found, ROWS)
+            rows = [_row_of_hit(hit)._replace(forgotten=read[hit.memory.path][1]) for hit in hits.items]
+            return _show_forgotten(visit, page=hits, rows=rows, total=None)
+    page = visit.page_of(gone, ROWS)
+    rows = [_row(item.memory())._replace(forgotten=item) for item in page.items]
+    return _show_forgotten(visit, page=page, rows=rows, total=len(gone))
+
+
+def _show_forgotten(visit: Visit, **facts: Any) -> Response:
+    return visit.show("forgotten", **_filters(visit, visit.store.browsing.cards(visit.places)), **facts)
+
+
+def _is_in_view(visit: Visit, item: Archived) -> bool:
+    """A repo whose every memory is forgotten is no longer among the places."""
+    place = Place(item.store_dir.name, Key.of(item.key).repo)
+    is_named = visit.repo in (EVERY_REPO, place.repo) and visit.query.get("store", "") in ("", place.store)
+    return is_named or place in visit.places
+
+
+def _filters(visit: Visit, cards: list[Card]) -> dict[str, Any]:
+    """What each filter offers."""
+    return {
+        "types": sorted({card.type for card in cards}),
+        "tags": sorted({tag.casefold() for card in cards for tag in card.tags}),
+        "stores": list(dict.fromkeys(place.store for place in visit.everywhere)),
+        "ONLY": finding.ONLY,
+    }
 
 
 def _row_of_hit(hit: Hit) -> Row:
@@ -61,14 +87,8 @@ def _row_of_hit(hit: Hit) -> Row:
     return Row(hit.memory, headline, text, cautions(hit.memory, hit.freshness), hit.terms)
 
 
-@lru_cache(maxsize=1024)
-def _row_of_card(folder: Folder | None, key: str, stamp: object) -> Row | None:
-    document = folder.document(key) if folder else None
-    return _row(document.memory) if document else None
-
-
 def _row(memory: Memory) -> Row:
     headline, text = headline_and_rest(memory)
-    turns = record.turns(text) if memory.type == "session" else []
-    text = preview(record.answer_and_files(turns[0].text)[0] if turns else text, _PREVIEW_CHARS)
-    return Row(memory.card(), headline, text, cautions(memory))
+    turns = record.turns(memory.content) if memory.type == "session" else []
+    text = preview(record.parts(turns[0].text).answer if turns else text, _PREVIEW_CHARS)
+    return Row(memory, headline, text.removeprefix(headline), cautions(memory))

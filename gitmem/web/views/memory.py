@@ -1,40 +1,42 @@
-"""One memory: its text, files, relatives and history, and the actions that need no form."""
+"""One memory: its text, files, use, relatives and history."""
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
 from starlette.responses import Response
 
+from gitmem.api.history import Revision
+from gitmem.api.recall import Usage
 from gitmem.errors import NotFound
-from gitmem.git.log import Change
-from gitmem.history import diffs, revisions
-from gitmem.memory.model import PERSONAL, Memory, id_of
-from gitmem.sync import teams
+from gitmem.memory import record
+from gitmem.memory.enforcing import refusals
+from gitmem.memory.key import Key
+from gitmem.memory.model import PERSONAL, Memory
 from gitmem.web import finding
 from gitmem.web.markup import diff_lines, headline_and_rest
 from gitmem.web.visit import Visit
 
-FIRST_CHARS = 3000  # of the text, in the first response
 _CHANGES = 10
 _DIFF_LINES = 300
 
 
 class Version(NamedTuple):
-    change: Change
+    revision: Revision
     moved_from: str
     lines: list[tuple[str, str]]
-    cut: bool
-    restorable: bool
+    is_cut: bool
+    is_restorable: bool
 
 
 def by_ref(visit: Visit) -> Response:
     try:
-        return visit.go(finding.by_ref(visit, visit.parts["ref"]), "")
+        return visit.go(visit.store.browsing.get(visit.parts["ref"]))
     except NotFound:
-        for item in finding.archived(visit):
-            if id_of(item.key) == visit.parts["ref"]:
-                return visit.go(finding.unearthed(item), "")
+        for item in visit.store.browsing.forgotten():
+            if Key.of(item.key).id == visit.parts["ref"]:
+                return visit.go(item.memory())
         raise
 
 
@@ -42,66 +44,62 @@ def show(visit: Visit) -> Response:
     try:
         memory, forgotten = finding.addressed_or_forgotten(visit)
     except NotFound:
-        if not visit.catalog.named(visit.parts["id"]):
-            raise
-        return visit.go(finding.by_ref(visit, visit.parts["id"]), "")  # It was retyped or moved.
+        return _follow(visit)
     store, page = visit.store, visit.number("page", 1, 1000)
-    entries = revisions.entries(store, str(memory.path), limit=page * _CHANGES + 1) if visit.full else []
-    changes = visit.page_of(entries, _CHANGES)
-    headline, text = headline_and_rest(memory)
-    return visit.show(
-        "memory",
-        memory=memory,
-        forgotten=forgotten,
-        headline=headline,
-        text=text if visit.full else text[:FIRST_CHARS],
-        freshness=store.freshness(memory),
-        files=_files(visit, memory),
-        teams=[name for name, repos in store.teams().items() if memory.repo in repos and _may_share(memory)],
-        related=store.related(memory) if visit.full and not forgotten else [],
-        page=changes,
-        versions=[version for entry in changes.items for version in _versions(visit, entry, memory, forgotten)],
+    changes = visit.page_of(
+        store.history.log(str(memory.path), limit=page * _CHANGES + 1) if visit.full else [], _CHANGES
     )
+    headline, text = headline_and_rest(memory)
+    is_own_knowledge = memory.store == PERSONAL and memory.type != "session"
+    with (project := visit.store_for(memory.repo)).one_look():
+
+        @cache
+        def resolve(link: str) -> str:
+            return visit.url(card) if (card := project.indexing.resolve(link)) else ""
+
+        return visit.show(
+            "memory",
+            memory=memory,
+            forgotten=forgotten,
+            headline=headline,
+            text=text,
+            turns=record.turns(memory.content) if memory.type == "session" else [],
+            resolve=resolve,
+            problems=[problem.cause for problem in store.problems() if problem.path == memory.path],
+            freshness=store.freshness(memory),
+            files=_files(visit, memory),
+            refused=str(refusals(memory)) if is_own_knowledge else None,
+            teams=store.teams.of_repo(memory.repo) if is_own_knowledge else [],
+            usage=store.recall.usage().get(memory.id, Usage()),
+            related=store.related(memory) if visit.full and not forgotten else [],
+            page=changes,
+            versions=[
+                each for revision in changes.items for each in _versions(visit, revision, memory, bool(forgotten))
+            ],
+        )
 
 
-def pin(visit: Visit) -> Response:
-    memory = visit.store.update(finding.addressed(visit), pinned=bool(visit.form.get("pinned")))
-    return visit.go(memory, "Pinned. It will lead every session start." if memory.pinned else "Unpinned.")
-
-
-def share(visit: Visit) -> Response:
-    memory = finding.addressed(visit)
-    shared = teams.share(visit.store_for(memory.repo), str(memory.path), visit.form.get("team", ""))
-    return visit.go(shared, f"Shared with {shared.store}. It reaches the team at the next sync.")
-
-
-def forget(visit: Visit) -> Response:
-    return visit.go(visit.store.forget(str(finding.addressed(visit).path), visit.form.get("reason", "")), "")
-
-
-def restore(visit: Visit) -> Response:
-    path = str(finding.addressed_or_forgotten(visit)[0].path)
-    if commit := visit.form.get("commit"):
-        return visit.go(revisions.restore_to(visit.store, path, commit), "That version is back.")
-    return visit.go(visit.store.restore(path), "Restored.")
-
-
-def _may_share(memory: Memory) -> bool:
-    return memory.store == PERSONAL and memory.type != "session"
+def _follow(visit: Visit) -> Response:
+    """It was given another type, shared or moved."""
+    try:
+        memory = finding.moved(visit)
+    except NotFound:
+        memory = visit.store.browsing.get(f"{visit.parts['type']}/{visit.parts['id']}")
+    return visit.go(memory, done=visit.query.get("done"))
 
 
 def _files(visit: Visit, memory: Memory) -> list[tuple[str, str, tuple[str, ...]]]:
     """Each file's name, its state (empty if it cannot be checked from here) and the words that have left it."""
-    root = visit.store.project.root
-    lost = visit.store.runtime.freshness.losses(memory, root) if root and visit.store.freshness(memory) else {}
+    lost = visit.store.browsing.losses(memory)
     states = {name: "gone" if words is None else "changed" if words else "fresh" for name, words in lost.items()}
     return [(name, states.get(name, ""), lost.get(name) or ()) for name in dict.fromkeys([*memory.files, *lost])]
 
 
-def _versions(visit: Visit, entry: revisions.Revision, memory: Memory, forgotten: bool) -> Iterator[Version]:
-    blobs = {file.new for file in entry.change.files} - {None, None if forgotten else memory.revision}
-    for difference in diffs.of_files(visit.store.store_dir(entry.store), entry.change.files):
+def _versions(visit: Visit, revision: Revision, memory: Memory, is_forgotten: bool) -> Iterator[Version]:
+    present = None if is_forgotten else (memory.key, memory.revision)
+    is_restorable = any(file.new and (file.path, file.new) != present for file in revision.change.files)
+    for difference in visit.store.history.patch(revision):
         old, new = difference.old_path, difference.new_path
         lines = list(islice(diff_lines(difference.patch.split("\n")), _DIFF_LINES + 1))
         moved_from = old if old and new and old != new else ""
-        yield Version(entry.change, moved_from, lines[:_DIFF_LINES], len(lines) > _DIFF_LINES, bool(blobs))
+        yield Version(revision, moved_from, lines[:_DIFF_LINES], len(lines) > _DIFF_LINES, is_restorable)

@@ -1,20 +1,17 @@
-"""How much is known, how it has grown, and whether sync and hooks work."""
+"""How much is known, how it has grown, and whether all is well."""
 
+import time
+from collections import Counter
 from datetime import date, timedelta
 from typing import NamedTuple
 
 from starlette.responses import Response
 
-from gitmem.capture import trouble
-from gitmem.install import checks
-from gitmem.redact import redact
-from gitmem.store import journal
-from gitmem.sync import remote, state
-from gitmem.web.catalog import CHART_DAYS
-from gitmem.web.views.sessions import newest_first
+from gitmem.doctor import examine
+from gitmem.memory.model import Card
 from gitmem.web.visit import Visit
 
-_PROBLEMS = 20
+_DAYS = 30
 
 
 class Day(NamedTuple):
@@ -28,20 +25,25 @@ class Day(NamedTuple):
 
 
 def show(visit: Visit) -> Response:
-    store, activity, sessions = visit.store, visit.listing.activity, newest_first(visit)
-    days = [date.today() - timedelta(back) for back in reversed(range(CHART_DAYS))]
+    store, repos = visit.store, {place.repo for place in visit.places}
+    cards = store.browsing.cards(visit.places)
     return visit.show(
         "overview",
-        days=[Day(day, activity[day, False], activity[day, True]) for day in days],
-        sessions=len(sessions),
-        told=sum(session.told for session in sessions),
-        warnings=[*trouble.urgent(store), *map(str, store.problems()[:_PROBLEMS])],
-        stores=[
-            (store_dir.name, remote.origin_of(store_dir).name, state.load(store, store_dir.name))
-            for store_dir in store.versioned_dirs()
-        ],
-        uncommitted=journal.waiting(store.runtime)[0],
-        capture=store.database.get("last-capture"),
-        hosts=[checks.status(each, store.caller.env) for each in checks.wired(store.caller.env)] if visit.full else [],
-        lifecycle=[(hook.event, redact(hook.command)) for hook in store.settings.hooks],
+        types=Counter(card.type for card in cards),
+        days=_days(cards),
+        sessions=len({card.session for card in cards if card.session}),
+        told=sum(cost.told for cost in store.recall.costs(everywhere=True).values() if cost.repo in repos),
+        findings=list(examine.everything(store.caller)) if visit.full else None,
+        stores=store.sync.status(),
+        uncommitted=store.waiting().writes,
+        hosts=[(target, store.hosts.status(target, folder=store.project_root)) for target in store.hosts.connected()],
+        deliveries=store.sessions.deliveries(),
     )
+
+
+def _days(cards: list[Card]) -> list[Day]:
+    start, end = time.time() - _DAYS * 86400, time.time() + 86400
+    recent = (card for card in cards if start < card.created < end)
+    made = Counter((date.fromtimestamp(card.created), card.type == "session") for card in recent)
+    days = (date.today() - timedelta(back) for back in reversed(range(_DAYS)))
+    return [Day(day, made[day, False], made[day, True]) for day in days]

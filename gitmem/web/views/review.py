@@ -1,56 +1,46 @@
 """The review queue."""
 
+import time
+
 from starlette.responses import Response
 
-from gitmem.errors import Conflict, GitmemError
-from gitmem.review import queue as review
-from gitmem.store.memories import Memories
-from gitmem.web.visit import Visit
+from gitmem.api.review import Item
+from gitmem.text import count as counted
+from gitmem.web import api
+from gitmem.web.viewer import Outcome
+from gitmem.web.visit import EVERY_REPO, Visit
 
 _ITEMS = 10
-_ACTIONS = {
-    "keep": (review.keep, "Kept"),
-    "forget": (review.forget, "Forgotten"),
-    "replace": (review.replace, "Kept in place of the other"),
-    "share": (review.share, "Shared"),
-}
 
 
 def queue(visit: Visit) -> Response:
-    store = _store(visit)
-    ready = visit.full or "said" in visit.query  # After a decision, little is left to work out.
-    return visit.show(
-        "review",
-        ready=ready,
-        page=visit.page_of(_queue(visit, store) if ready else [], _ITEMS),
-        teams=[store_dir.name for store_dir, _ in store.team_places()],
-        is_for_everywhere=review.is_for_everywhere,
-        name_of=_name_of,
-    )
+    is_ready = visit.full or "done" in visit.query  # After a decision, little is left to work out.
+    items = _items(visit) if is_ready else []
+    page = visit.page_of(items, _ITEMS)
+    return visit.show("review", is_ready=is_ready, page=page, total=len(items), review=visit.store.review)
 
 
-def decide(visit: Visit) -> Response:
-    store, form = _store(visit), visit.form
-    name, _, team = form.get("action", "").partition(":")
-    if name not in _ACTIONS:
-        raise GitmemError(f"There is no such action; use one of {', '.join(_ACTIONS)}.")
-    for item in _queue(visit, store):
-        if _name_of(item) == form.get("item"):
-            action, said = _ACTIONS[name]
-            review.share(store, item, team) if name == "share" else action(store, item)
-            return visit.go("/review", f"{said}: {item.memory.title}", repo=visit.query.get("repo", ""))
-    raise Conflict("That memory changed in the meantime, so nothing was done; look at the queue again.")
+def count(visit: Visit) -> Response:
+    """For the dot. Code can go stale at any time, so nothing but making the queue tells its length."""
+    known = visit.viewer.to_review.get(visit.repo)
+    return api.reply({"items": known.items if known and known.holds_until > time.monotonic() else len(_items(visit))})
 
 
-def _name_of(item: review.Item) -> str:
-    """So that a decision applies only to the very texts that were shown."""
-    return " ".join([item.kind, *(f"{m.store} {m.key} {m.revision}" for m in (item.memory, item.other) if m)])
+def decide(visit: Visit) -> Outcome:
+    review, form = visit.store_for(visit.repo).review, visit.form
+    item = review.find(form.get("item", ""), everywhere=visit.repo == EVERY_REPO)
+    action, _, team = form.get("action", "").partition(":")
+    return Outcome(visit.back or "/review", review.decide(item, action, form.get("text", ""), team=team))
 
 
-def _store(visit: Visit) -> Memories:
-    return visit.store_for(visit.repo if visit.repo in visit.catalog.repos else "")
+def accept_all(visit: Visit) -> Outcome:
+    """Only the changes that the page showed, as it showed them."""
+    shown = [item for item in _items(visit) if item.key in visit.form.getlist("item")]
+    return Outcome(visit.back or "/review", f"Accepted {counted(visit.store.review.accept_all(shown), 'change')}.")
 
 
-def _queue(visit: Visit, store: Memories) -> list[review.Item]:
-    stamp = visit.catalog.number, store.team_places()
-    return review.queue(store, visit.viewer.kept(f"review {store.repo}", stamp, lambda: review.doubts(store)))
+def _items(visit: Visit) -> list[Item]:
+    started = time.monotonic()
+    items = visit.store_for(visit.repo).review.items(everywhere=visit.repo == EVERY_REPO)
+    visit.viewer.note_count(visit.repo, len(items), started)
+    return items

@@ -1,87 +1,147 @@
 """What each agent session learned and was told."""
 
-from collections.abc import Sequence
+import time
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
+from datetime import date, datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple
 
 from starlette.responses import Response
 
-from gitmem.errors import NotFound
-from gitmem.history import undo
-from gitmem.memory.model import Card
-from gitmem.recall import injections
-from gitmem.recall.injections import Injection
-from gitmem.text import count
-from gitmem.web.totals import Total
+from gitmem.api.recall import Injection, Occasion
+from gitmem.api.sessions import Session
+from gitmem.errors import GitmemError, NotFound
+from gitmem.memory import record
+from gitmem.text import count, timestamp
+from gitmem.web.viewer import Outcome
+from gitmem.web.views.changing import NOISE
 from gitmem.web.visit import EVERY_REPO, Visit
 
-_SESSIONS, _GLIMPSE, _TOLD = 8, 3, 100
+_SESSIONS, _TURNS, _GLIMPSE = 10, 50, 3
+_MOST_INJECTIONS = 20_000
+_SHORT_ID = 8
 
 
-class Session(NamedTuple):
-    id: str
-    repo: str
-    started: float
-    told: int  # memories
-    chars: int
-    cards: Sequence[Card] = ()
+class Stretch(NamedTuple):
+    """From one prompt to the next."""
 
-    @property
-    def records(self) -> list[Card]:
-        return [card for card in reversed(self.cards) if card.type == "session"]
-
-    @property
-    def learned(self) -> list[Card]:
-        return [card for card in self.cards if card.type != "session"]
+    time: float
+    turn: record.Turn | None  # None before the first prompt, and for one that the record lacks
+    answers: list[list[Injection]]  # what reached the agent together
 
 
 def timeline(visit: Visit) -> Response:
-    page = visit.page_of(newest_first(visit), _SESSIONS)
-    lately = {each.id: _blocks(injections.history(visit.store, session=each.id, limit=20)) for each in page.items}
-    told = {id: [row for block in blocks for row in block][:_GLIMPSE] for id, blocks in lately.items()}
-    return visit.show("sessions", page=page, told=told, glimpse=_GLIMPSE)
+    store, text = visit.store, visit.query.get("q", "")
+    since, until = _day(visit, "since"), _day(visit, "until", days_later=1)
+    repos, everything = {place.repo for place in visit.places}, store.sessions.find(everywhere=True)
+    is_narrowed = bool(text or since or until)
+    found = store.sessions.find(text, since=since, until=until, everywhere=True) if is_narrowed else everything
+    costs, ids = store.recall.costs(everywhere=True), {session.id for session in everything}
+    if not is_narrowed:
+        # A session has no record until its first turn ends.
+        begun = (id for host in store.sessions.deliveries() for id in store.sessions.working(host) if id not in ids)
+        found = [*(_unrecorded(id, store.repo, time.time()) for id in begun), *found]
+    chosen = [session for session in found if visit.repo == EVERY_REPO or session.repo in repos]
+    page = visit.page_of(chosen, _SESSIONS)
+    return visit.show(
+        "sessions",
+        page=page,
+        total=len(chosen),
+        elsewhere=len(found) - len(chosen),
+        is_narrowed=is_narrowed,
+        costs=costs,
+        short_ids={session.id: _short(session.id, ids) for session in page.items},
+        told={session.id: store.recall.injections(session=session.id, limit=_GLIMPSE)[::-1] for session in page.items},
+        glimpse=_GLIMPSE,
+    )
 
 
 def show(visit: Visit) -> Response:
-    id, everything = visit.parts["id"], visit.catalog.listing(visit.catalog.folders)
-    if not (session := _session(id, visit.viewer.totals.by_session().get(id), everything.sessions.get(id, []))):
-        raise NotFound(f"Nothing is left of a session {id[:80]!r}; choose one from the timeline.")
-    history = injections.history(visit.store, session=id, limit=visit.number("page", 1, 1000) * _TOLD + 1)
-    page = visit.page_of(history, _TOLD)
-    records = list(filter(None, map(visit.store.load, session.records))) if visit.full else []
-    return visit.show("session", session=session, page=page, blocks=_blocks(page.items), records=records)
+    store, session = visit.store, _addressed(visit)
+    records = list(store.load_many(session.records))
+    turns = [turn for memory in records for turn in record.turns(memory.content) or [_whole(memory.content)]]
+    told = store.recall.injections(session=session.id, limit=_MOST_INJECTIONS)[::-1]
+    return visit.show(
+        "session",
+        session=session,
+        short_id=_short(session.id, [each.id for each in store.sessions.find(everywhere=True)]),
+        cost=store.recall.costs(everywhere=True).get(session.id),
+        page=visit.page_of(_stretches(turns, store.browsing.prompt_times(session.id), told), _TURNS),
+        noise={id for id, usage in store.recall.usage().items() if usage.noise},
+    )
 
 
-def undo_session(visit: Visit) -> Response:
-    undone = undo.session(visit.store, visit.form.get("session", ""))
-    outcomes = {
-        "removed": len(undone.removed),
-        "put back": len(undone.restored),
-        "kept, as changed since": len(undone.skipped),
-    }
-    said = [f"{count(number, 'memory', 'memories')} {what}" for what, number in outcomes.items() if number]
-    return visit.go("/sessions", f"Undone: {'; '.join(said)}." if said else "There was nothing left to undo.")
+def noise(visit: Visit) -> Outcome:
+    visit.store.recall.mark_noise(visit.store.browsing.get(visit.form.get("id", "")).id)
+    return Outcome(visit.address(f"/sessions/{visit.parts['id']}", page=visit.query.get("page")), NOISE)
 
 
-def newest_first(visit: Visit) -> list[Session]:
-    totals = visit.viewer.totals.by_session()
-
-    def gather() -> list[Session]:
-        repos, cards = {folder.repo for folder in visit.listing.folders}, visit.listing.sessions
-        told = {id: total for id, total in totals.items() if visit.repo == EVERY_REPO or total.repo in repos}
-        sessions = (_session(id, told.get(id), cards.get(id, [])) for id in told.keys() | cards)
-        return sorted(filter(None, sessions), key=lambda session: (-session.started, session.id))
-
-    return visit.viewer.kept("sessions", (visit.listing, totals), gather)
+def undo(visit: Visit) -> Outcome:
+    undone = visit.store.history.undo_session(visit.parts["id"])
+    numbers = {"removed": len(undone.removed), "put back": len(undone.restored)}
+    done = [f"{count(number, 'memory', 'memories')} {what}" for what, number in numbers.items() if number]
+    said = [f"Undone: {' and '.join(done)}." if done else "There was nothing left to undo."]
+    said += [f"`{id}` stays: {why}." for id, why in undone.skipped]
+    return Outcome(visit.back or "/sessions", " ".join(said))
 
 
-def _session(id: str, total: Total | None, cards: list[Card]) -> Session | None:
-    if not cards:
-        return Session(id, *total) if total else None
-    repo, started, told, chars = total or Total(cards[-1].repo, cards[-1].created, 0, 0)
-    return Session(id, repo, min(started, cards[-1].created), told, chars, cards)
+def _addressed(visit: Visit) -> Session:
+    ref = visit.parts["id"]
+    try:
+        return visit.store.sessions.get(ref)
+    except NotFound:
+        costs = visit.store.recall.costs(everywhere=True)
+        if len(ids := [id for id in costs if id.startswith(ref)]) == 1:
+            return _unrecorded(ids[0], costs[ids[0]].repo, costs[ids[0]].started)
+        if any(ref in visit.store.sessions.working(host) for host in visit.store.sessions.deliveries()):
+            return _unrecorded(ref, visit.store.repo, time.time())
+        raise
 
 
-def _blocks(history: Sequence[Injection]) -> list[list[Injection]]:
-    """What arrived together, the newest block first and each in the order in which the agent read it."""
-    return [list(rows)[::-1] for _, rows in groupby(history, lambda row: (row.time, row.agent, row.event))]
+def _unrecorded(id: str, repo: str, started: float) -> Session:
+    return Session(id=id, repo=repo, host="", title="", branch="", started=started, records=[], learned=[])
+
+
+def _whole(content: str) -> record.Turn:
+    """A record written by hand has no turns."""
+    return record.Turn("", "", "", content)
+
+
+def _stretches(turns: Sequence[record.Turn], times: dict[str, float], told: Sequence[Injection]) -> list[Stretch]:
+    """Each injection goes under the prompt that drew it, or during whose turn it came."""
+    prompted = {timestamp(row.time): row.time for row in told if row.occasion == Occasion.PROMPT}
+    stretches = [Stretch(0, None, [])]
+    for turn in turns:
+        began = times.get(turn.id) or prompted.get(turn.time) or _seconds(turn.time)
+        stretches.append(Stretch(max(began, stretches[-1].time), turn, []))
+    unrecorded = {row.time for row in told if row.occasion == Occasion.PROMPT} - {each.time for each in stretches}
+    stretches += [Stretch(began, None, []) for began in unrecorded]
+    stretches.sort(key=lambda stretch: stretch.time)
+    for (when, _), rows in groupby(told, lambda row: (row.time, row.agent)):
+        stretches[bisect_right(stretches, when, key=lambda stretch: stretch.time) - 1].answers.append(list(rows))
+    return [stretch for stretch in stretches if stretch.turn or stretch.answers]
+
+
+def _seconds(text: str) -> float:
+    try:
+        return datetime.fromisoformat(text).timestamp()
+    except ValueError:
+        return 0
+
+
+def _day(visit: Visit, name: str, days_later: int = 0) -> datetime | None:
+    """Midnight here. A year that is still being typed counts as none."""
+    try:
+        day = date.fromisoformat(visit.query[name]) if visit.query.get(name) else date.min
+        return datetime(day.year, day.month, day.day) + timedelta(days_later) if 1970 < day.year < 9999 else None
+    except ValueError:
+        raise GitmemError(f"`{name}` must be a date such as 2027-06-01.") from None
+
+
+def _short(id: str, others: Collection[str]) -> str:
+    """Its start, long enough to name it alone: some hosts begin their ids with the time."""
+    size = _SHORT_ID
+    while size < len(id) and any(other != id and other.startswith(id[:size]) for other in others):
+        size += 1
+    return id[:size]
