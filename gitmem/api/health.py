@@ -1,4 +1,4 @@
-"""What `doctor` looks at and no other group tells."""
+"""What `status` and `doctor` look at and no other group tells."""
 
 import re
 import time
@@ -19,6 +19,10 @@ from gitmem.sync import status
 
 
 class Health(Verbs):
+    def verify_database(self) -> None:
+        """Read all of `state.db`, and rebuild it if it is damaged."""
+        self._memories.database.verify()
+
     def damaged_databases(self) -> list[Path]:
         """The files that were set aside when `state.db` was rebuilt."""
         kept = recovery.kept_files(self._memories.database.path)
@@ -33,6 +37,11 @@ class Health(Verbs):
     def stores(self) -> dict[str, Path]:
         """The personal one, and each joined team's that is there."""
         return {store_dir.name: store_dir.git.root for store_dir in self._memories.versioned_dirs()}
+
+    def total(self) -> int:
+        """How many memories all projects have. An agent may know the number."""
+        folders = self._memories.acting(agent=False, agent_marker="").folders(everywhere=True)
+        return sum(len(folder.index.cards) for folder in folders)
 
     def half_joined_teams(self) -> list[str]:
         """Those that are joined but have no clone, or have a clone that no project uses."""

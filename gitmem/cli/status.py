@@ -62,7 +62,7 @@ def _facts(store: Store) -> dict[str, Any]:
         "home": str(store.home.path),
         "store": str(store.files.path()),
         "repo": store.repo,
-        "memories": len(store.cards(everywhere=True)),
+        "memories": store.health.total(),
         "types": dict(Counter(card.type for card in store.cards()).most_common()),
         "teams": store.teams.of_repo(),
         "semantic": store.indexing.model_state(),
@@ -97,8 +97,8 @@ def _usage(store: Store) -> dict[str, Any]:
 def _usage_rows(usage: dict[str, Any]) -> list[tuple[str, str]]:
     if not usage["sessions"]:
         return []
-    cost = "{median:,} characters each as a rule, {most:,} at most".format(**usage["characters"])
-    rows = [("sessions", f"{usage['sessions']:,} in 90 days, told {cost}")]
+    cost = "a typical one was told {median:,} characters, the costliest {most:,}".format(**usage["characters"])
+    rows = [("sessions", f"{usage['sessions']:,} in 90 days; {cost}")]
     headings = {"given": "most often:", "repeated": "by you, though the agent had it; `gitmem review` offers a cure:"}
     for key, heading in headings.items():
         if most := sorted((each for each in usage["memories"] if each[key]), key=lambda each: -each[key]):
@@ -107,5 +107,5 @@ def _usage_rows(usage: dict[str, Any]) -> list[tuple[str, str]]:
                 ("", f"{count(each[key], 'time'):>9}  {one_line(each['title'], 80)}") for each in most[:_MOST_NAMED]
             ]
     if usage["unused"]:
-        rows.append(("unused", f"{count(usage['unused'], 'memory', 'memories')}; see `gitmem list --unused`"))
+        rows.append(("unused", f"{usage['unused']:,} that nothing has called for lately; see `gitmem list --unused`"))
     return rows

@@ -23,7 +23,9 @@ _KEYWORDS_ONLY = {
 }
 
 
-def database(store: Store) -> Iterator[Finding]:
+def database(store: Store, *, verify: bool = False) -> Iterator[Finding]:
+    if verify:
+        store.health.verify_database()
     if kept := store.health.damaged_databases():
         message = "state.db was damaged and has been rebuilt. Memories are unharmed; some full prompts may be lost."
         yield Finding("warn", message, f"Delete {kept[0].parent / 'state.db.damaged-*'} to end this warning.")
@@ -48,7 +50,7 @@ def memories(store: Store) -> Iterator[Finding]:
     if more := len(problems[_MOST_FILES:]):
         yield Finding("fail", f"{count(more, 'more file')} cannot be used.", "`gitmem status` lists them all.")
     if not problems:
-        yield Finding("ok", f"{count(len(store.cards(everywhere=True)), 'memory', 'memories')}, all readable.")
+        yield Finding("ok", f"{count(store.health.total(), 'memory', 'memories')}, all readable.")
 
 
 def index(store: Store) -> Iterator[Finding]:

@@ -74,7 +74,7 @@ def _checks(home: Home, caller: Caller, fixing: bool) -> Iterator[Finding]:
 
 def _of_the_store(caller: Caller) -> Iterator[Finding]:
     with _open(caller) as store:
-        yield from run("database", contents.database(store))
+        yield from run("database", contents.database(store, verify=True))
         try:
             settings.load(store.home, caller.env)
         except TROUBLES:

@@ -1,7 +1,9 @@
 """Checks of the git repositories that hold the stores, and of their remotes. None touches the network."""
 
+import os
 import shlex
 import shutil
+import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -78,11 +80,24 @@ def _repository(store: Store, name: str, root: Path) -> Iterator[Finding]:
     if damage := store.health.damage(name):
         cure = "Run `gitmem export > backup.jsonl`, move the folder away, then `gitmem init` and `gitmem import` it."
         yield Finding("fail", f"The history in {root} is damaged: {one_line(damage, 300)}", cure)
+    elif error := _cannot_link(root / ".git"):
+        cure = "Correct its permissions; if its disk has no hard links, move it and run `gitmem init --store DIR`."
+        yield Finding("fail", f"A commit cannot take git's locks in {root}: {error}.", cure)
     elif reason:
         yield Finding("fail", f"Nothing is committed in {root} while {reason}.", _way_out(root, reason))
     elif not store.waiting().writes and (edits := store.health.hand_edits(name)):
         message = f"{count(edits, 'edit')} made by hand will be committed by the next command."
         yield Finding("warn", message, "Run `gitmem doctor --fix`.", partial(catch_up, store))
+
+
+def _cannot_link(git_dir: Path) -> str | None:
+    try:
+        with tempfile.TemporaryDirectory(dir=git_dir) as folder:
+            Path(folder, "file").touch()
+            os.link(Path(folder, "file"), Path(folder, "link"))
+    except OSError as error:
+        return error.strerror
+    return None
 
 
 def _way_out(root: Path, reason: str) -> str:

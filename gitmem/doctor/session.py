@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from gitmem import redact
-from gitmem.api import Store
+from gitmem.api import Memory, Store
 from gitmem.doctor.findings import Finding, run
 from gitmem.events import Kind
 from gitmem.memory import record
@@ -59,11 +59,11 @@ class Session:
     def _record(self, *, has_ended_turn: bool) -> Iterator[Finding]:
         records = [memory for memory in self._memories if memory.type == "session"]
         for memory in records:
-            turns = count(len(record.turns(memory.content)), "turn")
+            holds = f"{self._name(memory)} holds {count(len(record.turns(memory.content)), 'turn')}"
             if self._store.history.is_kept(memory):
-                yield Finding("ok", f"{memory.id} holds {turns}, and is committed.")
+                yield Finding("ok", f"{holds}, and is committed.")
             else:
-                yield Finding("warn", f"{memory.id} holds {turns}; its commit waits.", "Run `gitmem index`.")
+                yield Finding("warn", f"{holds}; its commit waits.", "Run `gitmem index`.")
         if not records and has_ended_turn:
             cure = f"Unless you forgot it, look in {self._store.home.log_file} for a gate's refusal."
             yield Finding("fail", "A turn ended, but the session has no record.", cure)
@@ -80,12 +80,16 @@ class Session:
         texts = [("an episode", episode.text, local) for episode in self._captured.episodes]
         texts += [("a prompt", prompt.text, local) for prompt in self._captured.prompts]
         for memory in self._memories:
-            cure = f"Replace that key, and run `gitmem purge {memory.id}`."
-            texts.append((memory.id, f"{memory.title}\n{memory.content}", cure))
+            cure = f"Replace that key, and run `gitmem purge {self._name(memory)}`."
+            texts.append((f"memory {self._name(memory)}", f"{memory.title}\n{memory.content}", cure))
         env = self._store.caller.env
         known = {name: value for name, value in env.items() if _SECRET_VARIABLE.search(name) and len(value) >= 8}
         found = dict.fromkeys(filter(None, (_leak(*text, known) for text in texts)))
         yield from found or [Finding("ok", f"None in the {count(len(texts), 'text')} that were kept.")]
+
+    def _name(self, memory: Memory) -> str:
+        """A whole id repeats the words of its title, and so perhaps a secret."""
+        return self._store.recall.short_id(memory)
 
 
 def _leak(place: str, text: str, cure: str, known: dict[str, str]) -> Finding | None:

@@ -73,6 +73,17 @@ def test_a_broken_config_and_database_are_both_named(home):
     assert home.found("staging") == ["Staging listens on port 8080"]
 
 
+def test_damage_that_no_query_has_met_is_found(home):
+    with home.memories() as store:
+        [(page,)] = store.database.run("SELECT rootpage FROM sqlite_master WHERE name = 'repeats'")
+    with open(home.home / "local/state.db", "r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"x" * 4096)
+
+    assert "has been rebuilt" not in troubles(home)
+    assert failures(home) == {} and "has been rebuilt" in troubles(home)
+
+
 def test_waiting_captures_are_reported_untouched_and_then_fixed(home):
     event = Event(Kind.STOP, "claude-code", session="s", folder=str(home.project), text="Mended the till", time=1e9)
     path = home.home / "local/spool" / spool.put(Home.of(home.env), event, "1")
@@ -95,6 +106,7 @@ def test_what_is_not_safe_to_fix_is_left_with_its_cure(home):
         SyncStates(store.database, store.personal.identity).update(failures=1, error="Permission denied (publickey).")
     (home.home / "local/spool").mkdir(exist_ok=True)
     (home.home / "local/spool/x-1.failed").write_text("{")
+    home.may_crash = True
 
     findings(home, fix=True)
     found = failures(home)
@@ -193,6 +205,13 @@ def test_what_keeps_memories_from_another_machine_or_from_an_agent(home):
     assert "lacks the team crew" in troubles(home) and "gitmem team join" in troubles(home)
     home.configure(excludedProjects=[str(home.project)])
     assert "This project is excluded" in troubles(home)
+
+
+def test_an_agent_may_ask_too_and_learns_nothing_of_other_projects(home):
+    home.write("other/fact/merger.md", "---\ntitle: never closed\n")
+    for command in ("doctor", "status"):
+        told = home(command, env={"CLAUDECODE": "1", "CLAUDE_CODE_CHILD_SESSION": "1"})
+        assert "acme--shop" in told and "merger" not in told
 
 
 def test_status_shows_what_earns_its_place(gitmem):
