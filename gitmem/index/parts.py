@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gitmem.index.postings import Mask, PostingCache, pack
-from gitmem.index.rows import LINK, ROW, UNRANKED, Analysed, Summary
+from gitmem.index.rows import LINK, ROW, UNRANKED, Analysed, Stamp, Summary
 
 
 class Part(ABC):
@@ -23,6 +23,9 @@ class Part(ABC):
         self.owners = np.arange(len(summaries), dtype=np.int32).repeat(np.diff(self.first_rows))
         self.links = np.frombuffer(b"".join(summary.links for summary in summaries), LINK).copy()
         self.links["row"] += self.first_rows[:-1].repeat([len(each.links) // LINK.itemsize for each in summaries])
+
+    def stamp_of(self, key: str) -> Stamp:
+        return self.stamps[self.places[key]]
 
     @abstractmethod
     def warm(self) -> PostingCache:

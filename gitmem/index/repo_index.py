@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import islice, takewhile
@@ -45,9 +45,7 @@ class RepoIndex:
         self._saving = threading.Lock()
         self._embedding = threading.Lock()
         for segment in self._read():
-            self._parts.append(Current.none_of(segment).marking(segment.places, True))
-            for key, place in segment.places.items():
-                self.stamps[key], self.cards[key] = segment.stamps[place], segment.cards[place]
+            self._add(Current.none_of(segment).marking(segment.places, True), segment.places)
 
     @property
     def unsaved(self) -> int:
@@ -59,18 +57,22 @@ class RepoIndex:
         gone = [key for key in (*removed, *changed) if key in self.cards and key not in loaded]
         if not loaded and not gone:
             return
-        part = Unsaved(list(loaded.values()))
+        new = Current(Unsaved(list(loaded.values())), np.ones(len(loaded), bool))
         with self._changing:
-            self._parts = [current.marking((*loaded, *gone), False) for current in self._parts]
-            self._parts.append(Current(part, np.ones(len(loaded), bool)))
-            for key in gone:
-                del self.cards[key], self.stamps[key]
-            for key, memory in loaded.items():
-                self.cards[key], self.stamps[key] = memory.summary.card, memory.summary.stamp
+            self._add(new, (*loaded, *gone))
             self._changes |= dict.fromkeys(gone) | loaded
-            self.lost.difference_update(gone, loaded)
-            self._view = None
-            self.version += 1
+
+    def saved_elsewhere(self, stamps: Mapping[str, Stamp | None]) -> list[str]:
+        """Take those of these versions that another process, such as an import, has saved. Returns their keys."""
+        taken = []
+        for segment in self._read():
+            with self._changing:
+                keys = [key for key in stamps.keys() & segment.places.keys() if stamps[key] == segment.stamp_of(key)]
+                current = next((each for each in self._parts if each.part is segment), Current.none_of(segment))
+                self._parts = [each for each in self._parts if each is not current]
+                self._add(current.marking(keys, True), keys)
+            taken += keys
+        return taken
 
     def save(self) -> None:
         """Commit the changes to Whoosh. Searches and updates carry on meanwhile."""
@@ -161,6 +163,19 @@ class RepoIndex:
             vectors.save()
             heap.trim()
 
+    def _add(self, new: Current, keys: Collection[str]) -> None:
+        """From now on these keys are as `new` has them, or gone if it lacks them."""
+        self._parts = [*(current.marking(keys, False) for current in self._parts), new]
+        for key in keys:
+            self._changes.pop(key, None)
+            if (place := new.part.places.get(key)) is None:
+                del self.cards[key], self.stamps[key]
+            else:
+                self.cards[key], self.stamps[key] = new.part.cards[place], new.part.stamps[place]
+        self.lost.difference_update(keys)
+        self._view = None
+        self.version += 1
+
     def _segments(self) -> list[Segment]:
         return [part for part, _ in self._parts if isinstance(part, Segment)]
 
@@ -173,7 +188,7 @@ class RepoIndex:
         """Search these segments from now on. A memory in them counts only if its stamp is the one that we know."""
         with self._changing:
             for key, memory in saved.items():
-                if self._changes[key] is memory:
+                if key in self._changes and self._changes[key] is memory:
                     del self._changes[key]
             before = {current.part: current for current in self._parts}
             parts = [before.pop(segment, Current.none_of(segment)) for segment in segments]
@@ -190,8 +205,8 @@ class RepoIndex:
 
     def _share(self, segment: Segment, key: str) -> bool:
         """Whether the segment has the current version. If so it takes our card, so that only one is in memory."""
-        place = segment.places[key]
-        if segment.stamps[place] != self.stamps[key]:
+        if segment.stamp_of(key) != self.stamps[key]:
             return False
+        place = segment.places[key]
         segment.cards[place], segment.stamps[place] = self.cards[key], self.stamps[key]
         return True

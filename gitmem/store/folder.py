@@ -80,6 +80,8 @@ class Folder:
                 self._looking = False
         while self._backlog and not 0 < deadline < time.monotonic():
             with self._lock:
+                if len(self._backlog) > _STEP:
+                    self._take_saved()
                 self._update(dict(islice(self._backlog.items(), _STEP)))
             if self._backlog:
                 time.sleep(0.001)  # Or this thread would always be first to take the lock again.
@@ -156,6 +158,13 @@ class Folder:
         before = self._problems[key][0] if key in self._problems else self.index.stamps.get(key)
         if stamp != before or key in self._backlog:
             self._backlog[key] = (*stamp, 0) if stamp and stamp[1] > time.time_ns() - _TICK_NS else stamp
+
+    def _take_saved(self) -> None:
+        if taken := self.index.saved_elsewhere(self._backlog):
+            self._lookups, self._derived = {}, {}
+            for key in taken:
+                del self._backlog[key]
+                self._problems.pop(key, None)
 
     def _update(self, stamps: Mapping[str, Stamp | None]) -> None:
         if not stamps:

@@ -1,5 +1,7 @@
+import json
 import shutil
 import sys
+import time
 
 from gitmem.index.model import DEFAULT_MODEL, _folder
 from tests.kit import Agent
@@ -59,6 +61,17 @@ def test_a_search_mends_postings_that_are_damaged_in_the_middle_of_a_file(gitmem
     with gitmem.open() as store:
         assert len(store.search("staging")) == 1
     assert store.indexing.state() == (1, 0)
+
+
+def test_an_open_store_takes_what_an_import_has_indexed(gitmem, monkeypatch):
+    with gitmem.open() as reader, gitmem.open() as importer:
+        reader.remember("Staging listens on port 8443")
+        assert reader.cards_with("id", "n7") == []
+        importer.import_lines(json.dumps({"id": f"n{n}", "content": f"Note {n}"}) for n in range(260))
+        time.sleep(0.03)  # Fresher files are always read.
+        monkeypatch.setattr("gitmem.index.repo_index.analysed", None)
+        assert [hit.memory.id for hit in reader.search('"note 7"')] == [reader.cards_with("id", "n7")[0].id]
+        assert len(reader.search("staging")) == 1
 
 
 def test_the_index_of_the_first_release_gives_way(gitmem):
