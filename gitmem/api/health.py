@@ -14,8 +14,6 @@ from gitmem.memory.model import PERSONAL
 from gitmem.settings import store_folder
 from gitmem.state import recovery
 from gitmem.state.heads import Heads
-from gitmem.store.store_dir import is_memory_path
-from gitmem.sync import status
 
 
 class Health(Verbs):
@@ -59,14 +57,6 @@ class Health(Verbs):
     def git_busy(self, store: str = PERSONAL) -> str | None:
         """Why nothing can be committed just now."""
         return self._memories.store_dir(store).git.busy()
-
-    def hand_edits(self, store: str) -> int:
-        """How many changed files the next command would commit."""
-        store_dir, held = self._memories.store_dir(store), {problem.path for problem in self._memories.problems()}
-        return sum(is_memory_path(key) and store_dir.root / key not in held for key in store_dir.git.differences())
-
-    def remote_holds_purged(self, store: str) -> bool:
-        return status.states(self._memories, self._memories.store_dir(store)).load().remote_holds_purged
 
     def failure(self) -> str:
         """Why background work last failed, until everything that waited has been stored."""

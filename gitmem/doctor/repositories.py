@@ -6,11 +6,10 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from gitmem.api import Store
-from gitmem.doctor.contents import backlog, catch_up
+from gitmem.doctor.contents import backlog
 from gitmem.doctor.findings import Finding
 from gitmem.text import age, count, one_line
 
@@ -47,8 +46,6 @@ def commits(store: Store) -> Iterator[Finding]:
 def sync(store: Store) -> Iterator[Finding]:
     for known in store.sync.status():
         name = known.store
-        if store.health.remote_holds_purged(name):
-            yield Finding("warn", f"{name}: the remote still holds purged text.", "Run `gitmem purge ID --remote`.")
         if known.failures:
             message = f"{name}: syncing has failed {count(known.failures, 'time')} in a row: {known.error}"
             yield Finding("fail", message, "Mend that, or get back online, then run `gitmem sync`.")
@@ -85,19 +82,6 @@ def _repository(store: Store, name: str, root: Path) -> Iterator[Finding]:
         yield Finding("fail", f"A commit cannot take git's locks in {root}: {error}.", cure)
     elif reason:
         yield Finding("fail", f"Nothing is committed in {root} while {reason}.", _way_out(root, reason))
-    elif not store.waiting().writes and (edits := store.health.hand_edits(name)):
-        message = f"{count(edits, 'edit')} made by hand will be committed by the next command."
-        yield Finding("warn", message, "Run `gitmem doctor --fix`.", partial(catch_up, store))
-
-
-def _cannot_link(git_dir: Path) -> str | None:
-    try:
-        with tempfile.TemporaryDirectory(dir=git_dir) as folder:
-            Path(folder, "file").touch()
-            os.link(Path(folder, "file"), Path(folder, "link"))
-    except OSError as error:
-        return error.strerror
-    return None
 
 
 def _way_out(root: Path, reason: str) -> str:
@@ -110,3 +94,13 @@ def _way_out(root: Path, reason: str) -> str:
     if reason.endswith("in progress"):
         return f"Finish it, or run `{command} {reason.split()[2]} --abort`."
     return f"Run `{command} switch main`." if "branch" in reason else "Wait for it to end."
+
+
+def _cannot_link(git_dir: Path) -> str | None:
+    try:
+        with tempfile.TemporaryDirectory(dir=git_dir) as folder:
+            Path(folder, "file").touch()
+            os.link(Path(folder, "file"), Path(folder, "link"))
+    except OSError as error:
+        return error.strerror
+    return None

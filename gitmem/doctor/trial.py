@@ -1,16 +1,14 @@
 """Running installed hook commands against a home and a project that are then thrown away."""
 
 import subprocess
-import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
 from gitmem.api import Store
 from gitmem.api.hosts import Probe
 from gitmem.home import Home
 from gitmem.text import one_line
-from gitmem.worker import callers, control
+from gitmem.worker import callers
 
 _SECONDS = 20
 _LATE = "no answer within"  # Logged on a busy machine, by a hook that works.
@@ -55,13 +53,3 @@ class Trial:
             if errors := [line for line in logged if line and _LATE not in line]:
                 return f"failed ({one_line(errors[-1], 300)})"
         return ""
-
-
-@contextmanager
-def opened(env: Mapping[str, str]) -> Iterator[Trial]:
-    with tempfile.TemporaryDirectory(prefix="gitmem-", ignore_cleanup_errors=True) as folder:
-        trial = Trial(Path(folder), env)
-        try:
-            yield trial
-        finally:
-            control.stop(trial.home)

@@ -1,14 +1,16 @@
 """Each host's config, and whether the host really calls gitmem."""
 
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 from gitmem.api import GitmemError, Store
 from gitmem.api.hosts import KnownHost, Status, Target
-from gitmem.doctor import trial
 from gitmem.doctor.findings import Finding
 from gitmem.doctor.trial import Trial
 from gitmem.text import age, count
+from gitmem.worker import control
 
 _SILENCE_SECONDS = 3600
 
@@ -21,8 +23,12 @@ def last_capture(store: Store) -> Iterator[Finding]:
 
 
 def hosts_with_trial(store: Store) -> Iterator[Finding]:
-    with trial.opened(store.caller.env) as scratch:
-        yield from hosts(store, scratch)
+    with tempfile.TemporaryDirectory(prefix="gitmem-", ignore_cleanup_errors=True) as folder:
+        scratch = Trial(Path(folder), store.caller.env)
+        try:
+            yield from hosts(store, scratch)
+        finally:
+            control.stop(scratch.home)
     if scratch.late:
         message = f"{count(scratch.late, 'hook')} answered too late; captures are kept then, but nothing is recalled."
         yield Finding("warn", message, "Run this again when the machine is less busy.")
