@@ -106,7 +106,8 @@ HOST = Host(
     files=Files(
         transcripts="session-state/*/events.jsonl",
         rules="copilot-instructions.md",
-        project_rules="AGENTS.md CLAUDE.md GEMINI.md .github/copilot-instructions.md",
+        project_rules="AGENTS.md CLAUDE.md GEMINI.md .github/copilot-instructions.md "
+        ".github/instructions/**/*.instructions.md .claude/rules/**/*.md",
     ),
     hooks_off=(Setting(*_SETTINGS, "disableAllHooks"),),
     plugins=Setting(*_SETTINGS, "enabledPlugins"),

@@ -82,7 +82,7 @@ HOST = Host(
     tools=Tools(shell="shell", read="read", edit="write strreplace delete", skip="todowrite"),
     files=Files(
         transcripts="projects/*/agent-transcripts/*/*.jsonl",
-        project_rules="AGENTS.md .cursor/rules/**/*.mdc",
+        project_rules="AGENTS.md .cursor/rules/**/*.mdc .cursorrules",
     ),
     project_approval="Trust this workspace in Cursor.",
     refine=refine,

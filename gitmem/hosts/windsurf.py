@@ -88,7 +88,7 @@ HOST = Host(
     files=Files(
         transcripts="~/.windsurf/transcripts/*.jsonl",
         rules="memories/global_rules.md ~/.config/devin/AGENTS.md $APPDATA/devin/AGENTS.md",
-        project_rules="AGENTS.md .devin/rules/*.md .windsurf/rules/*.md",
+        project_rules="AGENTS.md .devin/rules/*.md .windsurf/rules/*.md .windsurfrules",
     ),
     refine=refine,
     reply=reply,
