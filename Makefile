@@ -1,11 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# A folder with the public data sets of docs/recall.md. `make bench` uses its text if given, and invented text if not.
+# A folder with the public data sets of docs/quality.md. `make bench` uses its text if given, and invented text if not.
 DATA ?=
 
-.PHONY: demo test lint test-hosts test-package test-windows stress fuzz bench bench-year bench-recall wheel clean
+.PHONY: demo test lint test-firefox test-hosts test-package test-windows stress fuzz bench bench-year bench-recall bench-sessions wheel clean
 
-.venv/ready: pyproject.toml bin/gitmem
+.venv/ready: pyproject.toml bin/gitmem bin/hatch_build.py
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[semantic,dev]'
 	touch $@
@@ -20,6 +20,10 @@ lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+test-firefox: .venv/ready
+	$(BIN)/python -m pip install --quiet marionette-driver
+	$(BIN)/pytest --quiet -m firefox tests/web
 
 test-hosts: .venv/ready
 	bash tests/real_hosts/setup.sh
@@ -52,7 +56,10 @@ bench-year: wheel
 
 bench-recall: wheel
 	build/venv/bin/python benchmarks/recall.py $(DATA)
-	build/venv/bin/python benchmarks/silence.py $(DATA)
+	build/venv/bin/python benchmarks/tasks.py $(DATA)
+
+bench-sessions: wheel
+	build/venv/bin/python benchmarks/sessions.py $(DATA)
 
 clean:
 	rm -rf .venv .hosts build dist

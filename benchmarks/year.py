@@ -76,7 +76,7 @@ def main():
     parser.add_argument("--sessions", type=int, default=2000)
     parser.add_argument("--keywords", action="store_true", help="without the model")
     options = parser.parse_args()
-    text, rows, stops = Text(options.data), {}, (20, options.sessions)
+    text, rows, stops = Text(options.data), {}, sorted({20, options.sessions})
     with rig(semantic=not options.keywords) as machine:
         machine.settle()
         started = time.monotonic()

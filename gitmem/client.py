@@ -129,8 +129,6 @@ class Call:
         except (OSError, EOFError):
             return None
 
-    result = answer  # Going.
-
     def reply_to_host(self, result: Result = (0, b"", b"")) -> None:
         """Print a hook's result, unless one has been printed."""
         if not self._has_replied:

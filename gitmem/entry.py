@@ -6,7 +6,7 @@ Imports are inside the functions here, since any of them takes longer than a who
 import sys
 
 from gitmem import client
-from gitmem.client import Call as Call
+from gitmem.client import Call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING or sys.platform == "win32":

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gitmem.capture import replay, spool
+from gitmem.capture import spool
 from gitmem.errors import Busy, GitmemError
 from gitmem.files import TEMP_PREFIX
 from gitmem.git import log, packing
@@ -36,16 +36,6 @@ def logged(runtime: Runtime) -> Iterator[None]:
     except Exception as error:
         runtime.home.log(traceback.format_exc())
         runtime.failed(error)
-
-
-def catch_up(store: Memories) -> None:
-    """Going: use `Scheduler.catch_up`."""
-    with logged(store.runtime):
-        for lane in spool.lanes(store.home):
-            replay.drain(store.runtime, lane, store.caller.env)
-        for store_dir in store.versioned_dirs():
-            commit_hand_edits(store, store_dir)
-        tidy(store)
 
 
 def commit(runtime: Runtime) -> float | None:

@@ -36,15 +36,6 @@ def answers(home: Home, seconds: float) -> bool:
         return call.hand_over(seconds, seconds, start=False)
 
 
-def send_when_up(call: client.Call, limit: float) -> bool:
-    """Going: use `answers`."""
-    call._local = str(Home.of(call.env).local)
-    is_taken = call.hand_over(limit, limit, start=False)
-    if is_taken:
-        call._send(True)
-    return is_taken
-
-
 def stop(home: Home) -> bool:
     """Returns once it is gone. False if none ran."""
     while not (worker := pid(home)) and _call(home).worker_is_starting():

@@ -14,7 +14,8 @@ class Job:
         work: Callable[[], float | None],
         guard: Callable[[], AbstractContextManager[None]],
         wanted: Callable[[], bool],
-        threaded: bool = True,
+        *,
+        threaded: bool,
     ) -> None:
         """`work` returns the seconds after which it wants to run again, if it does. `guard` swallows its errors.
 
