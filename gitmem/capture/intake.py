@@ -62,9 +62,6 @@ def parse(env: Mapping[str, str], args: list[str], payload: bytes) -> Event | No
     return hosts.parse(host, name, fields, env) if isinstance(fields, dict) else None
 
 
-has_prompt_event = hosts.has_prompt_event  # for doctor/session.py, until it moves
-
-
 def folder_of(folder: str) -> Path | None:
     return Path(folder) if os.path.isabs(folder) and "\0" not in folder else None
 

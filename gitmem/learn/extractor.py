@@ -56,7 +56,7 @@ def _codex_without_tools(memories: Memories) -> str:
 
 def _run(memories: Memories, command: str, given: str = "") -> str:
     # The child is a session of its own, and none of our hooks may take it for work to remember.
-    markers = {name for names in hosts.MARKERS.values() for name in names}
+    markers = {hosts.ANY_AGENT, *(name for names in hosts.MARKERS.values() for name in names)}
     env = {name: value for name, value in memories.caller.env.items() if name not in markers}
     env |= {"GITMEM_HOOKS_DISABLED": "1", "GITMEM_HOME": str(memories.home.path)}
     outcome = lifecycle.run(command, given, TIMEOUT_SECONDS, memories.home, env)

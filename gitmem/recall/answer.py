@@ -130,8 +130,8 @@ def _start_owed(memories: Memories, event: Event) -> str:
     elif event.kind in _STARTS:
         is_resumed = event.reason == "resume" and before.given
         owed = "compact" if event.reason == "compact" else "resume" if is_resumed else "start"
-    elif not known and event.session and not hosts.has_prompt_event(event.host):
-        owed = "start"  # A host with no prompt event may skip its start event too.
+    elif not known and event.session and hosts.starts_late(event.host):
+        owed = "start"  # Its start event is skipped, or may have gone to the spool unanswered.
     if owed != before.owed and (owed == "compact" or event.reason == "clear"):
         Injections(memories.database).lose_context(event.session, event.agent)
     if event.kind in (Kind.BEFORE_COMPACT, Kind.AFTER_COMPACT) or event.reason == "compact":

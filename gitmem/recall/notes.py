@@ -2,7 +2,8 @@
 
 import re
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from gitmem.text import one_line
 Given = Collection[tuple[str, str]]  # the id and digest of what an agent's context holds already
 _SUFFIX = re.compile(r".+-([a-z2-9]{6})")
 _MOST_RIVALS = 3
+_CHANGING_MARKS = frozenset(("branch", "conflicts"))
 _SHORTEST_QUOTE = 20  # A shorter text may stand in a rules file by chance.
 
 
@@ -70,6 +72,20 @@ class Teller:
         loaded = usable(self.memories, filter(self.may_tell, cards))
         return (memory for memory in loaded if not self.host_loads_text(memory))
 
+    def whole(self, card: Card, why: str) -> Group:
+        """Every start tells much the same, so a note that nothing outside its folder can change is made once."""
+        is_plain = card.store == PERSONAL and not _follows_code(card) and _CHANGING_MARKS.isdisjoint(card.marks)
+        if not is_plain or self._is_gated or card.id in self._newer_rivals:
+            return [note for memory in self.load([card]) for note in self.group(memory, why)]
+        folder = next(each for each in self.folders if (each.store_dir.name, each.repo) == (card.store, card.repo))
+        made = folder.derived("notes", _no_notes)
+        if card.key not in made and (memory := next(usable(self.memories, [card]), None)):
+            made[card.key] = memory, self.note(memory, "")
+        if card.key not in made or self.host_loads_text(made[card.key][0]):
+            return []
+        self._sources[card.id], note = made[card.key]
+        return [note._replace(why=why)]
+
     def through_gates(self, topic: str, notes: Sequence[Note]) -> list[Note]:
         """For notes that no search found. `topic` is the query that the gates see."""
         hits = [Hit(self._sources[note.id], 1, "") for note in notes]
@@ -80,7 +96,7 @@ class Teller:
 
     def group(self, memory: Memory, why: str, text: str = "", *, dated: bool = False) -> Group:
         """A memory and those that it seems to conflict with, the newer first. `text` is the part to show."""
-        newer = [card for folder in self.folders for card in folder.derived("conflicts", _by_older).get(memory.id, ())]
+        newer = self._newer_rivals.get(memory.id, [])
         older = [card for id in _conflicts(memory.card()) for card in self.memories.cards_with("id", id)]
         rivals = [*self.load(newer[:_MOST_RIVALS]), *self.load(older[:_MOST_RIVALS])]
         if not rivals:
@@ -124,13 +140,13 @@ class Teller:
 
     def host_loads_text(self, memory: Memory) -> bool:
         """Whether it stands in a rules file that the host gives its agent anyway, as after `export --rules`."""
-        text = " ".join(memory.content.split())
-        return len(text) >= _SHORTEST_QUOTE and text in self._host_text
+        if not self._host_text:
+            return False
+        text = " ".join(_words(memory.content))
+        return (text if len(text) >= _SHORTEST_QUOTE else f" {text} <!-- gitmem:") in self._host_text
 
     def _cautions(self, memory: Memory, card: Card, section: Section) -> list[str]:
-        # A learned rule lists the files of its turn, and does not go out of date with them.
-        is_tied = not (section.is_rules and "turn" in card.marks)
-        freshness = self.memories.freshness(memory) if is_tied else None
+        freshness = self.memories.freshness(memory) if _follows_code(card) else None
         found = cautions(memory, freshness, trust.author(self.memories, card))
         if section is Section.AGENT_RULES:  # Its heading says who wrote it.
             found = [caution for caution in found if caution != BY_AGENT]
@@ -145,12 +161,21 @@ class Teller:
         return [f"from the unmerged branch {one_line(branch, 60)}"] if branch else []
 
     @cached_property
+    def _newer_rivals(self) -> Mapping[str, list[Card]]:
+        return ChainMap(*(folder.derived("conflicts", _by_older) for folder in self.folders))
+
+    @cached_property
+    def _is_gated(self) -> bool:
+        return bool(self.memories.settings.hooks_for("preStore"))
+
+    @cached_property
     def _host_files(self) -> set[Path]:
         return self.memories.host_files if self.memories.caller.is_hook else set()
 
     @cached_property
     def _host_text(self) -> str:
-        return " ".join(word for path in self._host_files if path.is_file() for word in _words_of(path))
+        texts = (path.read_text("utf-8", "replace") for path in self._host_files if path.is_file())
+        return " ".join(word for text in texts for word in _words(text))
 
     def _host_loads_origin(self, card: Card) -> bool:
         if "origin" not in card.marks or not self._host_files:
@@ -159,8 +184,17 @@ class Teller:
         return ((self.memories.project.root or Path("/")) / origin).resolve() in self._host_files
 
 
-def _words_of(path: Path) -> list[str]:
-    return path.read_text("utf-8", "replace").split()
+def _words(text: str) -> list[str]:
+    return text.replace("`", "").split()
+
+
+def _follows_code(card: Card) -> bool:
+    """A learned rule lists the files of its turn, and does not go out of date with them."""
+    return bool(card.files) and not (card.type == "preference" and "turn" in card.marks)
+
+
+def _no_notes(cards: list[Card]) -> dict[str, tuple[Memory, Note]]:
+    return {}
 
 
 def _conflicts(card: Card) -> list[str]:

@@ -56,6 +56,7 @@ class Page:
         """`room` is the host's cap in bytes. `request` is gitmem's own, and stands with the rules."""
         self.chars = chars
         self.notes: list[Note] = []
+        self._ids: set[str] = set()
         self._room = room
         self._request = request
         self._used = _size(render([], request))
@@ -65,9 +66,7 @@ class Page:
         return min(self.chars - self._used[0], self._room - self._used[1])
 
     def add(self, group: Group, *, may_cut: bool = False) -> bool:
-        group = [
-            note for note in group if not any((old.id, old.digest) == (note.id, note.digest) for old in self.notes)
-        ]
+        group = [note for note in group if note.id not in self._ids]
         width = min(max((len(note.text) for note in group), default=0), self.chars)
         chars, size = self._size_with(group)
         while chars > self.chars or size > self._room:
@@ -77,6 +76,7 @@ class Page:
             group = [note._replace(text=shorten(note.text, width)) for note in group]
             chars, size = self._size_with(group)
         self.notes += group
+        self._ids.update(note.id for note in group)
         self._used = chars, size
         return True
 

@@ -33,8 +33,9 @@ def is_overruled(memories: Memories, said: str) -> bool:
     favoured = set(re.findall(r"[\w.-]*\w", said.lower())) - _rejected(said)
     if any(not favoured.isdisjoint(folder.derived("rejected", _rejected_by_rules)) for folder in memories.folders()):
         return True
-    others = conflicts.neighbours(memories, said) if said else []
-    return any(conflicts.among(sentence, others) for sentence in said.split(". ")[:4])
+    claims = list(filter(conflicts.names_a_value, said.split(". ")[:4]))
+    others = conflicts.neighbours(memories, " ".join(claims)) if claims else []
+    return any(conflicts.among(claim, others) for claim in claims)
 
 
 def _rejected_by_rules(cards: list[Card]) -> set[str]:

@@ -69,9 +69,9 @@ def _fill(page: Page, teller: Teller, cards: Iterable[Card], why: str) -> list[C
     """Returns those that did not fit."""
     left_out = []
     for card in cards:
-        if teller.has_told(card) or not teller.may_tell(card):
+        if (teller.given and teller.has_told(card)) or not teller.may_tell(card):
             continue
-        if card.size > page.chars_left or not all(page.add(teller.group(m, why)) for m in teller.load([card])):
+        if card.size > page.chars_left or not page.add(teller.whole(card, why)):
             left_out.append(card)
     return left_out
 

@@ -144,17 +144,3 @@ def _nearest_rule(memories: Memories, rule: Memory) -> Memory | None:
         if is_beside and conflicts.likeness(words, set(tokens(other.content))) >= MERGEABLE:
             return other
     return None
-
-
-# Until the viewer has moved to `store.review`.
-__all__ = ["Item"]
-keep, forget, share = actions.keep, actions.forget, actions.share
-replace, is_for_everywhere = actions.replace, actions.is_for_everywhere
-
-
-def doubts(memories: Memories) -> None:
-    return None
-
-
-def queue(memories: Memories, known: None = None) -> list[Item]:
-    return items(memories)

@@ -40,9 +40,6 @@ class _Pulled(NamedTuple):
     cleaned: cleaning.Cleaned
 
 
-origin_of = origin.of
-
-
 def adopt(store: Memories, url: str, *, interactive: bool = False) -> Report:
     """Make `url` the personal store's remote, sync with it, and keep doing so in the background."""
     store.require_user("set the store's remote")

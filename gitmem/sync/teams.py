@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitmem.errors import GitmemError
 from gitmem.git import log, skeleton
 from gitmem.git.program import ask, is_ancestor
-from gitmem.memory.model import PERSONAL, SECRET, Memory
+from gitmem.memory.model import PERSONAL, SECRET
 from gitmem.memory.names import folder_name, is_safe, suffix, tame
 from gitmem.project import parse_remote
 from gitmem.state.journal import Journal
@@ -84,10 +84,6 @@ def leave(store: Memories, name: str = "", *, force: bool = False) -> Team | els
             store.runtime.close_store_dir(store_dir)
     elsewhere.withdraw(store, team.name, team.remote)
     return team
-
-
-def share(store: Memories, ref: str, team: str = "") -> Memory:
-    return sharing.share(store, [ref], team).memories[0]
 
 
 def _name(store: Memories, url: str, wanted: str) -> str:
