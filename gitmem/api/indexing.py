@@ -38,7 +38,7 @@ class Indexing(Verbs):
         damaged = 0
         for folder in folders:
             try:
-                for segment in disk.read(folder):
+                for segment in disk.read(folder, {}):
                     segment.warm()
             except Damaged:
                 damaged += 1

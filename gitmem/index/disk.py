@@ -7,7 +7,7 @@ import errno
 import sys
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -65,7 +65,6 @@ class Segment(Part):
         if len(self.rows) != reader.doc_count_all():
             raise Damaged
         self._folder, self._schema, self._segment = folder, reader.schema, reader.segment()
-        self.name: str = self._segment.segment_id()
         self._cache: PostingCache | None = None
         self._asked: dict[str, bytes] = {}
 
@@ -110,8 +109,11 @@ class Segment(Part):
             raise Damaged from error
 
 
-def read(folder: Path, known: Sequence[Segment] = ()) -> list[Segment]:
-    """Raises `Damaged` if there is no usable index. Of the `known` segments nothing is read again."""
+Known = MutableMapping[str, Segment]  # by name: the segments that have been read, which are not read again
+
+
+def read(folder: Path, known: Known) -> list[Segment]:
+    """Raises `Damaged` if there is no usable index."""
     try:
         with _open(folder).reader() as reader:
             return [segment for segment, _, _ in _segments(folder, reader, known)]
@@ -119,25 +121,22 @@ def read(folder: Path, known: Sequence[Segment] = ()) -> list[Segment]:
         raise Damaged from error
 
 
-read_parts = read  # Goes when `doctor` has moved to `store.indexing.state`.
-
-
-def write(folder: Path, changes: Changes, known: Sequence[Segment], megabytes: int) -> list[Segment]:
+def write(folder: Path, changes: Changes, known: Known, megabytes: int) -> list[Segment]:
     """One commit. Returns the segments afterwards. Postings beyond `megabytes` are sorted on disk."""
     with Lock(folder / "lock").held():
         try:
-            known = _commit(folder, _open(folder).writer(limitmb=megabytes), changes, known)
+            _commit(folder, _open(folder).writer(limitmb=megabytes), changes, known)
         except index.LockError:
             raise Busy(f"Another program is writing to the index in {folder}; try again later.") from None
         except Exception as error:
             if isinstance(error, OSError) and error.errno in _OUT_OF_ROOM:
                 raise
             _clear(folder)
-            known = _commit(folder, _storage(folder).create_index(_schema()).writer(limitmb=megabytes), changes, ())
+            _commit(folder, _storage(folder).create_index(_schema()).writer(limitmb=megabytes), changes, known)
         return read(folder, known)
 
 
-def _commit(folder: Path, writer: Any, changes: Changes, known: Sequence[Segment]) -> list[Segment]:
+def _commit(folder: Path, writer: Any, changes: Changes, known: Known) -> None:
     try:
         with writer.reader() as reader:
             segments = list(_segments(folder, reader, known))
@@ -149,7 +148,6 @@ def _commit(folder: Path, writer: Any, changes: Changes, known: Sequence[Segment
     finally:
         if not writer.is_closed:  # Not `cancel`, which writes first, and so keeps the lock when the disk is full.
             writer.writelock.release()
-    return [segment for segment, _, _ in segments]
 
 
 def _delete_outdated(writer: Any, changes: Changes, segment: Segment, reader: Any, offset: int) -> list[str]:
@@ -192,12 +190,12 @@ def _open(folder: Path) -> Any:
     raise Damaged
 
 
-def _segments(folder: Path, reader: Any, known: Sequence[Segment]) -> Iterator[tuple[Segment, Any, int]]:
+def _segments(folder: Path, reader: Any, known: Known) -> Iterator[tuple[Segment, Any, int]]:
     """Each with its reader and the number of its first document."""
-    by_name = {segment.name: segment for segment in known}
     for leaf, offset in reader.leaf_readers():
         if leaf.doc_count_all():
-            yield by_name.get(leaf.segment().segment_id()) or Segment(folder, leaf), leaf, offset
+            name = leaf.segment().segment_id()
+            yield known.get(name) or known.setdefault(name, Segment(folder, leaf)), leaf, offset
 
 
 def _summary(data: bytes, is_deleted: bool) -> Summary:

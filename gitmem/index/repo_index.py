@@ -37,6 +37,7 @@ class RepoIndex:
         self._folder = folder
         self._load = load
         self._parts: list[Current] = []
+        self._known: disk.Known = {}
         self._changes: dict[str, Analysed | None] = {}  # since the last save; None for a removal
         self._view: View | None = None
         self._is_warm = False
@@ -84,7 +85,7 @@ class RepoIndex:
                 is_import = any(isinstance(part, Unsaved) and len(part.cards) > _IMPORT_SIZE for part, _ in self._parts)
             megabytes = _IMPORT_MEGABYTES if is_import else _WRITER_MEGABYTES
             with suppress(Damaged):  # The cache was deleted meanwhile; the changes stay for the next save.
-                segments = disk.write(self._folder, changes, self._segments(), megabytes)
+                segments = disk.write(self._folder, changes, self._known, megabytes)
                 for segment in segments if self._is_warm else ():
                     segment.warm()
                 self._use(segments, changes)
@@ -176,12 +177,9 @@ class RepoIndex:
         self._view = None
         self.version += 1
 
-    def _segments(self) -> list[Segment]:
-        return [part for part, _ in self._parts if isinstance(part, Segment)]
-
     def _read(self) -> list[Segment]:
         with suppress(Damaged):
-            return disk.read(self._folder, self._segments()) if self._folder else []
+            return disk.read(self._folder, self._known) if self._folder else []
         return []
 
     def _use(self, segments: Sequence[Segment], saved: disk.Changes) -> None:
@@ -199,6 +197,7 @@ class RepoIndex:
                 moving.difference_update(found)
             unsaved = (now.marking(saved.keys() - self._changes.keys(), False) for now in before.values())
             self._parts = parts + [now for now in unsaved if isinstance(now.part, Unsaved) and now.alive.any()]
+            self._known = {name: segment for name, segment in self._known.copy().items() if segment in segments}
             self.stamps.update(dict.fromkeys(moving, ()))
             self.lost |= moving
             self._view = None

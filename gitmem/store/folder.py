@@ -41,6 +41,7 @@ _VALUES: dict[Field, Callable[[Card], Iterable[str]]] = {
 # File times advance in ticks, so a file this fresh could change again without its stamp changing.
 _TICK_NS = 20_000_000
 _STEP = 250
+_IMPORT_NS = 2_000_000  # twice what an import takes to index and save one file
 
 _Table = dict[str, dict[str, Card]]  # by a field's value, then by key
 
@@ -80,11 +81,20 @@ class Folder:
                 self._looking = False
         while self._backlog and not 0 < deadline < time.monotonic():
             with self._lock:
-                if len(self._backlog) > _STEP:
-                    self._take_saved()
+                self._take_saved()
                 self._update(dict(islice(self._backlog.items(), _STEP)))
             if self._backlog:
                 time.sleep(0.001)  # Or this thread would always be first to take the lock again.
+
+    def awaits_import(self) -> bool:
+        """Whether many files have only just appeared. Their writer will save its index, which is cheaper to take."""
+        with self._lock:
+            self._find_changes()
+            self._take_saved()
+            if len(self._backlog) <= _STEP:
+                return False
+            newest = max((stamp[1] for stamp in self._backlog.values() if stamp), default=0)
+            return 0 <= time.time_ns() - newest < len(self._backlog) * _IMPORT_NS
 
     @property
     def behind(self) -> bool:
@@ -160,7 +170,7 @@ class Folder:
             self._backlog[key] = (*stamp, 0) if stamp and stamp[1] > time.time_ns() - _TICK_NS else stamp
 
     def _take_saved(self) -> None:
-        if taken := self.index.saved_elsewhere(self._backlog):
+        if len(self._backlog) > _STEP and (taken := self.index.saved_elsewhere(self._backlog)):
             self._lookups, self._derived = {}, {}
             for key in taken:
                 del self._backlog[key]

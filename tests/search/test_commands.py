@@ -74,6 +74,16 @@ def test_an_open_store_takes_what_an_import_has_indexed(gitmem, monkeypatch):
         assert len(reader.search("staging")) == 1
 
 
+def test_a_flood_of_new_files_is_left_to_their_writer_only_until_someone_searches(gitmem, store):
+    folder = store.folders()[0]
+    for number in range(900):
+        gitmem.write(f"acme--shop/fact/n{number}.md", "Pulled")
+    folder.stale = True
+    assert folder.awaits_import()
+    assert len(store.search("pulled")) == 10
+    assert not folder.awaits_import()
+
+
 def test_the_index_of_the_first_release_gives_way(gitmem):
     with gitmem.open() as store:
         store.remember("Staging listens on port 8443")
