@@ -5,14 +5,17 @@ It is a cache. Whoosh reports damage with errors of any class, and all of them l
 
 import errno
 import sys
-import warnings
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from whoosh import analysis, columns, fields, index, query
+from whoosh.filedb.filestore import FileStorage
+from whoosh.reading import SegmentReader, TermNotFound
+from whoosh.searching import Searcher
 
 from gitmem import __version__
 from gitmem.errors import Busy
@@ -25,13 +28,6 @@ from gitmem.index.rows import ROW, UNRANKED, Analysed, Summary
 from gitmem.index.tokens import STOP_WORDS
 from gitmem.locks import Lock
 from gitmem.memory.model import MARKS, Card
-
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore")  # Whoosh predates today's rules on escapes and `is`.
-    from whoosh import analysis, columns, fields, index, query
-    from whoosh.filedb.filestore import FileStorage
-    from whoosh.reading import SegmentReader, TermNotFound
-    from whoosh.searching import Searcher
 
 FORMAT = 6  # Raise it when terms, sections or what a card's fields hold change between releases.
 # The name of the column of summaries says how they were made, so an index of another layout lacks it and is rebuilt.
@@ -109,7 +105,7 @@ class Segment(Part):
             raise Damaged from error
 
 
-Known = MutableMapping[str, Segment]  # by name: the segments that have been read, which are not read again
+Known = dict[str, Segment]  # by name: the segments that have been read, which are not read again
 
 
 def read(folder: Path, known: Known) -> list[Segment]:
