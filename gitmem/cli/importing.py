@@ -1,18 +1,19 @@
-"""Bringing memories in, and taking them out."""
+"""`gitmem import`."""
 
 from collections.abc import Sequence
 
 import click
 
-from gitmem import hosts
-from gitmem.capture.notes.base import Form, Source, Tally
+from gitmem.api import Store
+from gitmem.api.imports import Form, Source, Tally
+from gitmem.cli import distill
 from gitmem.cli.console import Console, example, json_option, yes_option
 from gitmem.errors import GitmemError
 from gitmem.memory.model import GLOBAL
-from gitmem.store import drafts
-from gitmem.store.memories import Memories
-from gitmem.text import count
+from gitmem.redact import redact
+from gitmem.text import clean, count
 
+_MOST_NAMED = 3
 _MOST_REMARKS = 20
 
 
@@ -34,46 +35,41 @@ def import_(
     With no PATH, list what the agent hosts on this machine have kept, and ask. With `-`, read JSON Lines from stdin.
     Sources are never changed, and a second import adds only what is new.
     """
-    from gitmem.importers.run import import_lines
-    from gitmem.importers.sources import Finder
-
     console.require_user("import memories")
-    store, tally = console.memories(GLOBAL if everywhere else repo), Tally()
-    finder, files = Finder(store, tally), [console.path(path) for path in paths if path != "-"]
-    sources = [source for file in files for source in finder.under(file)] if paths else finder.on_machine()
+    store, tally = console.store(GLOBAL if everywhere else repo), Tally()
+    files = [console.path(path) for path in paths if path != "-"]
+    sources = store.imports.find(tally, files if paths else None)
     if dry_run:
-        _show(console, sources, tally, as_json)
+        if as_json:
+            console.json([source.as_json() for source in sources])
+        else:
+            console.say(_listing(store, sources) or "There is nothing to import.")
+        _remark_on(console, tally)
         return 0
     if files and not (sources or tally.excluded or tally.errors or tally.warnings):
+        _remark_on(console, tally)
         raise GitmemError(f"{paths[0]} holds no transcript and no Markdown; name a folder that does, or a file.")
     if not paths and sources:
-        console.remark("\n".join(_listing(sources)))
+        console.remark(_listing(store, sources))
         console.confirm("Import these?", yes)
     if "-" in paths:
-        import_lines(store, console.stdin, "stdin", tally, lambda size: None)
-    _import(console, store, sources, tally)
-    _report(console, tally, as_json)
+        store.imports.read_lines(tally, console.stdin, "stdin")
+    _import(console, store, sources, tally, as_json)
     return 1 if tally.errors else 0
 
 
-def offer(store: Memories) -> None:
+def offer(console: Console) -> None:
     """For the end of `install`, in a terminal."""
-    from gitmem.importers.sources import Finder
-
-    console: Console = click.get_current_context().obj
-    tally = Tally()
-    if console.agent or not (sources := Finder(store, tally).on_machine()):
+    store, tally = console.store(), Tally()
+    if console.agent or not (sources := store.imports.find(tally)):
         return
-    console.remark("\n".join(["gitmem can start from what your agents have kept:", *_listing(sources)]))
+    console.remark(f"gitmem can start from what your agents have kept:\n{_listing(store, sources)}")
     if not click.confirm("Import these now?", default=True, err=True):
         return console.remark("`gitmem import` does it later.")
-    _import(console, store, sources, tally)
-    _report(console, tally, as_json=False)
+    _import(console, store, sources, tally, as_json=False)
 
 
-def _import(console: Console, store: Memories, sources: Sequence[Source], tally: Tally) -> None:
-    from gitmem.importers.run import import_sources
-
+def _import(console: Console, store: Store, sources: Sequence[Source], tally: Tally, as_json: bool) -> None:
     size = sum(source.size for source in sources)
     bar = click.progressbar(
         length=size,
@@ -83,40 +79,35 @@ def _import(console: Console, store: Memories, sources: Sequence[Source], tally:
         update_min_steps=max(size // 500, 1),
     )
     with bar:
-        import_sources(store, sources, tally, bar.update)
-
-
-def _show(console: Console, sources: Sequence[Source], tally: Tally, as_json: bool) -> None:
-    if as_json:
-        rows = [s._asdict() | {"path": str(s.path), "project": s.project and str(s.project)} for s in sources]
-        console.json(drafts.scrub(rows))
-    else:
-        console.say("\n".join(_listing(sources)) or "There is nothing to import.")
+        store.imports.run(tally, sources, bar.update)
     _remark_on(console, tally)
+    if as_json:
+        return console.json(tally.as_json())
+    console.say(_summary(tally))
+    if tally.turns:
+        distill.offer(console, store)
 
 
-def _listing(sources: Sequence[Source]) -> list[str]:
+def _listing(store: Store, sources: Sequence[Source]) -> str:
+    titles = {host.name: host.title for host in store.hosts.known()}
     groups: dict[tuple[str, Form], list[Source]] = {}
     for source in sources:
         groups.setdefault((source.host, source.form), []).append(source)
     lines = []
     for (host, form), group in groups.items():
         projects, size = {source.project for source in group} - {None}, sum(source.size for source in group)
-        facts = [
-            (f"{hosts.get(host).title if host in hosts.NAMES else host}: " if host else "") + count(len(group), form)
-        ]
-        facts += [f"{size / 1e6:,.1f} MB"] * (size > 1e5) + [f"from {count(len(projects), 'project')}"] * bool(projects)
-        lines.append("  " + ", ".join(facts))
+        line = f"{titles.get(host, host)}: {count(len(group), form)}" if host else count(len(group), form)
+        line += f", {size / 1e6:,.1f} MB" if size > 1e5 else ""
+        line += f", from {count(len(projects), 'project')}" if projects else ""
+        lines.append(f"  {line}")
         lines += [f"    {source.path}" for source in group[:_MOST_REMARKS] if form is Form.RULES]
-    return list(map(drafts.scrub, lines))
+    return redact(clean("\n".join(lines)))
 
 
-def _report(console: Console, tally: Tally, as_json: bool) -> None:
-    _remark_on(console, tally)
-    if as_json:
-        return console.json(drafts.scrub(vars(tally) | {"repos": dict(+tally.repos)}))
-    new = [f"{count(tally.sessions, 'session')} ({count(tally.turns, 'turn')})"] * bool(tally.sessions)
-    new += [count(tally.added, "memory", "memories")] * bool(tally.added or not new)
+def _summary(tally: Tally) -> str:
+    new = [f"{count(tally.sessions, 'session')} ({count(tally.turns, 'turn')})"] if tally.sessions else []
+    if tally.added or not new:
+        new.append(count(tally.added, "memory", "memories"))
     repos = list(+tally.repos)
     where = f" into {', '.join(repos) if len(repos) <= 3 else count(len(repos), 'repo')}" if repos else ""
     others = {
@@ -130,12 +121,17 @@ def _report(console: Console, tally: Tally, as_json: bool) -> None:
         "not imported": len(tally.errors),
     }
     rest = ", ".join(f"{number:,} {what}" for what, number in others.items() if number)
-    console.say(f"Imported {' and '.join(new)}{where}{rest and '; '}{rest}.")
+    return f"Imported {' and '.join(new)}{where}{rest and '; '}{rest}."
 
 
 def _remark_on(console: Console, tally: Tally) -> None:
-    for remarks in (list(dict.fromkeys(tally.warnings)), tally.errors):
+    passed_over = [
+        f"Passed over, {reason}: {', '.join(names[:_MOST_NAMED])}"
+        + (f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else "")
+        for reason, names in tally.passed_over.items()
+    ]
+    for remarks in (passed_over, list(dict.fromkeys(tally.warnings)), tally.errors):
         for remark in remarks[:_MOST_REMARKS]:
-            console.remark(drafts.scrub(remark))
+            console.remark(redact(clean(remark)))
         if more := len(remarks[_MOST_REMARKS:]):
             console.remark(f"…and {more:,} more; --json lists them all.")

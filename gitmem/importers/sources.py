@@ -8,9 +8,9 @@ from pathlib import Path
 
 from gitmem import hosts
 from gitmem.capture.intake import folder_of
-from gitmem.capture.notes.base import Form, Source, Tally
+from gitmem.capture.notes.base import RULES_NAMES, Form, Source, Tally
 from gitmem.errors import GitmemError
-from gitmem.git.program import ask
+from gitmem.git.program import ask, listed
 from gitmem.home import expand
 from gitmem.hosts.transcripts import chat_logs, detect
 from gitmem.importers import transcripts
@@ -18,8 +18,15 @@ from gitmem.project import locate
 from gitmem.store.memories import Memories
 
 _MARKDOWN = (".md", ".markdown", ".mdc")
-_RULES_NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md")
+_JSON_LINES = (".jsonl", ".ndjson")
+_RULES_ENDINGS = (".mdc", ".instructions.md")
+# Where tools that gitmem has no hooks for keep a project's rules, besides the files in RULES_NAMES.
+_OTHER_RULES = (
+    """.clinerules/**/*.md .roo/rules*/**/*.md .kilocode/rules/**/*.md .continue/rules/**/*.md
+    .amazonq/rules/**/*.md .augment/rules/**/*.md .trae/rules/*.md .junie/guidelines.md"""
+).split()
 _NOT_NOTES = ("node_modules", "site-packages")
+_KINDS = "it is no transcript, Markdown or rules file. If it holds JSON Lines, name it .jsonl or give it on stdin (`-`)"
 
 
 class Finder:
@@ -30,6 +37,7 @@ class Finder:
         self._user_home = Path(os.path.realpath(expand("~", self._env)))
         self._hosts = list(map(hosts.get, hosts.NAMES))
         self._rules_of = cache(self._rules)
+        self._ignored_in = cache(_ignored)
         self._project_of = cache(locate)
         self._native = {path: h.name for h in self._hosts for path in h.native_memory(self._user_home, self._env)}
 
@@ -42,7 +50,8 @@ class Finder:
         found = [source for source in found if not transcripts.is_read(self._store, source)]
         found += filter(None, map(self._native_file, self._native))
         for project in (None, *sorted(filter(None, projects))):
-            found += [_source(Form.RULES, path, project=project) for path in self._rules_of(project)]
+            rules = [path for path in self._rules_of(project) if not (project and self._is_ignored(path, project))]
+            found += [_source(Form.RULES, path, project=project) for path in rules]
             logs = (_transcript(path, detect(path) or "") for path in _own_chat_logs(project))
             found += [log for log in logs if log.host and not transcripts.is_read(self._store, log)]
         return self._allowed(found)
@@ -55,8 +64,9 @@ class Finder:
             raise GitmemError(f"{path} is part of gitmem's own store; there is nothing to import from it.")
         if path.is_dir():
             rules = self._rules_of(real) if real != self._user_home else []
-            return self._allowed(filter(None, map(self._recognise, [*rules, *_own_chat_logs(real), *self._walk(real)])))
-        if source := self._recognise(real if real.suffix.lower() in _MARKDOWN else path, named=True):
+            found = [*(path for path in rules if not self._is_ignored(path, real)), *(logs := _own_chat_logs(real))]
+            return self._allowed(self._in_folder(real, [*found, *self._walk(real, [*rules, *logs])]))
+        if source := self._recognise(real if path.is_file() else path, named=True):
             subagents = sorted(real.with_suffix("").glob("subagents/*.jsonl")) if source.host else []
             return self._allowed([source, *(_transcript(file, source.host) for file in subagents)])
         return []
@@ -64,18 +74,45 @@ class Finder:
     def _own_folders(self) -> list[Path]:
         return [Path(os.path.realpath(folder)) for folder in (self._store.home.local, self._store.personal.root)]
 
-    def _walk(self, top: Path) -> Iterator[Path]:
-        own = self._own_folders()
+    def _walk(self, top: Path, known: list[Path]) -> Iterator[Path]:
+        # Rules and chat logs are found apart, so neither they nor their hidden folders count as passed over.
+        starts = (top / path.relative_to(top).parts[0] for path in known)
+        skipped = {*self._own_folders(), *known, *(path for path in starts if path.name[0] == ".")}
         for folder, folders, files in os.walk(top, onerror=lambda error: self._tally.errors.append(str(error))):
-            folders[:] = sorted(
-                n for n in folders if n[0] != "." and n not in _NOT_NOTES and Path(folder, n) not in own
-            )
-            # A link in a cloned folder may lead to any file of the user's.
-            paths = (Path(folder, name) for name in sorted(files) if name[0] != ".")
-            yield from (path for path in paths if path.is_file() and path.resolve().is_relative_to(top))
+            wanted = []
+            for path in (Path(folder, name) for name in sorted(folders + files)):
+                if path in skipped or path.name == ".git":
+                    continue
+                if path.name in _NOT_NOTES or (path.name[0] == "." and path.name not in RULES_NAMES):
+                    self._pass_over(path, top, "hidden or installed")
+                elif not path.resolve().is_relative_to(top):  # A link in a cloned folder may lead to any file.
+                    self._pass_over(path, top, "a link that leads outside")
+                elif path.parts[-2:] in (("logseq", "bak"), ("logseq", "version-files")):
+                    self._pass_over(path, top, "older copies")
+                elif not self._is_ignored(path, top):
+                    wanted.append(path)
+            folders[:] = [path.name for path in wanted if path.is_dir()]
+            yield from (path for path in wanted if path.is_file())
+
+    def _is_ignored(self, path: Path, top: Path) -> bool:
+        root = self._project_of(path.parent)
+        ignored = self._ignored_in(root.root, top) if root.git_dir and root.root else set()
+        if found := bool(ignored) and not ignored.isdisjoint((path, *path.parents)):
+            self._pass_over(path, top, "ignored by git")
+        return found
+
+    def _pass_over(self, path: Path, top: Path, reason: str) -> None:
+        self._tally.passed_over.setdefault(reason, []).append(path.relative_to(top.parent).as_posix())
+
+    def _in_folder(self, top: Path, paths: Iterable[Path]) -> Iterator[Source]:
+        for path in paths:
+            if source := self._recognise(path):
+                yield source
+            elif not _is_document(path):
+                self._pass_over(path, top, "no Markdown or transcript")
 
     def _recognise(self, path: Path, named: bool = False) -> Source | None:
-        if path.suffix.lower() in _MARKDOWN:
+        if _is_document(path) or (named and path.suffix.lower() == ".txt"):
             if os.access(path, os.R_OK) and (program := detect(path)) in chat_logs.READERS:
                 return _transcript(path, str(program))._replace(project=self._store.caller.cwd)
             return self._native_file(path) if path in self._native or _is_native(path) else self._document(path)
@@ -85,9 +122,13 @@ class Finder:
         except PermissionError:
             self._tally.errors.append(f"{path}: it may not be read; correct its permissions.")
             return None
-        if not named and path.suffix == ".jsonl" and path.stat().st_size:
+        if named and (path.suffix.lower() in _JSON_LINES or not path.is_file()):  # A pipe is like stdin.
+            return _source(Form.LINES, path)
+        if named:
+            self._tally.errors.append(f"{path}: {_KINDS}.")
+        elif path.suffix == ".jsonl" and path.stat().st_size:
             self._tally.warnings.append(f"{path} is no transcript; if it holds memories, import it by its own name.")
-        return Source(Form.LINES, path, path.stat().st_size) if named else None
+        return None
 
     def _document(self, path: Path) -> Source:
         if path in self._rules_of(None):
@@ -97,14 +138,16 @@ class Finder:
         # Outside git, the project is whichever folder a host would load the file for, as with .claude/CLAUDE.md.
         roots = [project.root] if in_git else list(path.parents)[2::-1]
         root = next((root for root in roots if path in self._rules_of(root)), None)
-        if root or path.name in _RULES_NAMES:
+        if root or path.name in RULES_NAMES or path.name.endswith(_RULES_ENDINGS):
             return _source(Form.RULES, path, project=root or roots[-1])
         # A vault is often a git repository, but no agent works there.
         is_code = in_git and project.root and not (project.root / ".obsidian").is_dir()
         return _source(Form.NOTE, path, project=project.root if is_code else self._store.caller.cwd)
 
     def _rules(self, project: Path | None) -> list[Path]:
-        found = (path for host in self._hosts for path in host.rules_files(self._user_home, project, self._env))
+        found = [path for host in self._hosts for path in host.rules_files(self._user_home, project, self._env)]
+        for pattern in (*RULES_NAMES, *_OTHER_RULES):
+            found += sorted(filter(Path.is_file, project.glob(pattern))) if project else []
         real = list(dict.fromkeys(Path(os.path.realpath(path)) for path in found))
         if project is None:
             return real
@@ -136,6 +179,19 @@ class Finder:
         ]
         self._tally.excluded += len(unique) - len(kept)
         return kept
+
+
+def _is_document(path: Path) -> bool:
+    return path.suffix.lower() in _MARKDOWN or path.name in RULES_NAMES
+
+
+def _ignored(root: Path, top: Path) -> set[Path]:
+    """What git ignores in a repository, below the folder that the user named. Naming an ignored folder asks for it."""
+    below = str(top.relative_to(root)) if top.is_relative_to(root) else "."
+    if below != "." and ask(root, "--no-literal-pathspecs", "check-ignore", f"./{below}"):
+        return set()
+    names = listed(root, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "--", below)
+    return {root / name for name in names}
 
 
 def _source(form: Form, path: Path, host: str = "", project: Path | None = None) -> Source:

@@ -191,3 +191,103 @@ def test_no_line_of_text_is_lost_or_doubled_by_sectioning(save):
         kept = [line for piece in found for line in piece.content.split("\n") if "w" in line]
         assert kept == [line for line in lines if "w" in line]
         assert len({piece.name for piece in found}) == len(found)
+
+
+@pytest.mark.parametrize(
+    ("head", "files"),
+    [
+        ("description: Use when: styling\nglobs: **/*.ts, web/*.{css,scss}", ("**/*.ts", "web/*.{css,scss}")),
+        ('paths:\n  - "src/**"  # ours\n  - app/[id]/**\n  - "!src/old/**"', ("src/**", "app/[id]/**")),
+        ("applyTo: '**/*.go,api/'", ("**/*.go", "api/")),
+        ("inclusion: fileMatch\nfileMatchPattern: ['infra/**', **/*.tf]", ("infra/**", "**/*.tf")),
+        ("globs: *.ts\nalwaysApply: true", ()),
+        ('applyTo: "**"', ()),
+        ("description:\nglobs:\nalwaysApply: false", ()),
+    ],
+)
+def test_a_piece_of_a_rules_file_has_its_scope_as_hosts_spell_it(store, take, save, head, files):
+    tally = take(save("shop/.cursor/rules/web.mdc", f"---\n{head}\n---\n# Storefront\n## Tests\nMock the network"))
+
+    [memory] = store.memories()
+    assert (memory.title, memory.files, tally.warnings) == ("Storefront: Tests", files, [])
+
+
+def test_rules_keep_bare_headings_and_their_folder_and_follow_a_new_scope(gitmem, store, take, save):
+    save("shop/.cursorrules", "# Releases\n## Never deploy on Fridays\n## Notes\n")
+    save("shop/api/AGENTS.md", "Return JSON")
+    save("shop/web/AGENTS.md", "Return JSON")
+    save("shop/.claude/rules/go.md", "---\npaths: '*.go'\n---\nWrap errors")
+    take(gitmem.project)
+    save("shop/.claude/rules/go.md", "---\npaths: cmd/**\n---\nWrap errors")
+
+    assert (take(gitmem.project).updated, take(gitmem.project).known) == (1, 4)
+    assert sorted((memory.content, *memory.files) for memory in store.memories()) == [
+        ("Releases: Never deploy on Fridays",),
+        ("Return JSON", "api/"),
+        ("Return JSON", "web/"),
+        ("Wrap errors", "cmd/**"),
+    ]
+
+
+def test_a_decision_record_says_when_it_does_not_hold(store, take, save):
+    for text, title in [
+        ("---\nstatus: rejected\n---\n# Redis\nFast", "Rejected: Redis"),
+        ("# Redis\n\n## Status\n\nAccepted\n\nSuperceded by [9](9.md)\n\n## Context\nFast", "Superseded: Redis"),
+        ("# Redis\n- **Status:** Proposed (2026-01-06)\n\nFast", "Proposed: Redis"),
+        ("# Redis\n| Status | Deprecated |\n\nFast", "Deprecated: Redis"),
+        ("# Redis\nStatus: accepted\n## Use files\n- **Status:** Rejected\n\nFast", "Redis"),
+    ]:
+        take(save("shop/docs/0004.md", text))
+
+        [memory] = store.memories()
+        assert (memory.title, memory.type) == (title, "observation" if ":" in title else "fact")
+
+
+def test_a_notes_keys_survive_and_follow_it_but_have_no_power(store, take, save):
+    head = "aliases: [Kestrel]\nid: 7\nsource: a book\nenforce: true\ncommands: [ls]\nmeta: {a: [b]}"
+    take(save("vault/Billing.md", f"---\n{head}\n---\nCharges run nightly"))
+    [memory] = store.memories()
+    assert (memory.extra["meta"], memory.extra["imported_source"], memory.source) == ({"a": ["b"]}, "a book", "import")
+    assert not memory.enforced and not memory.commands and store.search("Kestrel")
+
+    note = save("vault/Billing.md", "---\naliases: [Osprey]\ncontent: x\n---\nCharges run nightly")
+
+    assert (take(note).updated, take(note).known) == (1, 1)
+    assert store.get(memory.id).extra.keys() == {"aliases", "content", "origin", "imported"}
+    assert take(save("vault/Billing.md", "Charges run weekly")).updated == 1
+
+
+def test_notes_have_the_names_that_their_apps_show(store, take, save):
+    save("notes/Road map 0123456789abcdef0123456789abcdef.md", "From Notion")
+    save("notes/pages/work___Q%3A plans.md", "- From Logseq")
+    save("notes/logseq/bak/pages/old.md", "- An older copy")
+    take(save("notes/pages/x.md", "title:: Tea\ntags:: [[hot drinks]], home\n\n- Steep").parents[1])
+
+    assert {(card.title, *card.tags) for card in store.cards()} == {
+        ("Road map",),
+        ("work/Q: plans",),
+        ("Tea", "hot drinks", "home"),
+    }
+
+
+def test_what_git_ignores_is_passed_over_unless_it_is_named(gitmem, store, take, save):
+    save("shop/.gitignore", "vendor/\n*.local.md\n.aider*\n")
+    for name in ("vendor/lib/a.md", "CLAUDE.local.md", "pay/my.local.md", "docs/orders.md", "main.py"):
+        save(f"shop/{name}", f"Text of {name}")
+    save("shop/.aider.chat.history.md", "# aider chat started at 2026-02-01 10:00:00\n\n#### Fix the cart  \n\nDone.\n")
+
+    tally = take(gitmem.project)
+
+    assert (tally.added, tally.sessions, take(gitmem.project / "pay").added) == (1, 1, 0)
+    assert tally.passed_over == {
+        "ignored by git": ["shop/CLAUDE.local.md", "shop/pay", "shop/vendor"],
+        "hidden or installed": ["shop/.gitignore"],
+        "no Markdown or transcript": ["shop/main.py"],
+    }
+    assert (take(gitmem.project / "vendor/lib").added, take(gitmem.project / "CLAUDE.local.md").added) == (1, 1)
+
+
+def test_json_lines_are_never_guessed(store, take, save):
+    tally = take(save("todo.json", '{"todos": [\n{"content": "Water the cache"}\n]}'))
+
+    assert "name it .jsonl" in tally.errors[0] and store.cards() == []

@@ -6,10 +6,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitmem.errors import Busy, GitmemError, Unreadable
+from gitmem.store import drafts
 from gitmem.store.exchange import Intake
+
+RULES_NAMES = (
+    """AGENTS.md AGENTS.override.md AGENT.md CLAUDE.md CLAUDE.local.md GEMINI.md QWEN.md WARP.md
+    .cursorrules .windsurfrules .clinerules .roorules .rules .goosehints .augment-guidelines"""
+).split()
+# Around the rules that `gitmem export --rules` wrote. The first is followed by options, and then closed.
+EXPORT_BEGIN, EXPORT_END = "<!-- gitmem:rules:begin", "<!-- gitmem:rules:end -->"
 
 
 class Form(StrEnum):
@@ -27,6 +35,9 @@ class Source(NamedTuple):
     host: str = ""
     project: Path | None = None  # None: the user's own. A transcript's rows may name another.
 
+    def as_json(self) -> Any:
+        return drafts.scrub(self._asdict() | {"path": str(self.path), "project": self.project and str(self.project)})
+
 
 @dataclass
 class Tally:
@@ -41,6 +52,7 @@ class Tally:
     excluded: int = 0
     damaged: int = 0  # transcript rows
     repos: Counter[str] = field(default_factory=Counter)  # sessions and memories that went into each
+    passed_over: dict[str, list[str]] = field(default_factory=dict)  # paths, by the reason
     warnings: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
@@ -55,6 +67,9 @@ class Tally:
             self.errors.append(f"{what}:{error.line}: {error}.")
         except (GitmemError, PermissionError, FileNotFoundError) as error:
             self.errors.append(f"{what}: {error}")
+
+    def as_json(self) -> Any:
+        return drafts.scrub(vars(self) | {"repos": dict(+self.repos)})
 
     def take(self, intake: Intake) -> None:
         self.added += intake.added

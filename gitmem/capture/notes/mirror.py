@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.capture import private
-from gitmem.capture.notes import pieces
+from gitmem.capture.notes import front_matter, pieces
 from gitmem.capture.notes.base import Form, Source, Tally
 from gitmem.capture.notes.pieces import Piece
 from gitmem.home import expand
+from gitmem.memory import markdown
 from gitmem.memory.model import GLOBAL, Card, Memory, digest_of
 from gitmem.memory.names import new_id, suffix
 from gitmem.store import drafts, forgetting, writing
@@ -86,12 +87,9 @@ class Mirror:
         self._retire([memory for memory in map(self._store.load, old.values()) if memory], origin)
 
     def _draft(self, source: Source, origin: str, piece: Piece, imported: str | None = None) -> Draft:
-        fields: dict[str, Any] = piece.fields | {
-            "source": source.host or "import",
-            "origin": origin,
-            "imported": imported,
-        }
+        fields = piece.fields | {"source": source.host or "import", "origin": origin, "imported": imported}
         fields["by"] = "agent" if source.form is Form.NATIVE else None
+        fields["files"] = [path for path in fields.get("paths") or () if not path.startswith("!")]
         content = piece.content
         if source.form is Form.NATIVE:
             hide = partial(private.hide, self._store.home, fields.get("session") or self._store.caller.session)
@@ -99,7 +97,7 @@ class Mirror:
         # Not the title: it may change, and a forgotten memory is known by its id.
         id = new_id(piece.name or drafts.scrub(source.path.stem), f"{self._repo} {origin} {piece.name}")
         tie = bool(imported and self._store.caller.cwd)
-        return drafts.new(self._store, content, type=piece.type, repo=self._repo, id=id, tie=tie, **fields)
+        return drafts.new(self._store, content, type=piece.type, repo=self._repo, id=id, tie=tie, keys=fields)
 
     def _offer(self, draft: Draft, intake: Intake) -> None:
         if draft.memory.extra["imported"] in self._texts:
@@ -112,7 +110,7 @@ class Mirror:
     def _has_twin(self, memory: Memory) -> bool:
         """As when AGENTS.md is a copy of CLAUDE.md, or a vault has moved."""
         alike = map(self._store.load, self._folder.cards_with("digest", digest_of(memory.content)))
-        return any(twin and (twin.title, twin.content) == (memory.title, memory.content) for twin in alike)
+        return any(twin and _gist(twin) == _gist(memory) for twin in alike)
 
     def _moved_from(self, fresh: Memory) -> Card | None:
         """A memory whose file is gone, and which has this text, or this title and much of it."""
@@ -132,7 +130,14 @@ class Mirror:
             self._tally.edited += 1
         else:
             fields |= {"title": fresh.title, "tags": fresh.tags, "imported": _fingerprint(fresh)}
-            writing.change(self._store, [drafts.revised(self._store, memory, fresh.content, **fields)])
+            if memory.extra.get("paths") != fresh.extra.get("paths"):
+                fields["files"] = fresh.files
+            # A type that the user chose stays, unless the note has come into force or gone out of it.
+            type = fresh.type if memory.title != fresh.title and "observation" in (memory.type, fresh.type) else ""
+            draft = drafts.revised(self._store, memory, fresh.content, type=type, **fields)
+            keys = dict.fromkeys(front_matter.carried(memory.extra)) | front_matter.carried(fresh.extra)
+            draft = drafts.exact(self._store, memory.store, draft.memory.key, markdown.amend(draft.data, keys), memory)
+            writing.change(self._store, [draft._replace(gate="may-rewrite")])
             self._tally.updated += 1
             return
         if memory.extra.get("origin") != fields["origin"]:
@@ -155,7 +160,12 @@ class Mirror:
 
 
 def _fingerprint(memory: Memory) -> str:
-    return suffix(f"{memory.title}\n{memory.tags}\n{memory.content}", 10)
+    keys = sorted(front_matter.carried(memory.extra).items())
+    return suffix(f"{memory.title}\n{memory.tags}\n{memory.content}{keys or ''}", 10)
+
+
+def _gist(memory: Memory) -> tuple[object, ...]:
+    return memory.title, memory.content, memory.extra.get("paths")
 
 
 def _likeness(one: str, other: str) -> float:

@@ -3,16 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
 
-from gitmem.capture.notes.base import Form, Source
+from gitmem.capture.notes import front_matter
+from gitmem.capture.notes.base import EXPORT_BEGIN, EXPORT_END, RULES_NAMES, Form, Source
 from gitmem.errors import Unreadable
 from gitmem.hosts.payload import pick
 from gitmem.hosts.wiring import BEGIN, END
-from gitmem.memory import header, markdown
+from gitmem.memory import markdown
 from gitmem.memory.echo import without_echo
 from gitmem.memory.model import TYPES, moment
 from gitmem.store import drafts
@@ -21,7 +22,13 @@ _PARSER = MarkdownIt("commonmark").disable("inline")
 # Lines that only point at other files: `@AGENTS.md` in rules, and the index in a host's MEMORY.md.
 _INCLUDE = re.compile(r"^@\S+[ \t]*$", re.MULTILINE)
 _INDEX_LINE = re.compile(r"^[-*] \[[^\]\n]*\]\([^):\n]*\.md\).*\n?", re.MULTILINE)
-_OUR_BLOCK = re.compile(rf"(?:(?<=\n)\n)?{BEGIN}(?:(?!{BEGIN}).)*?{END}\n?", re.DOTALL)
+_OUR_BLOCKS = re.compile(
+    "|".join(
+        rf"(?:(?<=\n)\n)?{begin}(?:(?!{begin}).)*?{end}\n?" for begin, end in ((BEGIN, END), (EXPORT_BEGIN, EXPORT_END))
+    ),
+    re.DOTALL,
+)
+_ONE_WORD = re.compile(r"[!-~]*")  # Such a heading with nothing under it is a placeholder, and no rule.
 _NATIVE_TYPES = {"feedback": "preference"}
 
 
@@ -37,52 +44,54 @@ class Reading(NamedTuple):
     warnings: list[str]
 
 
+class _Heading(NamedTuple):
+    level: int
+    words: str
+    start: int
+    end: int
+
+
 def read(source: Source) -> Reading:
     """Raises `Unreadable`."""
     with open(source.path, "rb") as file:
         text = markdown.decode(file.read(markdown.MAX_FILE_BYTES + 1))
-    keys, body, warnings = _parts(text, source.form)
+    warnings = []
+    try:
+        keys, body = front_matter.split(text)
+    except Unreadable:  # A file may open with a ruled line, or with YAML that only its own app reads.
+        keys, body = {}, text.lstrip().lstrip("-")
+        warnings.append("what follows the opening `---` is no front matter, so it is kept as text.")
     # Redacted whole, since a key or a <private> block may run across headings.
-    body = drafts.scrub(without_echo(_OUR_BLOCK.sub("", body)))
-    created = {"created": moment(source.path.stat().st_mtime)}
+    body = drafts.scrub(without_echo(_OUR_BLOCKS.sub("", body)))
+    fields = {"created": moment(source.path.stat().st_mtime)}
     is_one_memory = keys or warnings or source.path.parent.name in ("rollout_summaries", "notes")
     if source.form is Form.NOTE or (source.form is Form.NATIVE and is_one_memory):
-        return _whole(source, keys, body, created, warnings)
+        return _whole(source, keys, body, fields, warnings)
     type = "preference" if source.form is Form.RULES and source.project is None else "fact"
-    body = _INDEX_LINE.sub("", body) if source.form is Form.NATIVE else body
-    pieces = [Piece(name, text, type, created | {"title": title}) for name, title, text in _sections(body)]
-    return Reading(pieces, warnings)
+    shared = fields | {"description": keys.get("description"), "paths": keys.get("paths") or _folder_scope(source)}
+    sections = _sections(source, _INDEX_LINE.sub("", body) if source.form is Form.NATIVE else body)
+    return Reading([Piece(name, text, type, shared | {"title": title}) for name, title, text in sections], warnings)
 
 
-def _parts(text: str, form: Form) -> tuple[dict[str, Any], str, list[str]]:
-    """Front matter, body and warnings. A file may open with a ruled line, or with YAML that only its own app reads."""
-    try:
-        head, body = header.split(text)
-        keys = {} if form is Form.RULES else header.load(head)
-    except Unreadable:
-        return (
-            {},
-            text.lstrip().lstrip("-"),
-            ["what follows the opening `---` is no front matter, so it is kept as text."],
-        )
-    return {key: value for key, value in keys.items() if value}, body, []
+def _folder_scope(source: Source) -> list[str] | None:
+    """An AGENTS.md in a subfolder holds for that folder."""
+    if source.form is not Form.RULES or not source.project or not source.path.is_relative_to(source.project):
+        return None
+    folders = list(takewhile(lambda name: name[0] != ".", source.path.relative_to(source.project).parts[:-1]))
+    return [f"{'/'.join(folders)}/"] if folders and source.path.name in RULES_NAMES else None
 
 
 def _whole(source: Source, keys: dict[str, Any], body: str, fields: dict[str, Any], warnings: list[str]) -> Reading:
-    """Only keys that describe the text are taken; a file cannot pin itself."""
     # Codex puts a few `key: value` lines above the heading.
     opening = re.match(r"(?:\w+: .*\n)*\s*(# .*)", body)
-    heading = markdown.title_of(opening[1]) if opening else ""
+    fields = fields | {"title": markdown.title_of(opening[1]) if opening else front_matter.name_of(source.path)}
     kind = str((keys["metadata"] if isinstance(keys.get("metadata"), dict) else keys).get("type")).lower()
     type = _NATIVE_TYPES.get(kind, kind if kind in TYPES and kind != "session" else "fact")
-    given = {
-        "title": keys.get("title") or (source.form is Form.NATIVE and (keys.get("description") or keys.get("name"))),
-        "tags": keys.get("tags") or keys.get("tag"),
-        "created": keys.get("created") or keys.get("date"),
-        "importance": keys.get("importance"),
-    }
-    fields = fields | {"title": heading or source.path.stem}
+    given = {key: keys.pop(key, None) for key in ("title", "tags", "created", "importance")}
+    given["tags"] = given["tags"] or keys.pop("tag", None)
+    given["created"] = given["created"] or keys.pop("date", None)
     if source.form is Form.NATIVE:
+        given["title"] = given["title"] or keys.get("description") or keys.get("name")
         given["session"] = pick(keys, "originsessionid|metadata.originSessionId")
     for key, value in given.items():
         try:
@@ -90,27 +99,45 @@ def _whole(source: Source, keys: dict[str, Any], body: str, fields: dict[str, An
                 fields[key] = markdown.typed(fields | {key: value}, body)[key]
         except markdown.BadValue as error:
             warnings.append(f"{error}, so {str(value)[:40]!r} was left out.")
+    if source.form is Form.NOTE:
+        if kind == type:
+            keys.pop("type", None)
+        fields |= {f"imported_{key}" if key in front_matter.OWN else key: value for key, value in keys.items()}
+        # In the title, because that goes wherever any part of the text is shown.
+        if status := front_matter.status_not_in_force(keys, body):
+            type, fields["title"] = "observation", f"{status.capitalize()}: {fields['title']}"
     return Reading([Piece("", body, type, fields)] if _says_something(body) else [], warnings)
 
 
-def _sections(body: str) -> Iterator[tuple[str, str | None, str]]:
-    """Name, title and text. A title also names the headings above it, but for the one that heads the whole file."""
+def _sections(source: Source, body: str) -> Iterator[tuple[str, str | None, str]]:
+    """Name, title and text. A title also has the headings above it."""
     lines, tokens = body.split("\n"), _PARSER.parse(body)
     headings = [
-        (int(token.tag[1]), inline.content, token.map[0], token.map[1])
+        _Heading(int(token.tag[1]), inline.content, token.map[0], token.map[1])
         for token, inline in pairwise(tokens)
         if token.type == "heading_open" and token.level == 0 and token.map
     ]
-    sole_top = [level for level, *_ in headings].count(1) == 1
-    trail: dict[int, str] = {}
+    tops = [heading for heading in headings if heading.level == 1]
+    trail: list[_Heading] = []
     seen: Counter[str] = Counter()
-    for (level, words, _, start), (_, _, end, _) in pairwise([(7, "", 0, 0), *headings, (0, "", len(lines), 0)]):
-        trail = {above: name for above, name in trail.items() if above < level and not (above == 1 and sole_top)}
-        trail[level] = words
-        title, text = ": ".join(filter(None, trail.values())), "\n".join(lines[start:end])
+    for heading, following in pairwise([_Heading(7, "", 0, 0), *headings, _Heading(0, "", len(lines), 0)]):
+        above = [each for each in trail if each.level < heading.level]
+        trail = [*above, heading]
+        title = _joined([*(each for each in above if each.words not in RULES_NAMES), heading])
+        # Ids are made from the name, so rewording the heading of the whole file must not change it.
+        name = _joined([*(each for each in above if [each] != tops), heading])
+        text = "\n".join(lines[heading.end : following.start])
+        is_bare = not text.strip() and following.level <= heading.level
         if _says_something(_INCLUDE.sub("", text)):
-            seen[title] += 1
-            yield f"{title} {seen[title]}", title or None, text
+            seen[name] += 1
+            yield f"{name} {seen[name]}", title or None, text
+        elif is_bare and source.form is Form.RULES and not _ONE_WORD.fullmatch(heading.words):
+            seen[name := f"# {name}"] += 1
+            yield f"{name} {seen[name]}", None, title
+
+
+def _joined(headings: list[_Heading]) -> str:
+    return ": ".join(heading.words for heading in headings if heading.words)
 
 
 def _says_something(text: str) -> bool:
