@@ -1,7 +1,36 @@
-"""Writing rules into a project."""
+"""Taking memories out: as a backup, or as rules in a project's own files."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
 
 from gitmem.api.verbs import Verbs
+from gitmem.exporters.rules import Exported, export
+from gitmem.exporters.scoped import PLACES
+from gitmem.memory.model import PERSONAL
+from gitmem.memory.names import folder_name
+from gitmem.store import exchange
+
+SCOPED_HOSTS = tuple(PLACES)
 
 
 class Exports(Verbs):
-    pass
+    def lines(self, *, repo: str = "", teams: bool = False, **filters: Any) -> Iterator[str]:
+        """JSON Lines of every repo, or of the one named, with the filters of `cards`."""
+        wanted = repo and folder_name(repo, "repo")
+        cards = self._memories.cards(**filters | {"everywhere": True})
+        chosen = (card for card in cards if (teams or card.store == PERSONAL) and wanted in ("", card.repo.lower()))
+        return exchange.export_lines(self._memories.load_many(chosen))
+
+    def rules(
+        self, path: Path, named: Sequence[str] = (), *, scoped: Sequence[str] | None = None, check: bool = False
+    ) -> Exported:
+        """Keep the team's rules, and the memories named, in a marked block of this file.
+
+        Rules for some paths go to the `scoped` hosts' own files; None means the same hosts as last time.
+        A `check` writes nothing.
+        """
+        if named or not check:
+            self._memories.require_user("export memories")
+        with self._memories.one_look():
+            return export(self._memories, path, named, scoped, check)
