@@ -45,7 +45,7 @@ def install(
         prepare(console.store(), console)
         offered = console.interactive and not yes and bool(changes)
         if offered:
-            offer(console.memories())
+            offer(console)
         _say_what_is_next(console, hosts, [Target(name, folder) for name in names], as_json, offered)
     return 0
 
