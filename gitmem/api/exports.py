@@ -15,11 +15,12 @@ SCOPED_HOSTS = tuple(PLACES)
 
 
 class Exports(Verbs):
-    def lines(self, *, repo: str = "", teams: bool = False, **filters: Any) -> Iterator[str]:
+    def lines(self, *, repo: str | None = None, teams: bool = False, **filters: Any) -> Iterator[str]:
         """JSON Lines of every repo, or of the one named, with the filters of `cards`."""
-        wanted = repo and folder_name(repo, "repo")
-        cards = self._memories.cards(**filters | {"everywhere": True})
-        chosen = (card for card in cards if (teams or card.store == PERSONAL) and wanted in ("", card.repo.lower()))
+        wanted = folder_name(repo, "repo") if repo else None
+        filters["everywhere"] = True
+        cards = self._memories.cards(**filters)
+        chosen = (card for card in cards if (teams or card.store == PERSONAL) and wanted in (None, card.repo.lower()))
         return exchange.export_lines(self._memories.load_many(chosen))
 
     def rules(

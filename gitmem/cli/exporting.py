@@ -59,7 +59,7 @@ def export(
 def _lines(console: Console, filters: dict[str, Any]) -> int:
     console.require_user("export memories")
     store, number = console.store(), 0
-    for line in store.exports.lines(**filters | {"repo": filters["repo"] or ""}):
+    for line in store.exports.lines(**filters):
         console.stdout.write(line)
         number += 1
     for problem in store.problems():

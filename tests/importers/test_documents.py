@@ -200,6 +200,7 @@ def test_no_line_of_text_is_lost_or_doubled_by_sectioning(save):
         ('paths:\n  - "src/**"  # ours\n  - app/[id]/**\n  - "!src/old/**"', ("src/**", "app/[id]/**")),
         ("applyTo: '**/*.go,api/'", ("**/*.go", "api/")),
         ("inclusion: fileMatch\nfileMatchPattern: ['infra/**', **/*.tf]", ("infra/**", "**/*.tf")),
+        ('name: a: b\nglobs: [\n  "db/**",\n]', ("db/**",)),
         ("globs: *.ts\nalwaysApply: true", ()),
         ('applyTo: "**"', ()),
         ("description:\nglobs:\nalwaysApply: false", ()),

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from gitmem.errors import Unreadable
 from gitmem.memory import header, markdown
 from gitmem.memory.model import MARKS
 
@@ -17,7 +18,10 @@ OWN = frozenset(
     title tags importance created expires author""".split()
 ).union(MARKS)
 
-_SCOPE = re.compile(r"^(?:globs|paths|applyTo|fileMatchPattern|files)[ \t]*:(.*\n(?:(?:[ \t]|- ).*\n)*)", re.I | re.M)
+_SCOPE = re.compile(
+    r"^(?:globs|paths|applyTo|fileMatchPattern|files)[ \t]*:(.*\n(?:(?:[ \t#\]]|- ).*\n|\n)*)", re.I | re.MULTILINE
+)
+_ALWAYS = re.compile(r"^(?:alwaysApply:[ \t\"']*true|trigger:[ \t\"']*always_on)", re.I | re.MULTILINE)
 _SCOPE_ITEM = re.compile(r"(?:\{[^{}\n]*\}|[^,\n\"'])+")
 _COMMENT_OR_BULLET = re.compile(r"(?<!\S)#.*|^[ \t]*- ", re.MULTILINE)
 _DESCRIPTION = re.compile(r"^description:[ \t]+([^\s\"'>|].*)$(?!\n[ \t]+\S)", re.MULTILINE)
@@ -30,15 +34,19 @@ _STATUS = re.compile(r"^[^\w\n]*(?:status\W{1,40}(\w+)|(super[sc]eded) by\b)", r
 _NOT_IN_FORCE = "rejected declined withdrawn abandoned superseded deprecated obsolete proposed draft".split()
 
 
-def split(text: str) -> tuple[dict[str, Any], str]:
+def split(text: str, *, is_rules: bool) -> tuple[dict[str, Any], str]:
     """The keys and the body, with any host's scope under `paths`. Raises `Unreadable`."""
     head, body = header.split(text)
     # Hosts read these lines as they stand, so people write `globs: **/*.ts`, which is not YAML.
     paths = [path for value in _SCOPE.findall(head) for path in _paths(value)]
     head = _DESCRIPTION.sub(lambda line: f"description: {json.dumps(line[1], ensure_ascii=False)}", head)
-    keys = header.load(_SCOPE.sub("", head)) or _properties(body)
-    always = str(keys.get("alwaysapply")).lower() == "true" or keys.get("trigger") == "always_on"
-    if not always and _EVERYTHING.isdisjoint(paths):
+    try:
+        keys = header.load(_SCOPE.sub("", head)) or _properties(body)
+    except Unreadable:
+        if not (is_rules and _SCOPE.search(head)):
+            raise
+        keys = {}
+    if not _ALWAYS.search(head) and _EVERYTHING.isdisjoint(paths):
         keys["paths"] = paths
     return {key: value for key, value in keys.items() if value}, body
 

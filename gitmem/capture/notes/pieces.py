@@ -57,7 +57,7 @@ def read(source: Source) -> Reading:
         text = markdown.decode(file.read(markdown.MAX_FILE_BYTES + 1))
     warnings = []
     try:
-        keys, body = front_matter.split(text)
+        keys, body = front_matter.split(text, is_rules=source.form is Form.RULES)
     except Unreadable:  # A file may open with a ruled line, or with YAML that only its own app reads.
         keys, body = {}, text.lstrip().lstrip("-")
         warnings.append("what follows the opening `---` is no front matter, so it is kept as text.")
