@@ -87,8 +87,7 @@ def _views(client: Client, rounds: int) -> dict[str, list[str]]:
         "JSON search": [f"/api/search?q={query}" for query in queries[1::3]],
     }
     views["memory" + LATER] = [f"{link}?full=1" for link in links[1::3]]
-    for name in ("review", "overview"):
-        views[name + LATER] = [f"{path}?full=1" for path in views[name] * _SLOW_ROUNDS]
+    views["review" + LATER] = ["/review?full=1"] * _SLOW_ROUNDS
     return {name: paths for name, paths in views.items() if paths}
 
 

@@ -25,10 +25,6 @@ def reply(value: Any, status: int = 200) -> Response:
     return Response(json.dumps(value) + "\n", status, media_type="application/json")
 
 
-def version(visit: Visit) -> Response:
-    return reply(visit.version)
-
-
 def get(visit: Visit) -> Response:
     return reply(visit.store.browsing.get(visit.parts["ref"]).as_json())
 

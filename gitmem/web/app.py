@@ -59,7 +59,6 @@ _ACTIONS: dict[str, actions.Action] = {
     "/undo": actions.undo,
 }
 _JSON: list[tuple[str, str, View]] = [
-    ("GET", "/api/version", api.version),
     ("GET", "/api/review", review.count),
     ("GET", "/api/search", api.search),
     ("POST", "/api/memories", api.remember),
@@ -71,6 +70,7 @@ _JSON: list[tuple[str, str, View]] = [
 def application(viewer: Viewer, port: int) -> Guard:
     routes = [
         Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+        Route("/api/version", lambda request: api.reply(viewer.version())),
         *(_route(viewer, "GET", path, view) for path, view in _PAGES.items()),
         *(_route(viewer, "POST", path, partial(actions.run, action)) for path, action in _ACTIONS.items()),
         *(_route(viewer, *route) for route in _JSON),

@@ -22,7 +22,6 @@ ADDRESS = "127.0.0.1"
 def serve(store: Store, port: int, announce: Callable[[str], None], *, browser: bool) -> None:
     """`announce` gets the address, token included, once requests will be answered."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    store.sync.open()
     viewer = Viewer(store)
     with (
         suppress(KeyboardInterrupt),

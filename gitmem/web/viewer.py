@@ -9,7 +9,7 @@ from gitmem.api import Store
 from gitmem.api.steps import Step
 from gitmem.worker.watched import WatchedStore
 
-_RECOUNT_SECONDS = 2
+_SOONEST_RECOUNT, _LATEST_RECOUNT = 1.5, 30  # seconds
 _REST = 20  # times as long as a count took, so that a large store's keeps no core busy
 
 
@@ -32,12 +32,15 @@ class Viewer:
         self.watched = WatchedStore(store)
         self.outcomes: dict[str, Outcome] = {}
         self.acting = threading.Lock()
+        self.counting = threading.Lock()
         self.to_review: dict[str, Count] = {}  # by the repo filter
+        self.watched.store().browsing.places(everywhere=True)  # A store is watched once it has been used.
 
-    def version(self, store: Store) -> dict[str, int]:
+    def version(self) -> dict[str, int]:
         """Numbers that change with the files, and with what another process writes to the local database."""
-        return {"files": self.watched.changes(), "local": store.browsing.local_version()}
+        return {"files": self.watched.changes(), "local": self.watched.store().browsing.local_version()}
 
     def note_count(self, repo: str, items: int, started: float) -> None:
         now = time.monotonic()
-        self.to_review[repo] = Count(items, now + max(_RECOUNT_SECONDS, _REST * (now - started)))
+        rest = min(max(_SOONEST_RECOUNT, _REST * (now - started)), _LATEST_RECOUNT)
+        self.to_review[repo] = Count(items, now + rest)

@@ -41,7 +41,8 @@ class Visit:
         self.query = dict(request.query_params)
         # A page first answers with what is at hand, and its script asks again for the parts that take longer.
         self.full = "full" in self.query
-        self.version = viewer.version(store)
+        self.version = viewer.version()
+        self.everywhere = store.browsing.places(everywhere=True)
         self.once = secrets.token_hex(8)  # in each of this page's forms, so that one sent twice is known
 
     @cached_property
@@ -57,10 +58,6 @@ class Visit:
     def in_project(self) -> bool:
         root = self.store.project_root
         return bool(root and (root / ".git").exists()) or self.store.repo in self.repos
-
-    @cached_property
-    def everywhere(self) -> dict[Place, int]:
-        return self.store.browsing.places(everywhere=True)
 
     @cached_property
     def repos(self) -> list[str]:

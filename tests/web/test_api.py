@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.kit import ANTHROPIC_KEY
+from tests.kit import ANTHROPIC_KEY, eventually
 
 
 def store(web, **fields):
@@ -24,6 +24,15 @@ def test_store_get_search_and_forget(web):
     assert web.get(f"/api/memories/{memory['id']}").status == 404
     assert "Moved" in web.machine.git("log", "-1")
     web.machine.assert_clean()
+
+
+def test_the_version_moves_with_the_files(web):
+    before = web.get("/api/version").json
+
+    web.machine.write("acme--shop/fact/by-hand.md", "Written by hand\n")
+
+    assert before.keys() == {"files", "local"}
+    eventually(lambda: web.get("/api/version").json["files"] != before["files"])
 
 
 def test_search_stays_in_the_project_unless_asked(web):

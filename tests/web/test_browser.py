@@ -53,7 +53,10 @@ def test_a_new_store_from_its_empty_state_to_a_stop(browser, gitmem):
             code.write_text("LIMIT = 50")
             page.goto(web.link("/review"))
             expect(page.locator(".dot")).to_be_visible()
-            page.get_by_role("button", name="Keep").click()
+            page.get_by_role("button", name="Edit…").click()
+            page.get_by_label("Text").fill("LIMIT in pool.py is 50")
+            page.keyboard.press("Control+Enter")
+            expect(page.get_by_role("status")).to_have_text("Edited: LIMIT in pool.py is 50")
             expect(page.locator(".empty")).to_contain_text("Nothing to review")
             expect(page.locator(".dot")).to_be_hidden()
 
@@ -134,6 +137,7 @@ def test_a_filter_takes_typing_and_is_part_of_the_address(page, web):
 def test_several_are_selected_changed_forgotten_and_restored(page, web):
     store = web.store.acting(repo="bulk")
     first, second = store.remember("Alpha", expires="2099-01-01"), store.remember("Beta")
+    page.add_init_script("addEventListener('animationstart', () => document.getAnimations()[0].finish())")
     page.goto(web.link("/?repo=bulk"))
     page.get_by_label("Select: Alpha").check()
     store.remember("Gamma")

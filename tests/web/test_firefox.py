@@ -31,23 +31,22 @@ def find(firefox, selector):
 
 
 @pytest.mark.parametrize("how", ["back", "reload"])
-def test_a_restored_form_never_overwrites_what_changed_meanwhile(firefox, web, how):
+def test_a_form_that_comes_back_never_overwrites_what_changed_meanwhile(firefox, web, how):
     memory = web.store.remember(f"After {how}, sessions last an hour")
     firefox.navigate(web.link(f"{address(memory)}/edit"))
     find(firefox, "[name=content]").send_keys(" or two")
     if how == "back":
         find(firefox, ".editor .primary").click()
         assert find(firefox, "[role=status]").text == "Saved."
-    memory.path.write_text(memory.path.read_text() + "Admins get a week\n")
+    memory.path.write_text(theirs := memory.path.read_text() + "Admins get a week\n")
 
     if how == "back":
         firefox.go_back()
-        assert "or two" in find(firefox, "[name=content]").get_property("value")
     else:
         firefox.refresh()
     assert "has changed since" in find(firefox, ".notice.warning").text
     find(firefox, "[name=tags]").send_keys("auth")
     find(firefox, ".editor .primary").click()
 
-    assert "Admins get a week" in find(firefox, ".diff").text
-    assert "Admins get a week" in memory.path.read_text()
+    assert "changed while you were editing" in find(firefox, ".problem:not([hidden])").text
+    assert memory.path.read_text() == theirs

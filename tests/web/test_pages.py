@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -46,6 +47,8 @@ def test_a_memory_shows_its_files_relatives_and_history(web):
     memory = web.store.remember("Tax is rounded per line\n\nSee `round_tax`.", files=["tax.py"], tags=["tax"])
     web.store.remember("Tax rates come from a table", tags=["tax"])
     web.store.update(memory, "Tax is rounded per line\n\nSee `round_tax`, **always**.")
+    citing = web.store.remember("Refunds\n\nAs in [[Tax is rounded per line|the tax rule]].")
+    assert web.get(address(citing)).link("the tax rule").startswith(address(memory))
     assert 'class="badge fresh"' in web.get(address(memory)).body
     source.write_text("def other(): ...")
 
@@ -288,6 +291,29 @@ def test_a_teams_changes_are_read_accepted_muted_and_undone(web, tmp_path):
         web.undo(page)
         assert not holds(theirs)
     assert web.post("/accept", item=[key, "unknown"]).notice == "Accepted 1 change."
+
+
+def test_what_an_open_page_keeps_asking_passes_no_recall_gate(web):
+    web.store.remember("Always write tests first", type="preference")
+    web.machine.configure(hooks={"preRecall": [{"command": "exit 1"}]})
+    answers = [web.get("/review", full=1), web.get("/overview"), web.get("/sessions")]
+    web.machine.configure()
+
+    assert [answer.status for answer in answers] == [200] * 3
+
+
+def test_the_overview_is_not_green_while_nothing_is_kept(web):
+    web.machine("install", "claude-code")
+    settings = web.machine.user_home / ".claude/settings.json"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"disableAllHooks": True}))
+    assert "disableAllHooks" in web.get("/overview").text.partition("Learned in 30")[0]
+
+    web.machine.configure(excludedProjects=["acme--shop"])
+    page = web.get("/overview")
+    web.machine.configure()
+
+    assert "exclude" in page.text.partition("Health")[2].partition("Learned in 30")[0]
+    assert "heard from" not in page.text.partition("<h2>Hooks")[2]
 
 
 def test_a_session_shows_what_was_sent_under_its_prompt_and_can_be_undone(web):

@@ -161,6 +161,6 @@ if (address.searchParams.has("done")) {
 }
 all("form[data-instant]").forEach(filterAsTyped);
 repeat(followVersions, 1000);
-if (shown.follows === "time") repeat(refresh, 3000);
+if (shown.follows === "time") repeat(refresh, 2000);
 else if ("pending" in shown) await refresh();
 repeat(followReview, 2000);

@@ -9,7 +9,7 @@ from gitmem.api.browsing import Archived, Place
 from gitmem.api.indexing import excerpt
 from gitmem.memory import record
 from gitmem.memory.key import Key
-from gitmem.memory.model import Card, Memory
+from gitmem.memory.model import TYPES, Card, Memory
 from gitmem.web import finding
 from gitmem.web.markup import cautions, headline_and_rest, preview
 from gitmem.web.visit import EVERY_REPO, Visit
@@ -29,7 +29,10 @@ class Row(NamedTuple):
 
 def memories(visit: Visit) -> Response:
     store, cards = visit.store, visit.store.browsing.cards(visit.places)
-    facts: dict[str, Any] = _filters(visit, cards) | {"teams": store.teams.of_repo(), "is_empty": not cards}
+    facts: dict[str, Any] = _filters(visit, cards) | {
+        "teams": visit.store_for(visit.repo).teams.of_repo(),
+        "is_empty": not cards,
+    }
     if text := visit.query.get("q", "").strip():
         hits = visit.page_of(finding.search(visit, visit.number("page", 1, 100) * HITS + 1), HITS)
         meant = store.indexing.did_you_mean(text, everywhere=bool(visit.repo))
@@ -60,7 +63,7 @@ def forgotten(visit: Visit) -> Response:
 
 
 def _show_forgotten(visit: Visit, **facts: Any) -> Response:
-    return visit.show("forgotten", **_filters(visit, visit.store.browsing.cards(visit.places)), **facts)
+    return visit.show("forgotten", **facts, **_filters(visit, visit.store.browsing.cards(visit.places)))
 
 
 def _is_in_view(visit: Visit, item: Archived) -> bool:
@@ -73,7 +76,7 @@ def _is_in_view(visit: Visit, item: Archived) -> bool:
 def _filters(visit: Visit, cards: list[Card]) -> dict[str, Any]:
     """What each filter offers."""
     return {
-        "types": sorted({card.type for card in cards}),
+        "types": sorted({*TYPES, *(card.type for card in cards)}),
         "tags": sorted({tag.casefold() for card in cards for tag in card.tags}),
         "stores": list(dict.fromkeys(place.store for place in visit.everywhere)),
         "ONLY": finding.ONLY,

@@ -33,7 +33,7 @@ def show(visit: Visit) -> Response:
         days=_days(cards),
         sessions=len({card.session for card in cards if card.session}),
         told=sum(cost.told for cost in store.recall.costs(everywhere=True).values() if cost.repo in repos),
-        findings=list(examine.everything(store.caller)) if visit.full else None,
+        findings=list(examine.quick(store)),
         stores=store.sync.status(),
         uncommitted=store.waiting().writes,
         hosts=[(target, store.hosts.status(target, folder=store.project_root)) for target in store.hosts.connected()],

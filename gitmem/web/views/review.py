@@ -22,8 +22,10 @@ def queue(visit: Visit) -> Response:
 
 def count(visit: Visit) -> Response:
     """For the dot. Code can go stale at any time, so nothing but making the queue tells its length."""
-    known = visit.viewer.to_review.get(visit.repo)
-    return api.reply({"items": known.items if known and known.holds_until > time.monotonic() else len(_items(visit))})
+    with visit.viewer.counting:
+        known = visit.viewer.to_review.get(visit.repo)
+        is_current = known and known.holds_until > time.monotonic()
+        return api.reply({"items": known.items if known and is_current else len(_items(visit))})
 
 
 def decide(visit: Visit) -> Outcome:
