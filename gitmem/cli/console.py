@@ -19,7 +19,6 @@ from gitmem.worker import callers
 
 if TYPE_CHECKING:
     from gitmem.api import Store
-    from gitmem.store.memories import Memories
     from gitmem.worker.scheduler import Scheduler
 
 _USE_MCP = "From inside a sandbox, use gitmem's MCP tools, such as memory_remember, which run outside it."
@@ -94,10 +93,6 @@ class Console:
             self._has_caught_up = True
             scheduler.catch_up()
         return store
-
-    def memories(self, repo: str | None = None, *, catch_up: bool = True) -> "Memories":
-        """Going: use `store`."""
-        return self.store(repo, catch_up=catch_up)._memories
 
     def catch_up(self) -> None:
         """Wait until the spool is recorded, hand edits are committed and renamed files are followed."""

@@ -245,6 +245,8 @@ class Scheduler:
         heap.trim()
 
     def _index(self) -> float | None:
+        if any(folder.awaits_import() for folder in self.runtime.open_folders()):
+            return 0.5  # The importer's index will be there to take, which costs far less than making one.
         for folder in (folders := self.runtime.open_folders()):
             folder.refresh()
             folder.index.view()  # Or the next search would have to make it.
