@@ -1,1 +1,1 @@
-"""The index and the ranking. Nothing here reads a store: documents arrive through a shelf's `load`."""
+"""The ranking and the syntax of queries. Nothing here reads a store: it is given the indexes to search."""
