@@ -65,7 +65,7 @@ def _tell(memories: Memories, event: Event, owed: str, room: int) -> tuple[str, 
     teller = Teller(memories, Injections(memories.database).in_context(event.session, event.agent))
     if not event.tool:
         enforced.note_project(memories)
-    opening = _opening(teller, event, owed, room) if owed else start.Start("", [], "", [])
+    opening = _opening(teller, event, owed, room) if owed else start.Start("", [], "")
     teller.given |= {(note.id, note.digest) for note in opening.notes}
     clash = _clash(teller, event)
     page = Page(memories.settings.recall_max_chars, room - len(opening.text.encode()), request=clash)

@@ -21,7 +21,12 @@ class Start(NamedTuple):
     text: str
     notes: list[Note]
     summary: str  # for the user
+
+
+class Choice(NamedTuple):
+    notes: list[Note]
     rules_left_out: list[Card]
+    others_left_out: int
 
 
 class _Candidates(NamedTuple):
@@ -31,6 +36,13 @@ class _Candidates(NamedTuple):
 
 
 def build(teller: Teller, room: int, *, ask: bool, work: Sequence[Note] = ()) -> Start:
+    chosen = choose(teller, room, ask=ask, work=work)
+    notes, rules_left_out = teller.through_gates("", chosen.notes), len(chosen.rules_left_out)
+    footer = _footer(rules_left_out, chosen.others_left_out) if notes or not teller.given else ""
+    return Start(render(notes, request() if ask else "", footer), notes, _summary(notes, rules_left_out))
+
+
+def choose(teller: Teller, room: int, *, ask: bool, work: Sequence[Note] = ()) -> Choice:
     """Rules may take all of the host's `room`; the rest stops at the `startMaxChars` setting."""
     candidates = [folder.derived("start", _candidates) for folder in teller.folders]
     rules = [card for each in candidates for card in each.rules if teller.section(card).is_rules]
@@ -49,9 +61,7 @@ def build(teller: Teller, room: int, *, ask: bool, work: Sequence[Note] = ()) ->
     facts_left_out = _fill(page, teller, facts, "there was room for it at the start")
 
     others = len(facts_left_out) + sum(each.total for each in candidates) - len(rules) - len(facts)
-    notes = teller.through_gates("", page.notes)
-    footer = _footer(len(left_out), others) if notes or not teller.given else ""
-    return Start(render(notes, request() if ask else "", footer), notes, _summary(notes, len(left_out)), left_out)
+    return Choice(page.notes, left_out, others)
 
 
 @cache
