@@ -96,10 +96,10 @@ def _candidates(cards: list[Card]) -> _Candidates:
 
 
 def _precedence(section: Section, card: Card) -> tuple[float, ...]:
-    """It decides only when not all fit. What the user had to say again stays; what a command or file brings up goes."""
+    """It decides only when not all fit. What the user had to say again stays, and a scoped rule gives way."""
     repeats = len(mentions.listed(card.marks.get("repeated")))
     by_whom = list(Section).index(section)
-    return by_whom, not card.pinned, is_scoped(card), -repeats, -card.importance, bool(card.mentions), -card.created
+    return by_whom, not card.pinned, is_scoped(card), -repeats, -card.importance, -card.created
 
 
 def _worth(card: Card) -> tuple[float, int, float, str]:
