@@ -3,6 +3,7 @@
 python benchmarks/sessions.py DATA_FOLDER [--projects NAME...] [--keep FILE]
 
 The answers get the closing lines of closing_lines.jsonl, which a model wrote from templates/closing.md.
+repeated_rules.jsonl says which of those lines state each rule that a user repeated. Both are model-labelled.
 """
 
 import argparse
@@ -20,6 +21,7 @@ LINES = {
     (row["project"], row["session"], row["turn"]): row["lines"]
     for row in rows(Path(__file__).with_name("closing_lines.jsonl"))
 }
+WORDINGS = {row["group"]: row["lines"] for row in rows(Path(__file__).with_name("repeated_rules.jsonl"))}
 
 
 def text_of(line: str) -> str:
@@ -41,19 +43,6 @@ def as_written(project: Project, line: str) -> str:
     return re.sub(r", replaces \S+?\)", f", replaces {ids[0]})" if ids else ")", line, count=1)
 
 
-def wordings(project: str, repeats: list[dict]) -> dict[str, set[str]]:
-    """For each repeated rule, the lines written in the turns that state it, and the lines that later replaced those."""
-    found = defaultdict(set)
-    for repeat in repeats:
-        for turn in (repeat["earlier"], repeat["later"]):
-            found[repeat["group"]] |= set(map(text_of, LINES.get((project, turn["session"], turn["turn"]), [])))
-    for line in (line for key, lines in LINES.items() if key[0] == project for line in lines):
-        for texts in found.values():
-            if text_of(replaced_line(project, line)) in texts:
-                texts.add(text_of(line))
-    return found
-
-
 def replay(project: Project, data: Path, results: dict[str, list]) -> None:
     def own(name: str) -> list[dict]:
         return [row for row in rows(data / name) if row["project"] == project.repo]
@@ -61,7 +50,7 @@ def replay(project: Project, data: Path, results: dict[str, list]) -> None:
     with lzma.open(data / "turns.jsonl.xz") as file:
         turns = [turn for turn in map(json.loads, file) if turn["project"] == project.repo and turn["kind"] != "host"]
     durable = {(row["session"], row["turn"]) for row in own("labels.jsonl") if row["clear"]}
-    repeats, said = own("repeats.jsonl"), wordings(project.repo, own("repeats.jsonl"))
+    repeats = own("repeats.jsonl")
     last_turns = {turn["session"]: turn["turn"] for turn in turns}
     sessions: dict[str, Session] = {}
     for turn in turns:
@@ -70,7 +59,7 @@ def replay(project: Project, data: Path, results: dict[str, list]) -> None:
             session = sessions[turn["session"]] = Session(project, f"{project.repo}-{turn['session']}")
             results["starts"].append(len(session.start()))
         for repeat in (repeat for repeat in repeats if repeat["later"] == place):
-            results["repeats"].append(repeat | {"known": any(map(session.holds, said[repeat["group"]]))})
+            results["repeats"].append(repeat | {"known": any(map(session.holds, WORDINGS[repeat["group"]]))})
         results["prompts"].append(
             {"project": project.repo, **place, "prompt": turn["prompt"][:500], "told": session.ask(turn["prompt"])}
         )
