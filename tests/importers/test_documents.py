@@ -235,7 +235,8 @@ def test_a_decision_record_says_when_it_does_not_hold(store, take, save):
         ("---\nstatus: rejected\n---\n# Redis\nFast", "Rejected: Redis"),
         ("# Redis\n\n## Status\n\nAccepted\n\nSuperceded by [9](9.md)\n\n## Context\nFast", "Superseded: Redis"),
         ("# Redis\n- **Status:** Proposed (2026-01-06)\n\nFast", "Proposed: Redis"),
-        ("# Redis\n| Status | Deprecated |\n\nFast", "Deprecated: Redis"),
+        ("#\xa0Redis\n| Status | Deprecated |\n\nFast", "Deprecated: Redis"),
+        ("<!-- lint off -->\n# Redis\nStatus: withdrawn", "Withdrawn: 0004"),
         ("# Redis\nStatus: accepted\n## Use files\n- **Status:** Rejected\n\nFast", "Redis"),
     ]:
         take(save("shop/docs/0004.md", text))

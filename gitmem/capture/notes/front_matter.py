@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from gitmem.errors import Unreadable
-from gitmem.memory import header, markdown
+from gitmem.memory import header
 from gitmem.memory.model import MARKS
 
 # Keys that have a meaning in gitmem. A file's own value for one is kept under another name, and does nothing.
@@ -29,7 +29,7 @@ _EVERYTHING = frozenset(("*", "**", "**/*", "*.*", "**/*.*"))
 _NOTHING = ("", "null", "~", "|", ">", "|-", ">-")
 _PROPERTY = re.compile(r"(?:- )?([\w-]+):: (.*)\n?")
 _NOTION_ID = re.compile(r" [0-9a-f]{32}$")
-_LATER_HEADING = re.compile(r"\n#{1,6} (?!\W*status\b)", re.IGNORECASE)
+_HEADING = re.compile(r"^#{1,6}\s(?!\W*status\b)", re.IGNORECASE | re.MULTILINE)
 _STATUS = re.compile(r"^[^\w\n]*(?:status\W{1,40}(\w+)|(super[sc]eded) by\b)", re.IGNORECASE | re.MULTILINE)
 _NOT_IN_FORCE = "rejected declined withdrawn abandoned superseded deprecated obsolete proposed draft".split()
 
@@ -63,7 +63,7 @@ def name_of(path: Path) -> str:
 
 def status_not_in_force(keys: Mapping[str, Any], body: str) -> str:
     """Such as "rejected". Only the opening of a record counts, since further down each option may have a status."""
-    opening = _LATER_HEADING.split(markdown.tidy(body[:4000]), maxsplit=1)[0]
+    opening = "\n".join(_HEADING.split(body[:4000])[:2])  # What stands above the title, and right under it.
     stated = [key_value or successor for key_value, successor in _STATUS.findall(opening)]
     stated += re.findall(r"\w+", str(keys.get("status", "")))[:1]
     stated += ["superseded"] if keys.keys() & {"superseded_by", "superseded-by", "supersededby"} else []

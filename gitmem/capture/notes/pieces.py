@@ -83,7 +83,7 @@ def _folder_scope(source: Source) -> list[str] | None:
 
 def _whole(source: Source, keys: dict[str, Any], body: str, fields: dict[str, Any], warnings: list[str]) -> Reading:
     # Codex puts a few `key: value` lines above the heading.
-    opening = re.match(r"(?:\w+: .*\n)*\s*(# .*)", body)
+    opening = re.match(r"(?:\w+: .*\n)*\s*(#[^\S\n].*)", body)
     fields = fields | {"title": markdown.title_of(opening[1]) if opening else front_matter.name_of(source.path)}
     kind = str((keys["metadata"] if isinstance(keys.get("metadata"), dict) else keys).get("type")).lower()
     type = _NATIVE_TYPES.get(kind, kind if kind in TYPES and kind != "session" else "fact")
