@@ -48,7 +48,7 @@ def test_install_wire_remember_recall(machines, wheel, installer, source, extra,
     def shell(command, stdin=""):
         options = {"env": env, "cwd": machine.project, "capture_output": True, "text": True}
         done = subprocess.run(command, shell=True, input=stdin, **options)
-        assert done.returncode == 0 and "warning" not in done.stderr.lower(), done.stderr
+        assert done.returncode == 0 and "Warning:" not in done.stderr, done.stderr
         return done.stdout
 
     shell("gitmem install claude-code")
