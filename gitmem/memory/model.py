@@ -142,14 +142,6 @@ class Memory:
         }
 
 
-def key_of(repo: str, type: str, id: str) -> str:
-    return f"memories/{repo}/{type}/{id}.md"
-
-
-def id_of(key: str) -> str:
-    return key.rpartition("/")[2].removesuffix(".md")
-
-
 def digest_of(content: str) -> str:
     """Equal for texts that differ only in letter case, spacing or a final full stop."""
     return hashlib.sha256(" ".join(content.casefold().split()).rstrip(".").encode()).hexdigest()[:16]

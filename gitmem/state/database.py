@@ -5,7 +5,6 @@ import pkgutil
 from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from gitmem.errors import GitmemError
 from gitmem.locks import Lock
@@ -82,11 +81,12 @@ class Database(Connection):
         with self.transaction():
             if (version := self._version()) == VERSION:
                 return
-            self.run("CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value TEXT NOT NULL)")
-            released = self.under("")
+            # Version 1 kept most things as JSON in one table of keys and values.
+            released = {key: json.loads(value) for key, value in self.run("SELECT * FROM state")} if version else {}
             for table in self.tables():
                 table.create()
                 table.carry_over(released)
+            self.run("DROP TABLE IF EXISTS state")
             self.run(f"PRAGMA user_version = {VERSION}")
             if version == 0 and not self._is_recovering:
                 recovery.tell_of_lost_teams(self)
@@ -122,19 +122,3 @@ class Database(Connection):
             return self.path.stat().st_ino
         except FileNotFoundError:
             return None
-
-    def get(self, key: str, default: Any = None) -> Any:
-        rows = self.run("SELECT value FROM state WHERE key = ?", key)
-        return json.loads(rows[0][0]) if rows else default
-
-    def put(self, key: str, value: Any) -> None:
-        """Keep any JSON value under a key; None removes it."""
-        if value is None:
-            self.run("DELETE FROM state WHERE key = ?", key)
-        else:
-            self.run("INSERT OR REPLACE INTO state VALUES (?, ?)", key, json.dumps(value))
-
-    def under(self, prefix: str) -> dict[str, Any]:
-        """Every value whose key starts with `prefix`, by the rest of its key."""
-        rows = self.run("SELECT * FROM state WHERE key >= ? AND key < ?", prefix, prefix + "\U0010ffff")
-        return {key[len(prefix) :]: json.loads(value) for key, value in rows}
