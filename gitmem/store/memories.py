@@ -162,11 +162,9 @@ class Memories(Access):
     def export_lines(self, **filters: Any) -> Iterator[str]:
         return exchange.export_lines(self.memories(**filters))
 
-    def index(self, *, rebuild: bool = False) -> bool:
+    def index(self) -> bool:
         """Bring commits, index and vectors level with the files. False if commits still wait for the user's git."""
         moving.follow(self)
-        if rebuild:
-            self.runtime.drop_index()
         committed = [
             journal.commit(self.runtime, store_dir, 2) and hand_edits.commit(self, store_dir)
             for store_dir in self.versioned_dirs()
