@@ -27,6 +27,7 @@ GUESS_CHARS = 3000
 MAX_GUESSED_CHARS = 700  # of one memory
 _MOST_PATHS = 20
 _SEARCHED = 4
+_FEW_FILES = 3
 _FENCE_CHARS = 130
 # Too usual for the name alone to say what is being done.
 _EVERYDAY = frozenset("git cd ls cat echo grep rg find sed head tail test time true which file type set".split())
@@ -130,9 +131,9 @@ def _triggers(cards: list[Card]) -> _Triggers:
     for card in cards:
         if "unfixed" in card.marks or not (card.files or card.mentions or "commands" in card.marks):
             continue
-        # A learned rule lists whatever its turn happened to edit.
+        # What an agent noted lists whatever its turn happened to edit. Only a finding's few files are its subject.
         is_rule = card.type == "preference"
-        is_own = not (is_rule and "turn" in card.marks)
+        is_own = "turn" not in card.marks or (not is_rule and len(card.files) <= _FEW_FILES)
         paths = {name: is_rule for name in card.mentions if not name.startswith(mentions.COMMAND)}
         paths |= {name: is_own or name in paths or mentions.is_pattern(name) for name in card.files}
         for name, is_certain in paths.items():

@@ -146,7 +146,9 @@ class Teller:
         return (text if len(text) >= _SHORTEST_QUOTE else f" {text} <!-- gitmem:") in self._host_text
 
     def _cautions(self, memory: Memory, card: Card, section: Section) -> list[str]:
-        freshness = self.memories.freshness(memory) if _follows_code(card) else None
+        # A turn's file that was gone before the line was kept says nothing against the line.
+        was_seen = "turn" not in card.marks or "anchors" in memory.extra
+        freshness = self.memories.freshness(memory) if _follows_code(card) and was_seen else None
         found = cautions(memory, freshness, trust.author(self.memories, card))
         if section is Section.AGENT_RULES:  # Its heading says who wrote it.
             found = [caution for caution in found if caution != BY_AGENT]
