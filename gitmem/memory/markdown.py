@@ -112,7 +112,7 @@ def tidy(content: str) -> str:
 def title_of(content: str) -> str:
     """The first line that says something."""
     lines = content.lstrip().split("\n", _TITLE_LINES)[:_TITLE_LINES]
-    first = next((line for line in lines if line.strip(" \t-+*_=")), lines[0])
+    first = next((line for line in lines if line.strip(" \t-+*_=") and not _FENCE.match(line)), lines[0])
     return one_line(_TITLE_MARK.sub("", first), 80)
 
 

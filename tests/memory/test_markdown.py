@@ -129,6 +129,7 @@ def test_enforce_is_read_as_people_write_it_and_never_from_a_team(value, enforce
         ("Untitled 2", "# Cache rules\nKeys carry the tenant.", "Cache rules"),
         ("cache", "title:: Cache rules\n- Keys carry the tenant.", "Cache rules"),
         ("cache", '+++\ntitle = "Cache rules"\ndate = 2026-01-02\n+++\nKeys carry the tenant.', "Cache rules"),
+        ("cache", "```bash\nredis-cli flushall\n```", "redis-cli flushall"),
         ("cache", "Keys carry the tenant.", "Keys carry the tenant."),
     ],
 )
