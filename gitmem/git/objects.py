@@ -42,16 +42,21 @@ class Objects:
         return closing(DiskObjectStore(self.folder, delta_base_cache_limit=1 << 20))
 
 
+class EncodedTree(Blob):
+    """A tree's bytes, which dulwich then hashes and writes without parsing them again."""
+
+    type_name, type_num = Tree.type_name, Tree.type_num
+
+
 class Batch:
     """New objects, held until `write` makes them all durable."""
 
     def __init__(self, objects: Objects) -> None:
         self._folder = objects.folder
-        # Types and bytes, since fifty parsed trees of a large folder would take 100 MB.
-        self._objects: dict[str, tuple[int, bytes]] = {}
+        self._objects: dict[str, ShaFile] = {}
 
     def add_object(self, new: ShaFile) -> str:
-        self._objects[new.id.decode()] = new.type_num, new.as_raw_string()
+        self._objects[new.id.decode()] = new
         return new.id.decode()
 
     def add_blob(self, data: bytes) -> str:
@@ -72,15 +77,15 @@ class Batch:
         if len(self._objects) >= _PACK_FROM:
             return self._write_pack()
         # Not `DiskObjectStore.add_object`, whose lock file on an object outlives a crash and blocks it for good.
-        for id, (type, data) in self._objects.items():
-            level = 0 if type == Tree.type_num and len(data) > _STORED_FROM else 1
+        for id, new in self._objects.items():
+            level = 0 if new.type_num == Tree.type_num and new.raw_length() > _STORED_FROM else 1
             with self._new_file(self._folder / id[:2] / id[2:]) as file:
-                file.write(ShaFile.from_raw_string(type, data).as_legacy_object(level))
+                file.write(new.as_legacy_object(level))
 
     def _write_pack(self) -> None:
         records = (
-            UnpackedObject(type, sha=bytes.fromhex(id), decomp_chunks=[data])
-            for id, (type, data) in self._objects.items()
+            UnpackedObject(new.type_num, sha=bytes.fromhex(id), decomp_chunks=new.as_raw_chunks())
+            for id, new in self._objects.items()
         )
         name = self._folder / "pack" / f"pack-{os.urandom(20).hex()}"
         with self._new_file(name.with_suffix(".pack")) as file:
