@@ -64,4 +64,5 @@ def file_name_words(memory: Memory) -> list[str]:
 def _own_names(memory: Memory) -> list[str]:
     generated = _GENERATED.fullmatch(memory.id)
     given = [str(memory.extra.get(key) or "") for key in ("id", "uid")]
-    return [*file_names(memory), memory.title, *aliases(memory), *given, generated[2] if generated else ""]
+    titles = memory.title, memory.title.rpartition("/")[2]  # A link to Logseq's page `a/b` is read as one to `b`.
+    return [*file_names(memory), *titles, *aliases(memory), *given, generated[2] if generated else ""]
