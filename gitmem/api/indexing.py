@@ -71,11 +71,6 @@ class Indexing(Verbs):
         """Throw the index and vectors away; they are made again from the files."""
         self._memories.runtime.drop_index()
 
-    def warm(self) -> None:
-        """For a process that will search this project often: read its postings into memory."""
-        for folder in self._memories.folders():
-            folder.index.warm()
-
     def unembedded(self) -> int:
         """How many passages have no vector yet."""
         if not (loaded := self._memories.model()):
