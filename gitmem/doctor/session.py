@@ -24,7 +24,7 @@ class Session:
         self._captured = store.sessions.captured(ref)
         self.id = self._captured.id
         self._events = store.health.events_of(self._captured.host)
-        self._memories = list(store.memories(session=self.id, everywhere=True))
+        self._stored = list(store.memories(session=self.id, everywhere=True))
 
     def findings(self) -> Iterator[Finding]:
         seen = Counter(Kind(episode.kind) for episode in self._captured.episodes)
@@ -57,7 +57,7 @@ class Session:
         return Finding("skip", "None was seen, and none was due.")
 
     def _record(self, *, has_ended_turn: bool) -> Iterator[Finding]:
-        records = [memory for memory in self._memories if memory.type == "session"]
+        records = [memory for memory in self._stored if memory.type == "session"]
         for memory in records:
             holds = f"{self._name(memory)} holds {count(len(record.turns(memory.content)), 'turn')}"
             if self._store.history.is_kept(memory):
@@ -79,7 +79,7 @@ class Session:
         local = "Replace that key; it is only on this machine, in local/state.db."
         texts = [("an episode", episode.text, local) for episode in self._captured.episodes]
         texts += [("a prompt", prompt.text, local) for prompt in self._captured.prompts]
-        for memory in self._memories:
+        for memory in self._stored:
             cure = f"Replace that key, and run `gitmem purge {self._name(memory)}`."
             texts.append((f"memory {self._name(memory)}", f"{memory.title}\n{memory.content}", cure))
         env = self._store.caller.env
