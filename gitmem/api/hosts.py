@@ -46,10 +46,6 @@ class Hosts:
         """`folder` is the project whose settings count too, and which the probes' payloads name."""
         return checks.status(target, self._env, str(folder or ""))
 
-    def wired_since(self) -> float:
-        """When an install or uninstall last changed anything."""
-        return checks.wired_since(self._env)
-
     def last_used(self, name: str) -> float:
         """When the host last wrote a transcript; 0 if never."""
         files = host_named(name).transcripts(Path(expand("~", self._env)), self._env)

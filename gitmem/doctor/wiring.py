@@ -69,11 +69,13 @@ def _proof(store: Store, host: KnownHost, found: Status) -> Finding:
     wired = f"{found.target}: {'has the plugin' if host.state == 'plugin' else 'wired'}"
     if not host.events:
         return Finding("ok", f"{wired} for MCP; it has no hooks.")
-    if not (heard := store.sessions.deliveries().get(host.name)):
+    heard = store.sessions.deliveries().get(host.name)
+    if not heard or heard.time < found.hooked:
+        when = f"since its hooks were written, {age(found.hooked)}" if heard else "yet"
         cure = f"{found.approval} Start a new session in {host.title}, ask it anything, then run this again."
-        return Finding("warn", f"{wired}, but it has not delivered an event yet.", cure.lstrip())
+        return Finding("warn", f"{wired}, but it has not delivered an event {when}.", cure.lstrip())
     used = 0 if found.target.project else store.hosts.last_used(host.name)
-    if used > max(heard.time, store.hosts.wired_since()) + _SILENCE_SECONDS:
+    if used > heard.time + _SILENCE_SECONDS:
         cure = "Unless that was in an excluded project, check that it trusts the hooks, and that no sandbox stops them."
         return Finding("warn", f"{wired} and was used {age(used)}, but was last heard from {age(heard.time)}.", cure)
     return Finding("ok", f"{wired}, and works; its last event came {age(heard.time)}.")

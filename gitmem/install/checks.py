@@ -39,6 +39,7 @@ class Status(NamedTuple):
     probes: list[Probe]
     disabled: str  # a sentence, if a setting of the host's turns its hooks off
     plugin: bool  # the plugin is enabled; it does the work unless `install` has wired the host too
+    hooked: float = 0  # when `install` last changed its hooks; an earlier event says nothing about these
 
     @property
     def cure(self) -> str:
@@ -51,10 +52,11 @@ def wired(env: Env) -> list[Target]:
     return [each for each in Manifest(Home.of(env)).targets() if each.project is None or each.project.is_dir()]
 
 
-def wired_since(env: Env) -> float:
-    """When an install or uninstall last changed anything."""
-    path = Manifest(Home.of(env)).path
-    return path.stat().st_mtime if path.exists() else 0
+def is_present(host: Host, env: Env) -> bool:
+    """A folder that we made proves nothing: VS Code's hooks go into Copilot's."""
+    folder = host.config_folder(Path(expand("~", env)), env).resolve()
+    on_path = any(shutil.which(name, path=env.get("PATH", "")) for name in host.programs)
+    return on_path or (folder.is_dir() and not Manifest(Home.of(env)).made_all_of(folder))
 
 
 def has_plugin(target: Target, env: Env) -> bool:
@@ -89,7 +91,8 @@ def status(target: Target, env: Env, folder: str = "") -> Status:
         with suppress(GitmemError, ValueError):  # The drift names a file that cannot be read.
             approved = codex.approved(hooks, site.config / "config.toml")
     steps = ["" if approved else host.approval, host.project_approval if target.project else ""]
-    return Status(target, drift, approved, " ".join(filter(None, steps)), probes, disabled, plugin)
+    approval, hooked = " ".join(filter(None, steps)), Manifest(Home.of(env)).hooked(target)
+    return Status(target, drift, approved, approval, probes, disabled, plugin, hooked)
 
 
 def _probes(host: Host, text: str, entry: Entry, env: Env, folder: str) -> list[Probe]:

@@ -28,6 +28,7 @@ class Record:
     written: str = ""  # the hash of what we last wrote
     folders: list[str] = field(default_factory=list)  # that we made for it, innermost first
     entries: dict[Target, list[Entry]] = field(default_factory=dict)
+    hooked: dict[Target, float] = field(default_factory=dict)  # when we last changed each one's hooks in it
 
     def all_entries(self) -> list[Entry]:
         return [entry for entries in self.entries.values() for entry in entries]
@@ -51,6 +52,16 @@ class Manifest:
     def targets(self) -> list[Target]:
         return list(dict.fromkeys(target for record in self.records.values() for target in record.entries))
 
+    def hooked(self, target: Target) -> float:
+        return max((record.hooked.get(target, 0) for record in self.records.values()), default=0)
+
+    def made_all_of(self, path: Path) -> bool:
+        """Whether this file, or this folder and all in it, is there only because of us."""
+        if path in self.records:
+            return self.records[path].original is None
+        is_ours = any(str(path) in record.folders for record in self.records.values())
+        return is_ours and all(map(self.made_all_of, path.iterdir()))
+
     def changes(self) -> list[Change]:
         """What to write so that the disk holds these records."""
         files = {str(path): _saved(record) for path, record in self.records.items()}
@@ -64,15 +75,16 @@ class Manifest:
         return self.folder / "backups" / f"{digest(bytes(path))[:12]}-{path.name}"
 
     def _record(self, path: Path, saved: Any) -> Record:
-        entries = {
-            Target(each["host"], each["project"] and Path(each["project"])): [
-                Entry(how, Path(name), value, tuple(keys), event) for how, name, value, keys, event in each["entries"]
-            ]
-            for each in saved["targets"]
-        }
         original = read(self._backup(path))
         intact = digest(original) == saved["original"]  # If the backup is lost, only our entries may be taken out.
-        return Record(original if intact else b"", saved["written"] if intact else "", saved["folders"], entries)
+        record = Record(original if intact else b"", saved["written"] if intact else "", saved["folders"])
+        for each in saved["targets"]:
+            target = Target(each["host"], each["project"] and Path(each["project"]))
+            record.hooked[target] = each.get("hooked", 0)
+            record.entries[target] = [
+                Entry(how, Path(name), value, tuple(keys), event) for how, name, value, keys, event in each["entries"]
+            ]
+        return record
 
 
 def _saved(record: Record) -> dict[str, Any]:
@@ -80,6 +92,7 @@ def _saved(record: Record) -> dict[str, Any]:
         {
             "host": host,
             "project": project and str(project),
+            "hooked": record.hooked.get(Target(host, project), 0),
             "entries": [(how, str(path), *rest) for how, path, *rest in entries],
         }
         for (host, project), entries in record.entries.items()

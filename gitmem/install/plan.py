@@ -1,5 +1,6 @@
 """Working out, before anything is written, every change that an install or uninstall will make."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -78,7 +79,9 @@ class Plan:
             for entry in record.entries.get(target, []):
                 text = text if _place(entry) in places else documents.remove(text, entry)
             for entry in entries:
-                text = documents.add(text, entry)
+                before, text = text, documents.add(text, entry)
+                if entry.event and text != before:
+                    record.hooked[target] = time.time()
         record.entries[target] = entries
         record.folders = record.folders or [str(folder) for folder in path.parents if not folder.exists()]
         record.written = digest(text.encode())

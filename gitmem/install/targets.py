@@ -44,11 +44,6 @@ def host_named(name: str) -> Host:
     return DESKTOP if name.lower() == DESKTOP.name else hosts.get(name)
 
 
-def is_present(host: Host, env: Env) -> bool:
-    on_path = any(shutil.which(name, path=env.get("PATH", "")) for name in host.programs)
-    return on_path or host.config_folder(Path(expand("~", env)), env).is_dir()
-
-
 def lasting_program(env: Env) -> Path | None:
     """This gitmem, or the one on PATH if this one runs from a cache, as under `uvx` and `pipx run`."""
     running = program.executable()

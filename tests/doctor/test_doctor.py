@@ -8,6 +8,7 @@ import time
 import pytest
 
 from gitmem.api import Caller
+from gitmem.api.hosts import Hosts
 from gitmem.capture import spool
 from gitmem.doctor import examine, machine
 from gitmem.events import Event, Kind
@@ -167,20 +168,28 @@ def test_installed_hooks_are_really_run_but_never_against_the_real_home(home):
 
 
 def test_a_host_works_only_while_it_delivers(home):
-    home("install", "claude-code")
-    assert "claude-code: wired, but it has not delivered" in troubles(home)
-    deliver(home, "claude-code", time.time() - 9000)
+    hosts = Hosts(home.env)
+    hosts.install(["claude-code"])
+    assert "claude-code: wired, but it has not delivered an event yet" in troubles(home)
+    deliver(home, "claude-code", time.time())
+    hosts.install(["claude-code", "vscode"])
+    deliver(home, "vscode", time.time())
     (transcript := home.user_home / ".claude/projects/shop/s.jsonl").parent.mkdir(parents=True)
     transcript.touch()
     assert troubles(home) == ""
 
-    os.utime(home.home / "local/install/manifest.json", (1e9, 1e9))
+    os.utime(transcript, (time.time() + 9000,) * 2)
     assert "but was last heard from" in troubles(home)
+    (home.user_home / ".claude/settings.json").write_text("{}")
+    hosts.install(["claude-code"])
+    assert "has not delivered an event since its hooks were written" in troubles(home)
     (home.project / ".claude").mkdir()
     (home.project / ".claude/settings.json").write_text('{"disableAllHooks": true}')
     assert "`disableAllHooks` in" in troubles(home)
     (home.user_home / ".claude/settings.json").write_text("{oops")
-    assert [(each.status, each.fix) for each in findings(home) if each.check == "hosts"] == [("fail", None)] * 2
+    assert [(each.status, each.fix) for each in findings(home) if "claude-code:" in each.message] == [
+        ("fail", None)
+    ] * 2
 
 
 def test_a_plugin_needs_gitmem_on_the_path(home):
