@@ -41,7 +41,8 @@ def page(browser, web):
 
 def test_a_new_store_from_its_empty_state_to_a_stop(browser, gitmem):
     """One viewer of its own, for what needs a quiet store."""
-    with browser.new_page() as page:
+    with browser.new_context() as context:
+        page = context.new_page()
         with viewer(gitmem) as web:
             page.goto(web.url)
             expect(page.locator(".empty")).to_contain_text("gitmem install")
@@ -62,10 +63,22 @@ def test_a_new_store_from_its_empty_state_to_a_stop(browser, gitmem):
 
             page.goto(web.link(f"{address(memory)}/edit"))
             page.get_by_label("Text").fill("Typed before the restart")
-        with viewer(gitmem, "--no-browser", "--port", web.host.partition(":")[2]):
+        with viewer(gitmem, "--no-browser", "--port", web.host.partition(":")[2]) as web:
             page.get_by_role("button", name="Save").click()
             expect(page.get_by_role("alert")).to_contain_text("stopped or restarted")
             expect(page.get_by_label("Text")).to_have_value("Typed before the restart")
+
+            web.store.update(web.store.get(memory.id), content="LIMIT in pool.py is 70")
+            page.get_by_label("paste the address").fill(web.url.replace("127.0.0.1", "localhost"))
+            with context.expect_page() as opened:
+                page.get_by_role("button", name="Go on there").click()
+            page = opened.value
+            expect(page.get_by_label("Text")).to_have_value("Typed before the restart")
+            page.get_by_role("button", name="Save").click()
+            expect(page.get_by_role("alert")).to_contain_text("changed while you were editing")
+            page.get_by_role("button", name="Save").click()
+            expect(page.get_by_role("status")).to_have_text("Saved.")
+            assert web.store.get(memory.id).content == "Typed before the restart"
 
 
 def test_saving_again_after_back_shows_what_changed_meanwhile(page, web):

@@ -106,6 +106,28 @@ async function sendIfRunning(event) {
   isCleared = false;
 }
 
+// A restarted viewer has another token and port. What was typed goes to it after the `#`, which no server is sent,
+// and into a new tab, so that this one keeps the text if the memory has gone meanwhile.
+function goOnInNewViewer(event) {
+  event.preventDefault();
+  const given = new URL(event.target.address.value);
+  const url = new URL(address.pathname + address.search, given);
+  url.searchParams.set("token", given.searchParams.get("token"));
+  const editor = one(".editor");
+  if (editor) url.hash = new URLSearchParams([...new FormData(editor)].filter(([name]) => name !== "once"));
+  open(url, "_blank", "noopener");
+}
+
+function takeOverTyping(editor) {
+  for (const [name, value] of new URLSearchParams(address.hash.slice(1))) {
+    if (!editor.elements[name]) continue;
+    editor.elements[name].value = value;
+    editor.toggleAttribute("data-unsaved", true);
+  }
+  address.hash = "";
+  history.replaceState(null, "", address);
+}
+
 function countSelected() {
   one("#selected output")?.replaceChildren(`${all(".rows :checked").length} selected`);
 }
@@ -159,6 +181,8 @@ if (address.searchParams.has("done")) {
   address.searchParams.delete("done");
   history.replaceState(null, "", address);
 }
+one("#offline").addEventListener("submit", goOnInNewViewer);
+all(".editor").forEach(takeOverTyping);
 all("form[data-instant]").forEach(filterAsTyped);
 repeat(followVersions, 1000);
 if (shown.follows === "time") repeat(refresh, 2000);
