@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from gitmem.errors import GitmemError
@@ -42,7 +41,8 @@ def exchanges(memories: Memories, records: Sequence[Memory]) -> list[Exchange]:
         for turn in record.turns(memory.content):
             parts = record.parts(turn.text)
             asked = _both_ends(prompts.get(turn.id, turn.title))
-            found.append(Exchange(turn.id, _time(turn, memory), asked, _both_ends(parts.answer), list(parts.files)))
+            time = record.seconds(turn) or memory.created.timestamp()
+            found.append(Exchange(turn.id, time, asked, _both_ends(parts.answer), list(parts.files)))
     return found
 
 
@@ -116,10 +116,3 @@ def _line(item: dict[str, Any]) -> tuple[lines.Line, int] | None:
 def _both_ends(text: str) -> str:
     text, half = without_echo(text), MAX_TEXT_CHARS // 2
     return text if len(text) <= MAX_TEXT_CHARS else f"{shorten(text, half)}\n{tail(text, half)}"
-
-
-def _time(turn: record.Turn, memory: Memory) -> float:
-    try:
-        return datetime.fromisoformat(turn.time).timestamp()
-    except ValueError:  # The marker was edited by hand.
-        return memory.created.timestamp()

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -64,6 +65,14 @@ def turns(content: str) -> Sequence[Turn]:
     ]
 
 
+def seconds(turn: Turn) -> float:
+    """Its time, or 0 if a hand edit has spoilt that."""
+    try:
+        return datetime.fromisoformat(turn.time).timestamp()
+    except ValueError:
+        return 0
+
+
 def with_turn(content: str, turn: Turn) -> str:
     """Add a turn, or replace the one with its id."""
     text = turn.text.replace("<!-- turn ", "<!--  turn ")
@@ -121,6 +130,12 @@ def answer_and_files(text: str) -> tuple[str, list[str]]:
     """All that stands before the line of edited files, and those files."""
     answer, _, last = text.rpartition("\n")
     return (answer.strip(), last.removeprefix(_FILES).split(", ")) if last.startswith(_FILES) else (text, [])
+
+
+def of_the_project(files: Iterable[str]) -> list[str]:
+    """Each once, without a host's plans and other files elsewhere, unless nothing else was edited."""
+    names = list(dict.fromkeys(files))
+    return [name for name in names if not name.startswith("/") and ".claude/plans/" not in name] or names
 
 
 def _without_labels(text: str) -> str:

@@ -23,6 +23,7 @@ _EMPTY = re.compile(
     r"|let me\b|now let|(?:would|do) you (?:like|want)|want me\b|remembered \(|all (?:done|green|set)\W*$"
     r"|(?:all |the |build )(?:\w+,? ){0,4}(?:pass|succeed))"
     r"|successfully (?:fixed|completed|implemented|resolved)(?: \w+){0,2}(?: and \w+ the \w+)?[.!]$|[?？]$"
+    r"|^(?!.*(?:cause|[`:]))[ -~]{0,60}!$|^let's\b"
 )
 _REPORT_HEADING = re.compile(r"(?i)\b(?:test(?:s|ing)?|verif\w+|validat\w+|output|patch|files?|next steps|impact)\b")
 _CAUSE_HEADING = re.compile(r"(?i)\b(?:cause|why|diagnosis)\b(?! th)")

@@ -5,7 +5,6 @@ import os
 import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -32,6 +31,11 @@ _COURTESY = re.compile(
     r"(?:(?:ok(?:ay)?|k|thanks?(?: you)?(?: a lot| so much| very much)?|thx|ty|cheers|great|perfect|nice|cool|good"
     r"|awesome|got it|looks good|lgtm|that works|that'?s all|hi|hello|hey|bye|danke|merci|gracias|obrigad[oa]|grazie"
     r"|спасибо|谢谢|ありがとう(?:ございます)?|👍|🙏)\W*)+"
+)
+_CHORE = re.compile(
+    r"(?:(?:ok(?:ay)?|yes|thanks?|great|good|please|bitte|now|then|and|also|can you|let'?s|don'?t|do not)\W+)*"
+    r"(?:/?(?:git )?(?:commit|push|lint)\w*|(?:open|create|make) (?:a|the) (?:pr|pull request|commit)"
+    r"|(?:add|write|run) (?:a |some |the )?(?:tests?|lint\w*))\b[^.?!]{0,30}\W*"
 )
 _CONTINUE = re.compile(
     r"(?:(?:ok(?:ay)?|k|hi|hey|so|yes|yep|yeah|just|now|sorry|please|let'?s|can (?:you|we))\W+)*"
@@ -85,6 +89,11 @@ def is_courtesy(prompt: str) -> bool:
     """Whether it only greets, thanks or nods."""
     words = _plain(prompt)
     return len(words) <= 40 and bool(_COURTESY.fullmatch(words))
+
+
+def is_chore(prompt: str, answer: str) -> bool:
+    """Whether a turn only nods or tidies up after the work, as "thanks" and "commit this" do."""
+    return bool(_CHORE.fullmatch(_plain(prompt))) or (is_courtesy(prompt) and len(answer) <= 200)
 
 
 def clash(memories: Memories, event: Event, paths: Sequence[str]) -> str:
@@ -143,11 +152,14 @@ def _handover(memories: Memories, steps: int, answer_chars: int) -> Handover | N
         if asks_to_continue(story[0].steps[0].request):
             story.insert(0, work)
     done = [step for work in story for step in work.steps]
-    lines = [f"Task: {story[0].task}", *_progress_lines(memories, done[-steps:], story[0].task, answer_chars)]
+    # "Committed" does not say what was done, so the last real step comes with it.
+    real = [step for step in done if not is_chore(step.request, step.parts.answer)] or done
+    shown = [step for step in done if step is done[-1] or step in real[-steps:]]
+    lines = [f"Task: {story[0].task}", *_progress_lines(memories, shown, story[0].task, answer_chars)]
     if todos := _todos(done):
         lines += _listed("Ticked off", (todo.text for todo in todos if todo.done), answer_chars // 2)
         lines += _listed("Left to do", (todo.text for todo in todos if not todo.done), answer_chars)
-    files = dict.fromkeys(file for step in reversed(done) for file in step.parts.files)
+    files = record.of_the_project(file for step in reversed(done) for file in step.parts.files)
     lines += _listed("Files edited", files, answer_chars // 2)
     last_heard = f"{latest.record.source or 'That session'} was last heard from {age(latest.time)}"
     if done[-1].parts.is_cut_off:
@@ -236,7 +248,7 @@ def _work(memories: Memories, memory: Memory, progress: Progress | None) -> _Wor
         return None
     title_holds = not turns or records.still_holds(memories, turns[0])
     task = memory.title if title_holds and not is_courtesy(memory.title) else steps[0].request
-    last = max([memory.created.timestamp(), *(_seconds(turn.time) for turn in turns[-1:])])
+    last = max([memory.created.timestamp(), *map(record.seconds, turns[-1:])])
     if progress and progress.turn.id:
         last = max(last, progress.time if current else progress.turn.written_at)
     return _Work(last, memory, task, steps, may_be_running=bool(current))
@@ -270,13 +282,6 @@ def _stand_in(memories: Memories, progress: Progress) -> Memory:
 
 def _has_gates(memories: Memories) -> bool:
     return bool(gates.active(memories, "preStore"))
-
-
-def _seconds(stamp: str) -> float:
-    try:
-        return datetime.fromisoformat(stamp).timestamp()
-    except ValueError:
-        return 0
 
 
 def _plain(prompt: str) -> str:

@@ -27,6 +27,12 @@ Remembered (rule): Prices are kept in cents.
 """
 
 
+def work(agent, prompt, answer, file):
+    agent.ask(prompt)
+    agent.use("Edit", file)
+    agent.stop(answer)
+
+
 def test_an_answer_is_told_by_its_cause_and_its_fix():
     assert gist(SUMMARY, 450) == (
         "`parse_total()` in `cart/price.py` rounded each item before adding them up. "
@@ -46,6 +52,35 @@ def test_a_wrong_diagnosis_is_told_by_its_correction(agent, objection):
     agent.turn("thanks", "Anytime.")
     told = agent.new_session().ask("checkout requests time out under load again")
     assert "slow DNS lookup" in told and "resolver.py" in told and "pool" not in told and "Anytime" not in told
+
+
+@pytest.mark.parametrize(
+    ("report", "answer"),
+    [
+        ("p99 is 30s in grafana after the deploy", "Each call does a blocking DNS lookup, so I cached the resolver."),
+        ("sigue igual de lento que antes en mi móvil", "Cada llamada espera al DNS. Ahora se guarda en caché."),
+    ],
+)
+def test_a_correction_in_other_words_is_told_even_after_chores(agent, report, answer):
+    work(agent, TIMEOUTS, "The root cause is pool exhaustion, so I raised the pool size.", "db.py")
+    agent.turn("commit this", "Committed as 3fa21c9.")
+    work(agent, "bump the version in the readme badge", "The readme badge now says 2.4.", "README.md")
+    work(agent, report, answer, "resolver.py")
+    told = agent.new_session().ask("checkout requests time out under load again")
+    assert "DNS" in told and "Committed" not in told and "badge" not in told
+
+
+def test_what_a_later_session_undid_is_not_told(agent):
+    work(agent, TIMEOUTS, "The root cause is pool exhaustion, so I raised the pool size.", "db.py")
+    work(agent.new_session(), "postgres ran out of memory", "I reverted that, and cached the DNS lookup.", "db.py")
+    told = agent.new_session().ask("checkout requests time out under load again")
+    assert "DNS lookup" in told and "exhaustion" not in told
+
+
+def test_a_proposal_comes_with_what_was_built_after_it(agent):
+    agent.turn("which queue should send the invoice emails?", "I recommend Celery for sending the invoice emails.")
+    work(agent, "too heavy for us. go with an outbox table", "I added an outbox table and a poller.", "outbox.py")
+    assert "outbox table and a poller" in agent.new_session().ask("set up a queue to send the invoice emails")
 
 
 def test_a_plan_that_the_user_turned_down_is_never_told_without_that(agent):
