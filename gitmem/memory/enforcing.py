@@ -1,5 +1,7 @@
 """What a memory with `enforce: true` refuses, and where such memories are listed for the guard."""
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +10,20 @@ from gitmem.memory import mentions
 from gitmem.memory.model import Memory
 from gitmem.memory.names import suffix
 from gitmem.project import Project
+
+# Only what follows these words at once is forbidden: "never skip `pytest`" asks for it.
+_FORBIDDING = re.compile(
+    r"""(?ix) \b(?:never|not|no|don['’]t|avoid|instead\ of|rather\ than|stop),?\ (?:ever\ |manually\ |directly\ )?
+    (?: (?P<running>(?:run|running|call|execute|invoke)\ ) | (?:use|using|do)[ ]
+      | (?:(?:hand-)?edit|editing|touch|touching|change|modify|delete|remove|write\ to)\ (?:or\ \w+\ )? )?
+    (?:(?:the|any|a|plain|bare|generated)\ ){0,2} (?:(?:files?|anything|code)\ (?:in|under|inside)\ (?:the\ )?)?"""
+)
+_JOINT = re.compile(r"(?P<last>,? (?:n?or|and(?= `)) )|, ")
+_OPTION = re.compile(r"`?(--[a-z][\w-]+)")
+_FORCING = re.compile(r"(?i)force[ -]push")
+_NARROWING = re.compile(r" with `?(-[\w-]+)|(?:(?<=push)|(?<=push`)|(?<=force)|(?<=force`)) to `?(main|master)\b")
+_WITHOUT_OPTION = re.compile(r" without `?-")
+_PLACEHOLDER = re.compile(r" (?:<[^>]*>|\.\.\.|…)")
 
 
 class Refusals(NamedTuple):
@@ -22,7 +38,7 @@ class Refusals(NamedTuple):
 
 def refusals(memory: Memory) -> Refusals:
     """Its `commands` and `files`, or else what its text forbids. Never what the text asks for instead."""
-    forbidden, named = mentions.forbidden(memory.content), mentions.of(memory.content)
+    forbidden, named = forbidden_by(memory.content), mentions.of(memory.content)
     commands = mentions.listed(memory.extra.get("commands"))
     # A learned rule lists the files that its turn happened to edit.
     files = [name for name in memory.files if "turn" not in memory.extra or mentions.is_pattern(name)]
@@ -30,8 +46,29 @@ def refusals(memory: Memory) -> Refusals:
     if not commands and not paths:
         paths = [name for name in forbidden if not name.startswith(mentions.COMMAND)]
         commands = [name.removeprefix(mentions.COMMAND) for name in forbidden if name not in paths]
+        paths = [name if "/" in name or mentions.is_pattern(name) else f"**/{name}" for name in paths]
     others = (name[1:].split()[0] for name in named if name.startswith(mentions.COMMAND) and name not in forbidden)
     return Refusals(commands, paths if commands or paths else files, set(others))
+
+
+def forbidden_by(content: str) -> list[str]:
+    """In "use pnpm, never npm", only npm. In doubt nothing, and the user is asked to name it."""
+    content = content[: mentions.MAX_READ_CHARS]
+    at = {mention.start: mention for mention in reversed(list(mentions.found_in(content)))}
+    found = []
+    for words in _FORBIDDING.finditer(content):
+        if option := _OPTION.match(content, words.end()):
+            found.append(f"{mentions.COMMAND}* {option[1]}")
+        elif _FORCING.match(content, words.end()):
+            found.append(f"{mentions.COMMAND}git push --force")
+        for mention in _listed_from(words.end(), content, at):
+            is_script = words["running"] and not mention.text.startswith(mentions.COMMAND)
+            name = mentions.COMMAND + mention.text if is_script else _PLACEHOLDER.sub("", mention.text)
+            if narrowing := _NARROWING.match(content, mention.end):
+                found.append(f"{name} {narrowing[1] or narrowing[2]}")
+            elif not _WITHOUT_OPTION.match(content, mention.end):
+                found.append(name)
+    return list(dict.fromkeys(found))
 
 
 def list_of_repo(home: Home, repo: str) -> Path:
@@ -40,6 +77,19 @@ def list_of_repo(home: Home, repo: str) -> Path:
 
 def list_of_project(home: Home, project: Project) -> Path:
     return home.local / "enforced" / f"project-{suffix(f'{project.main_folder} {project.name}', 12)}"
+
+
+def _listed_from(start: int, content: str, at: dict[int, mentions.Mention]) -> Iterator[mentions.Mention]:
+    """Commas make a list only if "or" ends it: "never npm, pnpm is faster" is none."""
+    waiting, is_certain = [], True
+    while mention := at.get(start):
+        waiting.append(mention)
+        if is_certain:
+            yield from waiting
+            waiting = []
+        if not (joint := _JOINT.match(content, mention.end)):
+            return
+        start, is_certain = joint.end(), bool(joint["last"])
 
 
 def _is_among(path: str, named: tuple[str, ...]) -> bool:

@@ -18,7 +18,7 @@ _BEFORE_PROGRAM = "[Rr]un|[Rr]unning|[Uu]se|[Uu]sing|instead of"
 _PROSE = frozenset(
     """a after all an and any are as at be before but by can directly do does for from has have here if in instead
     is it its must not of on only or should so that the them then this to unless use when which will with without
-    you""".split()
+    you again anymore anywhere because ever except since until while""".split()
 )
 _NAME = r"[a-z][\w+-]{0,30}(?![\w/]|\.\w)"
 _PLAIN_COMMAND = re.compile(
@@ -30,30 +30,27 @@ _CODE = re.compile(r"`([^`\n]{1,200})`")
 _CODE_COMMAND = re.compile(r"(?:\$ )?(?:[A-Z_]+=\S* )*(?:[\w.-]*/)*([a-z][\w.+-]*(?: .*)?)")
 _PATH = re.compile(r"(?<![^\s`\"'(\[])(?:\./)?([\w*-]*+[/.](?:[\w./*-]|\{[\w,]++\})*+)(?![@(]|:/)")
 _FILE_NAME = re.compile(r"(?:[\w*-]{2,}|\*)(?:\.[\w-]+)*\.(?:[a-z]{1,6}\d?|\{.+\})|\.[a-z][\w.-]{2,}|[A-Z][a-z]+file")
-_CLAUSE_END = re.compile(r"[.;:!?](?:\s|$)|\n|, (?!or\b|nor\b)| [-–—] |\b(?:but|use|prefer|unless|without)\b")
-_NEGATION = re.compile(r"(?i)\b(?:never|not|no|don['’]t|avoid|instead of|rather than|stop)\b(?: use\b)?")
 _WILDCARD = re.compile(r"\*\*/|\*\*|\*|\?|\{[^{}]*\}")
+_SHORT_OPTIONS = re.compile(r"-[A-Za-z]+")
+# Other spellings of the words that rules most often name.
+_SYNONYMS = {
+    "git": {"-f": "--force", "-A": "--all"},
+    "rm": {"-f": "--force", "-r": "--recursive", "-R": "--recursive"},
+    "docker": {"-v": "--volumes"},
+    "npm": {"i": "install", "add": "install"},
+    "pnpm": {"i": "install"},
+}
 
 
 class Mention(NamedTuple):
     text: str  # a path, or `COMMAND` and a command's words
     start: int
+    end: int
 
 
 def of(content: str) -> tuple[str, ...]:
     """What the index keeps on a card."""
-    return tuple(dict.fromkeys(mention.text for mention in _found(content)))[:MAX_MENTIONS]
-
-
-def forbidden(content: str) -> tuple[str, ...]:
-    """Those that follow a "never" or its like: in "use pnpm, never npm", only npm."""
-    masked = _CODE.sub(lambda code: "x" * len(code[0]), content[:MAX_READ_CHARS])
-    clauses = []
-    for negation in _NEGATION.finditer(masked):
-        end = _CLAUSE_END.search(masked, negation.end())
-        clauses.append(range(negation.end(), end.start() if end else len(masked)))
-    found = (mention.text for mention in _found(content) if any(mention.start in clause for clause in clauses))
-    return tuple(dict.fromkeys(found))
+    return tuple(dict.fromkeys(mention.text for mention in found_in(content)))[:MAX_MENTIONS]
 
 
 def listed(value: Any) -> list[str]:
@@ -79,13 +76,21 @@ def runs(pattern: str, words: Sequence[str]) -> bool:
     program, *wanted = pattern.split()
     if not words or not fnmatchcase(words[0], program.rpartition("/")[2]):
         return False
-    arguments = words[1:]
-    if wanted and not wanted[0].startswith("-") and not any(fnmatchcase(w, wanted[0]) for w in subcommands(arguments)):
+    wanted, arguments = _spelled_out(words[0], wanted), _spelled_out(words[0], words[1:])
+    if wanted and not wanted[0].startswith("-") and not any(fnmatchcase(w, wanted[0]) for w in _subcommands(arguments)):
         return False
     return all(any(_is_same_argument(argument, word) for argument in arguments) for word in wanted)
 
 
-def subcommands(arguments: Sequence[str]) -> list[str]:
+def _spelled_out(program: str, arguments: Sequence[str]) -> list[str]:
+    """For `rm`, `-rf` is `--recursive --force`."""
+    synonyms, words = _SYNONYMS.get(program, {}), []
+    for word in arguments:
+        words += [f"-{letter}" for letter in word[1:]] if _SHORT_OPTIONS.fullmatch(word) else [word]
+    return [synonyms.get(word, word) for word in words]
+
+
+def _subcommands(arguments: Sequence[str]) -> list[str]:
     """The first word that is no option, and the next ones while an option may have taken it as its value."""
     found = []
     for before, word in zip(["", *arguments], arguments, strict=False):
@@ -97,16 +102,14 @@ def subcommands(arguments: Sequence[str]) -> list[str]:
 
 
 def _is_same_argument(argument: str, wanted: str) -> bool:
-    if re.fullmatch(r"-[A-Za-z]+", wanted) and re.fullmatch(r"-[A-Za-z]+", argument):
-        return set(wanted) <= set(argument)  # `-rf` is `-fr`
-    return fnmatchcase(argument, wanted) or argument.startswith(f"{wanted}=")
+    return fnmatchcase(argument, wanted) or argument.startswith(f"{wanted}=") or argument.endswith(f":{wanted}")
 
 
-def _found(content: str) -> Iterator[Mention]:
+def found_in(content: str) -> Iterator[Mention]:
     content = content[:MAX_READ_CHARS]
     for code in _CODE.finditer(content):
         if (command := _CODE_COMMAND.fullmatch(code[1])) and (" " in command[1] or not re.search("[/.]", code[1])):
-            yield Mention(COMMAND + command[1][:80], code.start())
+            yield Mention(COMMAND + command[1][:80], *code.span())
     prose = _CODE.sub(lambda code: "`" * len(code[0]), content)
     end = 0
     for found in _PLAIN_COMMAND.finditer(prose):
@@ -114,13 +117,13 @@ def _found(content: str) -> Iterator[Mention]:
         arguments = _ARGUMENTS.match(prose, found.end(kind))
         words = arguments[0].split() if arguments else []
         if arguments and found[kind] not in _PROSE and found.start(kind) >= end:
-            end = arguments.end()
             words = [] if words and words[0] in _PROSE else words
-            yield Mention(COMMAND + " ".join([found[kind], *words]), found.start(kind))
+            end = arguments.end() if words else arguments.start()
+            yield Mention(COMMAND + " ".join([found[kind], *words]), found.start(kind), end)
     for found in _PATH.finditer(content):
-        path = found[1].rstrip(".")
-        if _is_path(path, quoted=content.count("`", 0, found.start()) % 2 == 1):
-            yield Mention(path, found.start())
+        path, ticks = found[1].rstrip("."), content.count("`", 0, found.start()) % 2
+        if _is_path(path, quoted=bool(ticks)):
+            yield Mention(path, found.start() - ticks, found.end() + ticks)
 
 
 def _is_path(text: str, *, quoted: bool) -> bool:

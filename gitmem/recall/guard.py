@@ -1,6 +1,7 @@
 """Refusing a command or an edit that a memory with `enforce: true` forbids. It opens no store, so it is quick."""
 
 import os
+import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -20,6 +21,8 @@ from gitmem.text import one_line, shorten
 
 MAX_REASON_CHARS = 1500
 _CHANGES_ITS_ARGUMENTS = ("rm", "mv", "tee", "truncate", "touch")
+_IN_PLACE = re.compile(r"-[Enpr]*i|--in-place")
+_INTERPRETERS = ("python", "python3", "node", "ruby")
 
 
 def refusal(home: Home, event: Event, env: Mapping[str, str]) -> Reply:
@@ -48,7 +51,7 @@ def _breaks(refusals: enforcing.Refusals, tool: Tool, event: Event, here: projec
         return True
     if not refusals.paths or not here.root:
         return False
-    changed = [*tool.paths] if tool.action is Action.EDIT else [path for each in commands for path in _changed_by(each)]
+    changed = tool.paths if tool.action is Action.EDIT else _changed_by_all(commands)
     paths = [
         os.path.relpath(os.path.realpath(os.path.join(event.cwd or event.folder, path)), here.root) for path in changed
     ]
@@ -59,17 +62,30 @@ def _breaks(refusals: enforcing.Refusals, tool: Tool, event: Event, here: projec
 def _spellings(command: shell.Command, refusals: enforcing.Refusals) -> Iterator[list[str]]:
     """`python -m pip` is pip too. But where a rule asks for `uv run python`, that is not the python it forbids."""
     yield command.words
-    yield [word for word in command.prefix if "=" not in word] + command.words
-    if command.program not in refusals.recommended:
-        yield command.launched().words
+    yield from ([word, *command.words] for word in command.prefix if "=" not in word)
+    launched = command if command.program in refusals.recommended else command.launched()
+    yield launched.words
+    if launched.program in ("pip3", "docker-compose"):
+        yield [*launched.program.removesuffix("3").split("-"), *launched.arguments]
+    if command.launched().program in _INTERPRETERS and (script := command.launched().arguments):
+        yield [os.path.basename(script[0]), *script[1:]]
+
+
+def _changed_by_all(commands: list[shell.Command]) -> Iterator[str]:
+    folder = ""
+    for command in commands:
+        if command.program == "cd" and command.arguments:
+            folder = os.path.join(folder, os.path.expanduser(command.arguments[-1]))
+        yield from (os.path.join(folder, path) for path in _changed_by(command))
 
 
 def _changed_by(command: shell.Command) -> list[str]:
-    in_place = command.program == "sed" and any(word.startswith(("-i", "--in-place")) for word in command.arguments)
-    files = [word for word in command.arguments if not word.startswith("-")]
-    if in_place or command.program in _CHANGES_ITS_ARGUMENTS:
+    program, *arguments = command.arguments if command.words[:2] in (["git", "rm"], ["git", "mv"]) else command.words
+    in_place = program in ("sed", "perl") and any(map(_IN_PLACE.match, arguments))
+    files = [word for word in arguments if not word.startswith("-")]
+    if in_place or program in _CHANGES_ITS_ARGUMENTS:
         return command.writes + files
-    return command.writes + (files[-1:] if command.program == "cp" else [])
+    return command.writes + (files[-1:] if program == "cp" else [])
 
 
 def _enforced(home: Home, here: project.Project) -> Iterator[tuple[Memory, enforcing.Refusals]]:

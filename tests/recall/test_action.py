@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from gitmem.memory import mentions
+from gitmem.memory import enforcing, mentions
 from tests.kit import Agent
 
 
@@ -73,6 +73,23 @@ def test_an_enforced_folder_refuses_edits_and_not_reads_or_what_the_rule_asks_fo
     assert not any(refusal(agent, "Bash", command=line) for line in ("cat gen/client.ts", "uv run python x.py"))
 
 
+@pytest.mark.parametrize(
+    ("rule", "refused", "allowed"),
+    [
+        ("Never run `git push --force`", "git push -uf origin x", "git push --force-with-lease"),
+        ("Never run `rm -rf`", "rm -R --force build", "rm -f build"),
+        ("Never run `npm install`", "npm i lodash", "npm run install"),
+        ("Never use sudo", "env sudo ls", "ls"),
+        ("Never run `scripts/reset.py`", "uv run python scripts/reset.py", "cat scripts/reset.py"),
+        ("Never edit `gen/`", "cd gen && perl -pi -e s/a/b/ a.ts", "cd /tmp && rm -r gen"),
+        ("Never edit `uv.lock`", "git rm api/uv.lock", "uv lock"),
+    ],
+)
+def test_other_spellings_are_refused_too_and_nothing_else(gitmem, store, rule, refused, allowed):
+    store.remember(rule, enforce=True)
+    assert refusal(Agent(gitmem), "Bash", command=refused) and not refusal(Agent(gitmem), "Bash", command=allowed)
+
+
 def test_enforce_written_by_hand_holds_from_the_next_prompt(gitmem, agent):
     gitmem("init")
     path = gitmem.write(
@@ -91,14 +108,27 @@ def test_enforce_written_by_hand_holds_from_the_next_prompt(gitmem, agent):
     [
         ("Use pnpm, never npm, to add packages", ["$npm"]),
         ("Don't use npm or yarn; use pnpm.", ["$npm", "$yarn"]),
-        ("Never git push --force to main", ["$git push --force"]),
+        ("Never git push --force to main", ["$git push --force main"]),
         ("Do not run `rm -rf`, ever", ["$rm -rf"]),
         ("Never edit `gen/api.ts`; change api.yaml instead", ["gen/api.ts"]),
         ("Always use `pnpm`", []),
+        ("Never use npm, yarn or bun", ["$npm", "$yarn", "$bun"]),
+        ("Never npm, pnpm is faster", ["$npm"]),
+        ("Don't use npm because pnpm owns the lockfile", ["$npm"]),
+        ("Never run `git commit` with `--no-verify`", ["$git commit --no-verify"]),
+        ("Never use `--no-verify`", ["$* --no-verify"]),
+        ("Never force-push", ["$git push --force"]),
+        ("Never git push to main", ["$git push main"]),
+        ("Never run `kubectl delete <resource>`", ["$kubectl delete"]),
+        ("Never run `./deploy.sh`", ["$deploy.sh"]),
+        ("Never skip `pytest`, and don't forget to run `make lint`", []),
+        ("Do not push until `cargo test` passes", []),
+        ("Don't run `pytest` without `-x`", []),
+        ("Never put secrets in `config.yaml`, and do not edit anything except `docs/`", []),
     ],
 )
 def test_only_what_a_text_turns_down_is_forbidden(text, forbidden):
-    assert list(mentions.forbidden(text)) == forbidden
+    assert enforcing.forbidden_by(text) == forbidden
 
 
 @pytest.mark.parametrize(
@@ -123,7 +153,7 @@ def test_any_text_is_read_for_mentions_in_time_that_fits_its_length():
     texts = ["".join(chance.choices(pieces, k=chance.randrange(400))) for _ in range(300)]
     started = time.process_time()
     for text in [*texts, *(piece * 20_000 for piece in pieces)]:
-        named = mentions.of(text) + mentions.forbidden(text)
+        named = [*mentions.of(text), *enforcing.forbidden_by(text)]
         assert all(name.lstrip("$").strip() for name in named)
         mentions.covers(text[:300] or "a", "a/" * 30 + "b")
     assert time.process_time() - started < 20
