@@ -2,27 +2,40 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from gitmem.memory.echo import without_echo
 
 # An agent that answers in another language sometimes translates the label too.
-_RULE = "rule preference convention decision fact regel règle regla regra regola правило ルール 规则 규칙"
-_FINDING = "finding insight lesson erkenntnis befund constat hallazgo descoberta scoperta находка 発見 发现 발견"
+_RULE = """rule rules replaces preference convention decision fact
+    regel règle regla regra regola правило ルール 规则 규칙"""
+_FINDING = """finding findings insight lesson trap erkenntnis befund constat hallazgo descoberta scoperta
+    находка 発見 发现 발견"""
+_REMEMBERED = "remembered|gemerkt|mémorisé|retenu|recordado|lembrado|ricordato|запомнено|已记住|記憶|기억됨"
 _TYPES = dict.fromkeys(_RULE.split(), "preference") | dict.fromkeys(_FINDING.split(), "insight")
 
 _LINE = re.compile(
-    r"""(?ix) (?:\d{1,2}[.)]\ +)? [^\w`"'“”„«「>|<(\[]{0,12}? (?P<opening>[*_`]{0,3}) remembered [*_]{0,3}
-    \ ?[(\[（] [*_]{0,2} (?P<kind>[^\W_]{1,20}) (?P<details>[^()（）\n]{0,200}?) [)\]）]
-    (?P<closing>[*_`]{0,3}\ ?[:：—–-][*_`]{0,3}?(?=\s|$) | [*_`]{0,3}\ ?[:：](?:\*\*)?) (?P<text>.*)"""
+    rf"""(?ix) (?:\d{{1,2}}[.)]\ +)? [^\w`"'“”„«「>|<(\[]{{0,12}}? (?P<opening>[*_`]{{0,3}}) (?:{_REMEMBERED})"""
+    r"""[*_]{0,3} \s?[(\[（] [*_]{0,2} (?:(?:project|user|new)\ )? (?P<kind>[^\W_]{1,20})
+    (?P<details>[^()（）\n]{0,200}? (?:\)\ \(replaces[^()\n]{1,200})?) [)\]）]
+    (?P<closing>[*_`]{0,3}\s?[:：—–-][*_`]{0,3}?(?=\s|$) | [*_`]{0,3}\s?[:：](?:\*\*)?) (?P<text>.*)"""
 )
+# Two lines that a model ran together, as Markdown shows them anyway.
+_SECOND_LINE = re.compile(r"(?:(?<=[.。]) +| *<br ?/?>)(?=\**Remembered \((?:rule|finding))")
+_TRAILING_REPLACES = re.compile(r" \(([Rr]eplaces [`\[]?[a-z2-9]{6}[`\]]?)\)(?=\.?$)")
 _FENCE = re.compile(r"\s*(?:[-*+] |\d+[.)] )?(`{3,}(?=[^`]*$)|~{3,})")
 _QUOTING = re.compile(r'(?ms)^<!--.*?(?:-->|\Z)|^<(pre|code|blockquote)\b.*?(?:</\1>|\Z)|^""".*?"""')
 _INTRODUCES_QUOTE = re.compile(
     r"(?i)\b(?:says?|said|reads?|contains?|wrote|prints?|printed|example|like this|looks? like)\b[^.:]{0,40}:\W*$"
 )
-_REPLACES = re.compile(r"(?i)\b(?:replac(?:es|ing)|supersedes)\b(.*)")
-_NOTHING = re.compile(r"(?i)\W*(?:none|nothing(?: new| to \w+)?(?: this turn)?|n/a)?\W*|<[^>]*>")
+_REPLACES = re.compile(r"(?i)\b(?:replac(?:es|ing)|supersedes|ersetzt|remplace|reemplaza|substitui|заменяет)\b(.*)")
+_NOTHING = re.compile(
+    r"""(?ix) \W* (?: (?:none|nothing|n/a|no(?:\ new)?\ (?:rules?|findings?))
+        (?:\ (?:new|to\ \w+|worth\ \w+|(?:for\ |in\ )?this\ (?:turn|time)|here|lasting))*
+        (?:\ ?[—–(;].*|\ -\ .*)? )? \W*
+    | <[^>]*>"""
+)
 _BULLET = re.compile(r"\s*[-*+•] +")
 
 
@@ -34,19 +47,22 @@ class Line(NamedTuple):
 
 def find(answer: str) -> list[Line]:
     """Those in the agent's own voice: not in code, a quotation or what gitmem told it."""
-    if "remembered" not in answer.lower():
+    if not re.search(_REMEMBERED, answer.lower()):
         return []
-    rows = list(_own_rows(answer))
+    rows = [part for row in _own_rows(answer) for part in (_SECOND_LINE.split(row) if _LINE.match(row) else [row])]
     found = []
-    for row, following in zip(rows, [*rows[1:], ""], strict=False):
-        match = _LINE.fullmatch(row)
-        if match and match["kind"].lower() in _TYPES and (text := _text(match, following)):
-            named = _REPLACES.search(match["details"])
-            ids = (
-                [id for id in re.findall(r"[^\W_][\w:-]*", named[1]) if id not in ("and", "ID", "id")] if named else []
-            )
-            found.append(Line(text, _TYPES[match["kind"].lower()], tuple(ids)))
+    for at, row in enumerate(rows):
+        if (match := _LINE.fullmatch(row)) and match["kind"].lower() in _TYPES:
+            found += [
+                _line(match, text) for text in _texts(match, rows[at + 1 : at + 4]) if not _NOTHING.fullmatch(text)
+            ]
     return list(dict.fromkeys(found))
+
+
+def _line(match: re.Match[str], text: str) -> Line:
+    named = _REPLACES.search(" ".join([match["kind"], match["details"], *_TRAILING_REPLACES.findall(text)]))
+    ids = [id for id in re.findall(r"[^\W_][\w:-]*", named[1]) if id not in ("and", "ID", "id")] if named else []
+    return Line(_TRAILING_REPLACES.sub("", text), _TYPES[match["kind"].lower()], tuple(ids))
 
 
 def _own_rows(answer: str) -> Iterator[str]:
@@ -70,13 +86,15 @@ def _own_rows(answer: str) -> Iterator[str]:
         yield ""
 
 
-def _text(match: re.Match[str], following: str) -> str:
-    text, opening = match["text"].strip(), match["opening"]
+def _texts(match: re.Match[str], following: list[str]) -> list[str]:
+    """What the label introduces: the rest of its row, or else the rows below it."""
+    text, opening = match["text"].removesuffix("\\").strip(), match["opening"]
     if opening and opening[0] not in match[0][match.end("opening") : match.start("text")]:
         if "`" in opening:
-            return ""  # The whole line is code.
+            return []  # The whole line is code.
         text = re.sub(rf"{re.escape(opening[::-1])}(?=\.?$)", "", text)
-    wrapped = following.strip()[:1].islower() and not text.endswith((".", "!", "?"))
-    if (wrapped or not text) and not _LINE.fullmatch(following):
-        text = f"{text} {_BULLET.sub('', following, count=1) if not text else following.strip()}".strip()
-    return "" if _NOTHING.fullmatch(text) else text
+    below = list(takewhile(lambda row: row and not _LINE.fullmatch(row), following))
+    if not text:
+        return [_BULLET.sub("", row, count=1) for row in takewhile(_BULLET.match, below)] or below[:1]
+    is_wrapped = below and below[0][0].islower() and not text.endswith((".", "!", "?"))
+    return [f"{text} {below[0]}" if is_wrapped else text]

@@ -42,6 +42,9 @@ def notices(store):
         "### Remembered [rule]: {}",
         "`Remembered (rule):` {}",
         "Remembered（ルール）：{}",
+        "Gemerkt (Regel): {}",
+        "Remembered\u00a0(règle)\u00a0: {}",
+        "Remembered (project rule): {}  \\",
         "**Remembered (rule):**\n- {}",
         "```\ncode\n```\nRemembered (rule): {}\r\n\r\nShall I go on?",
         "> quoted\n\nRemembered (rule): {}",
@@ -69,12 +72,40 @@ def test_a_line_counts_however_it_is_dressed(shape):
         "<!--\n{}\n-->",
         "<gitmem-recall>\n{}\n</gitmem-recall>",
         "Remembered (rule): none",
+        "Remembered (rule): No new rules.",
+        "Remembered (finding): None — a routine change.",
+        "Remembered (finding): (nothing worth keeping this turn)",
         "Remembered (rule): …",
         "Remembered (earlier): the port",
     ],
 )
 def test_code_quotations_and_placeholders_do_not(shape):
     assert lines.find("Done.\n\n" + shape.format("Remembered (rule): Use tabs.")) == []
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Remembered (rule): Use tabs. Remembered (rule): Nothing goes in `tmp/`.",
+        "Remembered (rule): Use tabs.<br>Remembered (rule): Nothing goes in `tmp/`.",
+        "Remembered (rules):\n- Use tabs.\n- Nothing goes in `tmp/`.",
+    ],
+)
+def test_two_lines_that_were_run_together_stay_two(answer):
+    assert [line.text for line in lines.find(answer)] == ["Use tabs.", "Nothing goes in `tmp/`."]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Remembered (rule) (replaces k3f9x2): Use tabs.",
+        "Remembered (replaces k3f9x2): Use tabs.",
+        "Remembered (rule): Use tabs (replaces k3f9x2).",
+        "Remembered (Regel, ersetzt [k3f9x2]): Use tabs.",
+    ],
+)
+def test_what_a_line_replaces_is_found_wherever_it_stands(answer):
+    assert lines.find(answer) == [("Use tabs.", "preference", ("k3f9x2",))]
 
 
 def test_any_jumble_is_read_and_a_fence_hides_all_of_it():
