@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from gitmem import Store, settings
+from gitmem import settings
 from gitmem.cli.main import gitmem as root_command
 from tests.kit import Agent
 
@@ -32,10 +32,11 @@ def test_a_store_of_format_1_opens_whole(gitmem):
     database.close()
 
     listed = {memory["title"]: memory for memory in gitmem.json("list", "--all", "--sessions")}
-    assert listed.keys() == {"Use pnpm", "I like short answers", "Written by hand", "Fix the rounding"}
+    assert listed.keys() == {"Use pnpm", "I like short answers", "My note", "Fix the rounding"}
     decision = listed["Use pnpm"]
     assert (decision["type"], decision["tags"], decision["importance"]) == ("decision", ["tooling"], 0.7)
-    assert listed["I like short answers"]["pinned"] and listed["Written by hand"]["extra"] == {"mine": "0123"}
+    assert listed["I like short answers"]["pinned"]
+    assert (listed["My note"]["content"], listed["My note"]["extra"]) == ("Written by hand", {"mine": "0123"})
     for query, option in (("ledger", "--all"), ("vault", "--secret"), ("yarn", "--forgotten")):
         assert len(gitmem.found(query, option, "--repo", "acme--shop")) == 1
     assert "Remember: Use pnpm" in gitmem.git("log") and not gitmem.json("status")["problems"]
@@ -47,8 +48,9 @@ def test_every_command_has_an_example_and_is_in_the_manual():
         assert "Example:" in (command.epilog or ""), name
         [row] = [line for line in manual.splitlines() if re.match(rf"\| `{name}(?![\w-])(?! [a-z])", line)] or [None]
         assert row or isinstance(command, click.Group), name
-        options = [max(option.opts, key=len) for option in command.params if isinstance(option, click.Option)]
-        assert [option for option in options if option not in (row or "") + " --json --repo --yes"] == [], name
+        options = [flag for each in command.params for flag in each.opts + each.secondary_opts if flag[:2] == "--"]
+        listed = set(re.findall(r"--[\w-]+", row.split("|")[2])) if row else set()
+        assert listed == set(options) - {"--json", "--repo", "--yes"}, name
 
 
 def test_every_setting_is_in_the_manual():
@@ -57,33 +59,69 @@ def test_every_setting_is_in_the_manual():
         assert f"| `{settings.config_key(name)}` | `GITMEM_{name.upper()}` |" in manual
 
 
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return {re.sub(r"\]\(.*?\)|[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def prose_of(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+
 def test_every_page_is_linked_and_every_link_leads_somewhere():
     readme = (CHECKOUT / "README.md").read_text()
     assert [page.name for page in CHECKOUT.glob("docs/*.md") if f"(docs/{page.name}" not in readme] == []
-    for page in [CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md"), *CHECKOUT.glob("hooks/*.md")]:
-        prose = re.sub(r"`[^`\n]*`", "", page.read_text())
-        assert [link for link in re.findall(r"\]\((?!http)([^)#]+)", prose) if not (page.parent / link).exists()] == []
+    broken = []
+    for page in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md"), *CHECKOUT.glob("hooks/*.md")]:
+        without_code = re.sub(r"`[^`\n]*`", "", prose_of(page))
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", without_code):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
 
 
-def test_the_readmes_commands_run(gitmem):
+def run_commands(machine, text, remotes):
     """All but those that install the package or never end, which `make test-package` and the viewer's tests cover."""
-    blocks = re.findall(r"```sh\n(.*?)```", (CHECKOUT / "README.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
     lines = [line for block in blocks for line in block.splitlines() if re.match(r"gitmem (?!web)", line)]
-    gitmem.git("init", "-q", "--bare", "memories.git", cwd=gitmem.user_home)
-    script = "\n".join(lines).replace("git@example.com:me/", f"{gitmem.user_home}/")
-    options = {"env": gitmem.env | {"EDITOR": "true"}, "cwd": gitmem.project, "stdin": subprocess.DEVNULL}
+    script = "\n".join(lines).replace("git@example.com:me/", f"{remotes}/")
+    options = {"env": machine.env | {"EDITOR": "true"}, "cwd": machine.project, "stdin": subprocess.DEVNULL}
     done = subprocess.run(["sh", "-ex", "-c", script], capture_output=True, text=True, **options)
-    assert done.returncode == 0 and len(lines) > 5, done.stderr
-    gitmem("restore", "use-pnpm")
-    assert "pnpm" in Agent(gitmem).ask("add the lodash package with npm")
+    assert done.returncode == 0 and lines, done.stdout + done.stderr
+    return done.stdout
 
 
-def test_the_python_examples_run(gitmem, monkeypatch, capsys):
+def test_the_readmes_commands_and_exchange_are_real(gitmem, tmp_path):
+    readme = (CHECKOUT / "README.md").read_text()
+    assert "Use pnpm, never npm" in run_commands(gitmem, readme, tmp_path)
+
+    exchange = re.search(r"you: +(.*)\n +agent: +(.*\n.*)\n\n.*\n +(.*)\n +- \[\w+\] (.*)", readme)
+    complaint, answer, heading, rule = exchange.groups()
+    Agent(gitmem).turn(complaint, re.sub(r"\n +", "\n", answer))
+    assert re.search(rf"{re.escape(heading)}\n- \[\w{{6}}\] {re.escape(rule)}", Agent(gitmem).start())
+
+
+def test_the_guide_leads_to_a_second_machine(machines, tmp_path):
+    first, second = machines("first"), machines("second")
+    first.git("init", "-q", "--bare", "memories.git", cwd=tmp_path)
+    on_first, on_second = (CHECKOUT / "docs/guide.md").read_text().split("On the second")
+    run_commands(first, on_first, tmp_path)
+    assert "listens on port 8080" in run_commands(second, on_second, tmp_path)
+    assert "Use pnpm, never npm" in Agent(second).start()
+
+
+def test_the_python_example_runs_and_the_reference_matches_store(gitmem, monkeypatch, capsys):
     monkeypatch.setattr("os.environ", gitmem.env)
     manual = (CHECKOUT / "docs/python.md").read_text()
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
     assert "cents" in capsys.readouterr().out
-    assert [name for name in vars(Store) if name[0] != "_" and not re.search(rf"[`.]{name}[(`]", manual)] == []
+    with gitmem.open() as store:
+        assert [name for name in dir(store) if name[0] != "_" and not re.search(rf"[`.]{name}[(`]", manual)] == []
+        for row in manual.partition("## Groups")[2].split("\n|")[3:]:
+            group, *verbs = re.findall(r"`(\w+)`", row)
+            assert [verb for verb in verbs if not hasattr(getattr(store, group), verb)] == [], group
 
 
 def test_the_in_process_path_imports_nothing_posix_only():
