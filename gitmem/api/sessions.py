@@ -60,10 +60,6 @@ class Sessions(Verbs):
         start, end = since.timestamp() if since else float("-inf"), until.timestamp() if until else float("inf")
         return [session for session in found.values() if start <= session.started < end]
 
-    def counts(self) -> Counter[str]:
-        """How many sessions each repo has."""
-        return Counter(session.repo for session in self.find(everywhere=True))
-
     def get(self, ref: str) -> Session:
         """By its id or the start of that, or by its record's id or suffix."""
         found = _grouped(self._memories.cards(everywhere=True))

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from gitmem.errors import GitmemError
@@ -36,13 +37,13 @@ class Exchange(NamedTuple):
 
 def exchanges(memories: Memories, records: Sequence[Memory]) -> list[Exchange]:
     """The turns of one session. A turn that a gate refused is in no record, so no model reads it."""
-    prompts, found = Prompts(memories.database).by_turn(records[0].session), []
+    prompts, found = {prompt.turn: prompt for prompt in Prompts(memories.database).of(records[0].session)}, []
     for memory in sorted(records, key=lambda memory: memory.created):
-        for turn in record.turns(memory.content):
-            parts = record.parts(turn.text)
-            asked = _both_ends(prompts.get(turn.id, turn.title))
-            time = record.seconds(turn) or memory.created.timestamp()
-            found.append(Exchange(turn.id, time, asked, _both_ends(parts.answer), list(parts.files)))
+        for turn in filterfalse(record.is_emptied, record.turns(memory.content)):
+            parts, prompt = record.parts(turn.text), prompts.get(turn.id)
+            asked = prompt.text if prompt else "\n".join([turn.title, *parts.remarks])
+            time = prompt.time if prompt else record.seconds(turn) or memory.created.timestamp()
+            found.append(Exchange(turn.id, time, _both_ends(asked), _both_ends(parts.answer), list(parts.files)))
     return found
 
 
@@ -96,13 +97,14 @@ def _lines(answer: str) -> list[tuple[lines.Line, int]]:
 
 
 def _array(answer: str) -> list[Any]:
-    """Models wrap it in prose or a code fence, and some think aloud first."""
+    """Models wrap it in prose or a code fence, and some think aloud first. Some give one item bare."""
     answer = answer.rpartition("</think>")[2].rpartition("...done thinking.")[2]
-    start = re.search(r"\[\s*[{\]]", answer)
+    start = re.search(r'\[\s*[{\]]|\{\s*"(?:content|type|turn)"', answer)
     try:
-        return list(json.JSONDecoder().raw_decode(answer, start.start() if start else len(answer))[0])
+        found = json.JSONDecoder().raw_decode(answer, start.start() if start else len(answer))[0]
     except (ValueError, RecursionError):
         raise GitmemError("The extractor's answer held no JSON array; use a model that follows the prompt.") from None
+    return found if isinstance(found, list) else [found]
 
 
 def _line(item: dict[str, Any]) -> tuple[lines.Line, int] | None:

@@ -34,8 +34,9 @@ _COURTESY = re.compile(
 )
 _CHORE = re.compile(
     r"(?:(?:ok(?:ay)?|yes|thanks?|great|good|please|bitte|now|then|and|also|can you|let'?s|don'?t|do not)\W+)*"
-    r"(?:/?(?:git )?(?:commit|push|lint)\w*|(?:open|create|make) (?:a|the) (?:pr|pull request|commit)"
-    r"|(?:add|write|run) (?:a |some |the )?(?:tests?|lint\w*))\b[^.?!]{0,30}\W*"
+    r"(?:/?(?:git )?(?:commit|push|lint)(?:ten|en|e|ea)?|(?:open|create|make) (?:a|the) (?:pr|pull request|commit)"
+    r"|(?:add|write|run) (?:a |some |the )?(?:tests?|lint\w*))"
+    r"(?:\W+(?:it|this|that|these|them|everything|all|the|other|changes?|for|to|and|up|commit|push|yet|now|please))*\W*"
 )
 _CONTINUE = re.compile(
     r"(?:(?:ok(?:ay)?|k|hi|hey|so|yes|yep|yeah|just|now|sorry|please|let'?s|can (?:you|we))\W+)*"

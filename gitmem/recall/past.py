@@ -173,7 +173,7 @@ def _thread(source: Memory, turns: Sequence[Turn]) -> _Thread:
 
 def _with_later_sessions(teller: Teller, thread: _Thread) -> _Thread:
     """A diagnosis is often found wrong only the next day."""
-    first = thread.last
+    first, latest = thread.last, list[_Step]()
     for step, following in _later_steps(teller, first):
         shared, is_same_file = len(step.terms & first.asked), step.shares_a_file(first)
         is_same_matter = shared > 1 and 2 * shared + int(is_same_file) > len(first.asked)
@@ -181,10 +181,10 @@ def _with_later_sessions(teller: Teller, thread: _Thread) -> _Thread:
             continue
         later = _thread(step.source, following)
         if step.undoes(first) or step.rejects(first) or later.last.turn.id != step.turn.id:
-            thread = later
+            thread, latest = later, []
         else:
-            thread = _Thread(thread.last, [*thread.sequels, later.last, *later.sequels])
-    return thread
+            latest = [later.last, *later.sequels]
+    return _Thread(thread.last, [*thread.sequels, *latest])
 
 
 def _later_steps(teller: Teller, first: _Step) -> Iterator[tuple[_Step, Sequence[Turn]]]:

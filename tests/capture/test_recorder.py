@@ -199,7 +199,7 @@ def test_sessions_can_be_found_and_one_turn_forgotten(gitmem, session):
         sessions = opened.sessions
         [found] = sessions.find("export")
         assert found == sessions.get(session.session[:6]) == sessions.get(found.records[0].id[-6:])
-        assert sessions.counts() == {"acme--shop": 1} and sessions.find("zebra") == []
+        assert sessions.find("zebra") == []
         assert sessions.last_capture().session == session.session
 
         sessions.forget_turn(found.records[0].id, 1)
