@@ -49,6 +49,10 @@ FORMS = [
     "DB_PASSWORD_PROD=@", "API_KEY_2=@", "POSTGRES_PASS=@", "sshpass -p @ ssh h", "docker login -u me -p @",
     "CREATE USER app WITH PASSWORD '@';", "CREATE USER 'app' IDENTIFIED BY '@';", "redis-cli -h x -a @ ping",
     '{"name":"DB_PASSWORD","value":"@"}', "- name: DB_PASSWORD\n  value: @", '<add key="Password" value="@" />',
+    "machine x.test login ann password @", "openssl enc -pass pass:@ -in f", "keytool -list -storepass @",
+    "htpasswd -bc users ann @", "define('DB_PASSWORD', '@');", 'os.getenv("API_TOKEN", "@")', "PresharedKey = @",
+    "gh secret set NPM --body @", "sqlcmd -U sa -P @", "ldapsearch -D x -w @", "smbclient -U ann%@ //h/s",
+    'get(url, auth=("ann", "@"))', "echo @ | docker login -u me --password-stdin",
 ]  # fmt: skip
 ORDINARY = [
     "token = next(it)", "password: str", 'api_key = os.environ["X"]', "self.token = token", "login(password=password)",
@@ -74,6 +78,9 @@ ORDINARY = [
     "DB_PASSWORD_FILE=/run/secrets/db1", "PASSWORD_MIN_LENGTH=12", "PASSWORD_HASHERS=['auth.PBKDF2Hasher']",
     "CACHE_KEY=3f786850e387550fdab836ed7e6dc881", "SECRET_NAME=prod-db-2", "GITHUB_TOKEN=ghp_...", "{ private: T }",
     "pass_fds=(0,1,2,fp.fileno())", "docker login -u me --password-stdin", "identified by 'name'", "<privateKey>",
+    "key: PKey<Private>", "Close it with </private>.", "Put `<private>` before and `</private>` after.",
+    '["DB_PASSWORD", "S3_BUCKET2"]', 'os.getenv("DB_PASSWORD", "postgres")', "echo $PW | docker login --password-stdin",
+    "the machine asks for login and password twice", "Set DB_PASSWORD afterwards", "src/private/index.ts",
 ]  # fmt: skip
 
 
@@ -114,6 +121,8 @@ def test_only_the_value_of_an_assignment_goes(form, value):
         ("DB_PASSWORD=@", "\x40dmin12345"),
         ("AZURE_OPENAI_KEY=@", NOISE),
         ("GITHUB_PAT=@", NOISE),
+        ("setx DB_PASSWORD @", NOISE[:10]),
+        ("git config github.token @", NOISE),
         ("API_TOKEN_FOR_CI=@", NOISE),
         ("aws configure set aws_secret_access_key @", NOISE),
         ('{"auths":{"ghcr.io":{"auth":"@"}}}', "ZGV2OmFCM2RF" + "NWZHN2hKOWtM"),
@@ -142,6 +151,9 @@ def test_ordinary_code_and_prose_are_unchanged(text):
         ("a <private >b</private > c < Private\n>d</ private> e", "a [private] c [private] e"),
         ("a <private why='x'>b<\\private> c", "a [private] c"),
         ("a <private>b</privat> c", "a [private]"),
+        ("a <private b</private> c <pirvate>d</private> e private>f</private>", "a [private] c [private] e [private]"),
+        ("a [private]b[/private] c &lt;private&gt;d&lt;/private&gt; e", "a [private] c [private] e"),
+        ("a<Private>b private c</Private> d \uff1cprivate\uff1ee\uff1c/private\uff1e", "a[private] d [private]"),
         ("a <private/>b", "a [private]"),
         ("<private>b\nand all the rest", "[private]"),
         (f"a\n{BEGIN}\n{NOISE}\n{END}\nb", "a\n[redacted]\nb"),
@@ -201,7 +213,7 @@ def test_any_mixture_is_settled_in_one_call_and_keeps_no_key():
     "unit",
     [
         *("eyJ", "eyJ-", "password", "password=", 'token="', "://a:", "sk-", "Bearer ", "curl ", "<private>", BEGIN),
-        "[a]\nkey = b\n",
+        *("[a]\nkey = b\n", "</private>", "echo abcd"),
         *("PASSWORD=a1,", "token_", "key1", "re_1", "Cookie: ", "SK1", "_mmk", "1.G"),
     ],
 )

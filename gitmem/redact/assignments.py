@@ -32,6 +32,8 @@ def _is_prose(text: str, at: int) -> bool:
 
 def _is_assignment(name: str, sign: str, before: str) -> bool:
     """A test report says `--- PASS: TestCart`, `All tests pass: …` and `test_empty_password: …`."""
+    if sign.strip() == ",":
+        return bool(compiled(r"""[a-z]\(["']$""").search(before))
     if ":" not in sign:
         return True
     if name.lower() == "pass":
@@ -114,7 +116,7 @@ def _is_secret(name: str, sign: str, value: str, quoted: bool, following: str) -
     if sign.isspace() and not name.startswith("--"):
         if quoted and name == "PASSWORD":  # SQL
             return " " not in value
-        return sign == " " and "_" in name and _is_random(value)  # Docker's ENV, and `aws configure set`
+        return sign == " " and _is_set_to(name, value)
     if ":" in sign and compiled(_TYPE).fullmatch(value):
         return False
     if not quoted and sign != ">" and compiled(_CODE).match(value + following):
@@ -126,13 +128,19 @@ def _is_secret(name: str, sign: str, value: str, quoted: bool, following: str) -
     sure = not named.endswith("token") or name + sign == "TOKEN=" or bool(compiled(_CREDENTIAL).search(named))
     if _is_random(value) or (len(value) >= (4 if sure else 8) and _is_mixed(value, named, quoted)):
         return True
-    if sign.strip() in ("", "is") or _is_label(value, named):
+    if sign.strip() in ("", "is", ",") or _is_label(value, named):
         return False
     if quoted:
         return sure or (len(value) >= 16 and " " not in value and not _words(value).endswith("token"))
     if compiled(r"[a-z]{16}|[A-Z]{16}").match(value):
         return True
     return sure and named != "pass" and following not in (",", ")", "}") and _is_setting(name, sign, value, following)
+
+
+def _is_set_to(name: str, value: str) -> bool:
+    """With only a space between, as for Docker's ENV, `setx`, `aws configure set` and `git config`."""
+    is_generated = name.isupper() and len(value) >= 8 and value.isalnum() and _is_noise(value)
+    return ("_" in name or "." in name) and (is_generated or _is_random(value))
 
 
 def _is_setting(name: str, sign: str, value: str, following: str) -> bool:
@@ -179,6 +187,7 @@ _SIGN = r"""(?x)
     (?:\\{0,3}["']\]?(?!\ value=)|\*\*|`)?
     (?P<sign> ,\s{0,24}\\?"value\\?":\ ? | \r?\n\ {1,24}value:\  # a name and a value, as for a container
         | (?::\ ?(?:str|string|String)\ )?[ \t]{0,24}(?::=|=>|=(?![=~]\ )|:(?!:)(?:\*\*(?=\ ))?)[ \t]{0,24}
+        | (?<=[A-Z]["']),\ ?(?=["'])  # define('DB_PASSWORD', '…'), or the default of getenv
         | \ is:?\ | \ | >(?=[^<\s]{1,256}</) | "\ value= | </name>\s{0,24}<value> )"""
 _VALUE = rf"""(?x)
     [bru]?(?P<quote>\\{{0,3}}["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n\\])){{1,{_JUDGED}}}+)
@@ -197,7 +206,8 @@ _WORD = r"""(?ix) (?=.*[aeiouy]) (?!.*[^aeiouy]{5}) (?!.*(?:q[^ul]|[jvx][^aeioup
 _SECRET_NAME = r"""(?x)(?:passw(?:or)?d|pass\ ?phrase|secret|token|apikey|secretkey|^pass|(?<!old\ )\bpwd
     |(?:db|database|mysql|pg|postgres|mongo|rabbitmq|ldap
         |redis|smtp|mail|admin|user|root|auth|ftp|store|key|proxy)\ ?pass
-    |(?:api|secret|access|private|account|auth|encryption|signing|master|license|app|client)\ key(?:\ base|\ data)?)$"""
+    |(?:api|secret|access|private|account|auth|encryption|signing|master|license|app|client|pre\ ?shared)
+        \ key(?:\ base|\ data)?)$"""
 _CREDENTIAL = r"api|auth|access|refresh|secret|bearer|session|bot|deploy|admin|git|\b(?:gh|hf|ci|npm|slack|vault)\b"
 # Suffixes that tell one secret from another of its kind.
 _VARIANT = r"""(?x)(?:\ ?(?:\d+|v|prod(?:uction)?|dev|stag(?:e|ing)|test|qa|live|local|old|new|admin|root|ro|rw

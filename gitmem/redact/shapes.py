@@ -189,6 +189,16 @@ RULES: list[tuple[str, str, Rule]] = [
     ("sshpass ", "password", _shape(rf"sshpass -p ?{_VALUE}")),
     ("login -", "password", _option(r"(?<= )login (?![^\n]{0,200}(?:&&|--profile))", r"-p (?![a-z-]+(?:\s|$))")),
     ("redis-cli ", "password", _option("redis-cli ", "-a ")),
+    ("sqlcmd ", "password", _option("sqlcmd ", "-P ?")),
+    ("ldap", "password", _option("ldap[a-z]{3,6} ", "-w ")),
+    ("smbclient ", "password", _option("smbclient ", r"-U ?[^\s%]{1,64}%")),
+    ("secret set ", "secret", _option("secret set ", "(?:-b|--body) ")),
+    ("htpasswd -", "password", _shape(rf"htpasswd -[a-zA-Z]{{0,3}}b[a-mo-zA-Z]{{0,3}} \S+ \S+ {_VALUE}")),
+    ("-pass", "password", _shape(rf"-pass(?:in|out)? pass:{_VALUE}")),
+    ("pass ", "password", _shape(rf"(?:(?<= -store)|(?<= -key))pass {_VALUE}")),
+    ("echo ", "password", _shape(rf"echo (?:-n )?{_VALUE}[\"']? ?\|[^\n|]{{0,200}} --(?:password-stdin|with-token)")),
+    ("machine ", "password", _shape(r"machine \S{1,200}\s{1,9}login \S{1,200}\s{1,9}password (\S{4,})")),  # .netrc
+    ("auth=(", "password", _shape(r"""auth=\(["'][^"'\n]{1,64}["'], ?["'](?=[a-zA-Z]*[^a-zA-Z"'])([^"'\s]{8,})""")),
 ]  # fmt: skip
 
 # What comes before an argument that is a credential. These are too eager for stored text, and right for a command.
