@@ -1,35 +1,19 @@
 """Log, diff, undo and purge."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from gitmem.api.verbs import Verbs
-from gitmem.git import log
-from gitmem.git.tombstones import Tombstones
 from gitmem.history import diffs, purge, purge_plan, revisions, undo
 from gitmem.history.diffs import Difference
 from gitmem.history.purge import Outcome
 from gitmem.history.purge_plan import Plan
 from gitmem.history.revisions import Revision
 from gitmem.history.undo import Undone
-from gitmem.memory.key import Key
 from gitmem.memory.model import SECRET, Memory
-from gitmem.memory.record import wordless_id
-from gitmem.redact import redact
 from gitmem.store import hand_edits
 from gitmem.sync import origin, remote
 
-__all__ = ["Difference", "History", "Outcome", "Plan", "Removal", "Revision", "Undone"]
-
-
-class Removal(NamedTuple):
-    """When and why a memory left a store."""
-
-    time: float
-    reason: str
-    source: str
-    commit: str
-    was_shared: bool  # It moved to a team, and was not forgotten.
+__all__ = ["Difference", "History", "Outcome", "Plan", "Revision", "Undone"]
 
 
 class History(Verbs):
@@ -61,16 +45,6 @@ class History(Verbs):
     def is_revision(self, name: str) -> bool:
         return any(revisions.commit_named(store_dir, name) for store_dir in self._memories.versioned_dirs())
 
-    def removals(self) -> dict[tuple[str, str], Removal]:
-        """By store and path, for each memory that has left and not come back."""
-        self._memories.require_user("list forgotten memories")
-        return {
-            (store_dir.name, path): Removal(time, redact(message.body), message.source, commit, gone.was_shared)
-            for store_dir in self._memories.versioned_dirs()
-            for gone in log.removed(store_dir.git)
-            for path, _, commit, time, message in [gone]
-        }
-
     def is_kept(self, memory: Memory) -> bool:
         """Whether these very bytes are in history. An edit that a gate holds back is not."""
         store_dir = self._memories.store_dir(memory.store)
@@ -101,6 +75,4 @@ class History(Verbs):
 
     def purged_stores(self, ref: str = "") -> list[str]:
         """The stores from which this memory, or any, has been purged."""
-        found = {each.name: Tombstones.on_disk(each.root) for each in self._memories.versioned_dirs()}
-        id = wordless_id(Key.of(f"/{ref}").id)
-        return [name for name, stones in found.items() if stones.lines and (not ref or stones.holds("name", id))]
+        return purge_plan.purged_stores(self._memories, ref)

@@ -91,12 +91,14 @@ def undo(console: Console, commit: str, session: str | None, as_json: bool) -> N
         raise click.UsageError("Give a commit or --session, not both.")
     store = console.store()
     undone = store.history.undo(commit) if session is None else store.history.undo_session(session)
-    ids = {"restored": [memory.id for memory in undone.restored], "removed": [memory.id for memory in undone.removed]}
     if as_json:
-        console.json({"undone": undone.what, **ids, "skipped": [left.id for left in undone.skipped]})
-    for verb in () if as_json else ids:
-        for id in ids[verb]:
-            console.say(f"{verb:8}  {one_line(id, 200)}")
+        ids = {name: [each.id for each in getattr(undone, name)] for name in ("restored", "removed", "skipped")}
+        console.json({"undone": undone.what, **ids})
+    else:
+        for verb, memories in (("restored", undone.restored), ("removed", undone.removed)):
+            for memory in memories:
+                where = "" if memory.store == PERSONAL else f"  (team {memory.store})"
+                console.say(f"{verb:8}  {one_line(memory.id, 200)}{where}")
     _explain_undo(console, undone)
     display.report_waiting(console, store)
 
@@ -113,24 +115,29 @@ def purge(console: Console, ref: str | None, remotely: bool, repo: str, yes: boo
     if not ref and not remotely:
         raise click.UsageError("Missing argument 'ID'.")
     store = console.store(repo)
-    names = store.history.purged_stores(ref or "") if remotely else []
-    if ref and not names:
-        names = _purge_here(console, store, ref, remotely, yes)
+    names = set(store.history.purged_stores(ref or "")) if remotely else set()
+    try:
+        plans = store.history.plan_purge(ref, fetch=remotely, interactive=console.interactive) if ref else []
+    except NotFound:
+        if not names:
+            raise
+        plans = []
+    if plans:
+        _purge_here(console, store, plans, remotely, yes)
+        names.update(plan.store for plan in plans)
     elif names:
         console.confirm("Rewrite the remote's history without what was purged here?", yes)
     else:
         raise NotFound("Nothing has been purged here; give the memory's ID.")
     if remotely:
-        with_remote = [name for name in names if name in store.sync.remotes()]
+        with_remote = [name for name in store.sync.remotes() if name in names]
         for name in with_remote:
             sync.tell(console, store.sync.rewrite_remote(name, interactive=console.interactive))
         if not with_remote:
             console.remark("That store has no remote, so there was none to rewrite.")
 
 
-def _purge_here(console: Console, store: Store, ref: str, remotely: bool, yes: bool) -> list[str]:
-    """Returns the names of the stores that changed."""
-    plans = store.history.plan_purge(ref, fetch=remotely, interactive=console.interactive)
+def _purge_here(console: Console, store: Store, plans: Sequence[Plan], remotely: bool, yes: bool) -> None:
     _show_plans(console, plans)
     id = one_line(plans[0].memory.id, 200)
     where = "this machine's history and the remote's" if remotely else "this machine's history"
@@ -142,7 +149,6 @@ def _purge_here(console: Console, store: Store, ref: str, remotely: bool, yes: b
         console.remark(one_line(sentence, 600))
     if outcome.on_remote and not remotely:
         console.remark("The remote still has it, and sync stops until you run `gitmem purge --remote`.")
-    return [plan.store for plan in plans]
 
 
 def _show_plans(console: Console, plans: Sequence[Plan]) -> None:

@@ -44,11 +44,11 @@ def purge(store: Memories, plans: Sequence[Plan]) -> Outcome:
     return Outcome(commits, sum(len(plan.turns) for plan in plans), on_remote, list(_unreached(store, plans)))
 
 
-def still_quoting(store_dir: StoreDir, versions: local_copies.Versions) -> list[str]:
-    """A sentence for each file of a store that has or had the words of what was purged."""
-    paths = {path for path, _ in Phrases(versions).versions_in(store_dir.root)} if versions else set()
-    cure = "purge that too if it should go"
-    return [f"{store_dir.root / path} quotes it, now or in an earlier version; {cure}." for path in sorted(paths)]
+def still_quoting(store: Memories, versions: local_copies.Versions) -> list[str]:
+    """A sentence for each file, of any store, that has or had the words of what was purged."""
+    roots = [store_dir.root for store_dir in store.versioned_dirs()] if versions else []
+    files = sorted({root / path for root in roots for path, _ in Phrases(versions).versions_in(root)})
+    return [f"{file} quotes it, now or in an earlier version; purge that too if it should go." for file in files]
 
 
 def _up_to_date(store: Memories, shown: Plan) -> Plan:
@@ -79,8 +79,7 @@ def _carry_out(store: Memories, store_dir: StoreDir, plan: Plan) -> cleaning.Cle
 
 
 def _unreached(store: Memories, plans: Sequence[Plan]) -> Iterator[str]:
-    for store_dir in store.versioned_dirs():
-        yield from still_quoting(store_dir, [version for plan in plans for version in plan.versions])
+    yield from still_quoting(store, [version for plan in plans for version in plan.versions])
     for plan in plans:
         store_dir = store.store_dir(plan.store)
         if any(commit in store_dir.git.objects for commit in plan.tombstones.replaced()):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.errors import Unreadable
+from gitmem.errors import NotFound, Unreadable
 from gitmem.git import log
 from gitmem.git.message import Message
 from gitmem.git.program import read_objects
@@ -15,7 +15,7 @@ from gitmem.history import cleaning, local_copies, revisions, rewrite
 from gitmem.history.quotes import SHORTEST, Phrases, words_of
 from gitmem.memory import record
 from gitmem.memory.key import Key
-from gitmem.memory.model import SECRET, Memory, blob_id
+from gitmem.memory.model import GLOBAL, SECRET, TYPES, Memory, blob_id
 from gitmem.state.prompts import Prompts
 from gitmem.state.table import Purged, would_erase
 from gitmem.store import hand_edits
@@ -51,8 +51,21 @@ def find(store: Memories, ref: str) -> list[tuple[StoreDir, str]]:
     """The memory, present or forgotten, and the personal copy that stayed in history when it was shared."""
     store.require_user("purge memories")
     store_dir, key = revisions.trace(store, ref)
+    if Path(key).stem != Path(ref).stem and purged_stores(store, ref):
+        raise NotFound(f"{ref} has been purged already.")  # It must not pass for the start of another's id.
     shared = [gone.path for gone in log.removed(store.personal.git) if gone.was_shared] if store_dir.is_team else []
     return [(store_dir, key), *((store.personal, path) for path in shared if Key.of(path).id == Key.of(key).id)]
+
+
+def purged_stores(store: Memories, ref: str = "") -> list[str]:
+    """The stores from which this memory, or any, has been purged."""
+    found, id = [], Key.of(f"/{ref}").id
+    for store_dir in store.versioned_dirs():
+        tombstones = Tombstones.on_disk(store_dir.root)
+        paths = (Key(repo, type, id).path for repo in {store.repo, GLOBAL, *store_dir.repos()} for type in TYPES)
+        if tombstones.lines and (not ref or any(map(tombstones.names_file, paths))):
+            found.append(store_dir.name)
+    return found
 
 
 def make(store: Memories, holder: StoreDir, key: str) -> Plan:

@@ -64,14 +64,25 @@ def resolve(runtime: Runtime, store_dir: StoreDir, project: Project) -> str:
 
 def related(access: _Access) -> list[str]:
     """The other repos that a caller reads: those in a group with its own, and its own under an earlier name."""
-    settings, own = access.settings, access.repo
-    groups = [{moved_to(access.personal, repo) for repo in repos} for _, repos in settings.groups]
-    repos = {repo for group in groups if own in group for repo in group}
+    own = access.repo
+    repos = _grouped_with(access, own)
     if not access.caller.repo and (checkout := Checkouts(access.database).get(str(access.project.main_folder))):
         repos.update(old for old, fate in checkout.earlier.items() if fate != "leave")
     if not repos or is_excluded(access, own):
         return []
     return sorted(repo for repo in repos - {own, GLOBAL} if is_safe(repo) and not is_excluded(access, repo))
+
+
+def readers(access: _Access, repo: str) -> set[str]:
+    """The repos whose sessions on this machine may have been told the memories of `repo`."""
+    known = Checkouts(access.database).all().values()
+    renamed = {checkout.repo for checkout in known if checkout.earlier.get(repo, "leave") != "leave"}
+    return {repo} | _grouped_with(access, repo) | renamed
+
+
+def _grouped_with(access: _Access, own: str) -> set[str]:
+    groups = [{moved_to(access.personal, repo) for repo in repos} for _, repos in access.settings.groups]
+    return {repo for group in groups if own in group for repo in group}
 
 
 def is_excluded(access: _Access, repo: str) -> bool:

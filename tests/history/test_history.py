@@ -5,6 +5,7 @@ import time
 import pytest
 
 from gitmem.errors import GitmemError, NotFound, Refused
+from gitmem.git import log
 from gitmem.history import diffs, revisions, undo
 from gitmem.memory.key import Key
 from tests.git.helpers import assert_clean
@@ -219,7 +220,7 @@ def test_a_long_diff_stops_showing_text_and_still_names_every_file(store, monkey
     assert "+Prices are in cents" in first.patch and "not shown" in second.patch and second.new_path
 
 
-def test_what_is_known_of_removals_keeps_up_with_any_order_of_changes(machine, store):
+def test_what_is_known_of_removals_keeps_up_with_any_order_of_changes(store):
     chance, ids, gone = random.Random(7), [store.remember(f"Note {name}").id for name in "abc"], set()
     for _ in range(16):
         if (id := chance.choice(ids)) in gone:
@@ -231,7 +232,5 @@ def test_what_is_known_of_removals_keeps_up_with_any_order_of_changes(machine, s
             store.forget(id, "wrong")
             gone.add(id)
         if chance.random() < 0.5:
-            removals = machine.api.history.removals()
-            assert {Key.of(path).id: removal.reason for (_, path), removal in removals.items()} == dict.fromkeys(
-                gone, "wrong"
-            )
+            reasons = {Key.of(each.path).id: each.message.body for each in log.removed(store.personal.git)}
+            assert reasons == dict.fromkeys(gone, "wrong")

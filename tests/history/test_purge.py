@@ -90,6 +90,26 @@ def test_a_name_chosen_by_hand_can_be_used_again_while_stale_edits_go(world):
         assert (machine.texts(), traces(machine)) == (["Run the linter first."], [])
 
 
+def test_quotations_go_in_the_projects_that_read_it_through_a_group(world):
+    machine = world.machine(connected=False)
+    machine.api.projects.group("shop", ["acme--shop", "acme--api"])
+    id = machine.store.remember(TEXT).id
+    add_turn(machine.store.acting(repo="acme--api"), "t1", "How does it open?", TEXT)
+    erase(machine, id)
+    assert traces(machine) == []
+
+
+def test_a_purged_name_does_not_pass_for_the_start_of_another(world):
+    machine = world.machine(connected=False)
+    put(machine.root, "memories/acme--shop/fact/deploy.md", TEXT.encode())
+    machine.store.remember("Deploy on Mondays")
+    machine.store.index()
+    erase(machine, "deploy")
+    with pytest.raises(GitmemError, match="purged already"):
+        erase(machine, "deploy")
+    assert machine.api.history.purged_stores("deploy") == ["personal"]
+
+
 def test_a_record_takes_its_prompts_along(world):
     machine = world.machine(connected=False)
     add_turn(machine.store, "t1", "zanzibar?", "Yes, zanzibar.")
