@@ -20,7 +20,7 @@ class ProjectFacts(NamedTuple):
     excluded: bool
     reads: list[str]  # other repos
     earlier: list[str]  # names that it had, which still hold memories
-    groups: dict[str, list[str]]  # all of this machine's
+    groups: dict[str, list[str]]
 
 
 class Projects(Verbs):
@@ -64,7 +64,10 @@ class Projects(Verbs):
         return moving.separate(self._memories)
 
     def groups(self) -> dict[str, list[str]]:
-        return {name: list(repos) for name, repos in self._memories.settings.groups}
+        """An agent learns only of those that its project is in."""
+        memories = self._memories
+        groups = memories.settings.groups
+        return {name: list(repos) for name, repos in groups if not memories.caller.agent or memories.repo in repos}
 
     def group(self, name: str, repos: Sequence[str] = ()) -> list[str]:
         """Add repos to a group, or this project if none is given. Returns the group's repos."""

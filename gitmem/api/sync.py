@@ -6,7 +6,7 @@ from gitmem.api.verbs import Verbs
 from gitmem.capture import replay
 from gitmem.git.log import File, by_origin
 from gitmem.memory.model import PERSONAL
-from gitmem.sync import background, merges, origin, remote, status
+from gitmem.sync import merges, origin, remote, status
 from gitmem.sync.driver import merge_memory
 from gitmem.sync.guard import check_push
 from gitmem.sync.remote import Report
@@ -51,10 +51,6 @@ class Sync(Verbs):
     def trouble(self) -> list[str]:
         """A sentence for each store whose sync keeps failing."""
         return status.trouble(self._memories)
-
-    def in_background(self) -> float | None:
-        """Sync what is due. Returns the seconds after which to call again, if a sync was put off."""
-        return background.tick(self._memories)
 
     def finish_merges(self) -> None:
         """Those at which a plain `git pull` stopped."""

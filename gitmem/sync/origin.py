@@ -56,7 +56,8 @@ class Origin(NamedTuple):
             git(root, "update-ref", "-d", UPSTREAM)
             inspect(self.url, self.kind, self.interactive, root)
             return ""
-        theirs = ask(root, "rev-parse", UPSTREAM)
+        if not (theirs := ask(root, "rev-parse", "--quiet", "--verify", UPSTREAM)):
+            raise GitmemError(f"{self.name} is a shallow clone; run `git fetch --unshallow` in it, or use its remote.")
         try:
             first = skeleton.FIRST_COMMITS[self.kind]
             if _is_store(root, theirs, self.kind, self.name) and not is_ancestor(root, first, theirs):

@@ -103,6 +103,7 @@ def _sync(store: Memories, store_dir: StoreDir, remote: Origin) -> Report:
     _prepare(store, store_dir)
     _require_consent(store, store_dir, remote)
     pulls, states = [], status.states(store, store_dir)
+    proposed = states.load().proposed
     for attempt in range(_ATTEMPTS):
         pulls.append(pulled := _pull(store, store_dir, remote))
         _require_consent(store, store_dir, remote)
@@ -112,14 +113,15 @@ def _sync(store: Memories, store_dir: StoreDir, remote: Origin) -> Report:
     else:
         raise Busy(f"Other clones keep pushing to {remote.name} first; try again in a moment.")
     received = [file for each in pulls for file in each.received]
+    still_waits = proposed and proposed == states.load().proposed
     return Report(
         store=store_dir.name,
         remote=remote.name,
         received=received,
-        sent=status.memories_between(store_dir, pulled.theirs or trees.EMPTY, pulled.head),
+        sent=[] if still_waits else status.memories_between(store_dir, pulled.theirs or trees.EMPTY, pulled.head),
         disputed=[path for path in dict.fromkeys(file.path for file in received) if _is_disputed(store_dir, path)],
         purged=any(each.cleaned.commits for each in pulls),
-        unreached=purge.still_quoting(store_dir, [version for each in pulls for version in each.cleaned.versions]),
+        unreached=purge.still_quoting(store, [version for each in pulls for version in each.cleaned.versions]),
         pull_request=status.pull_request(states.load(), remote.name),
     )
 
@@ -156,6 +158,8 @@ def _obey_tombstones(store: Memories, store_dir: StoreDir, fetched: str) -> clea
     if not ours.lines and not theirs.lines:
         return cleaning.Cleaned({}, [])
     cleaned = cleaning.apply(store, store_dir, Tombstones(ours.lines | theirs.lines))
+    if store_dir.is_team and cleaned.versions and not theirs.lines <= ours.lines:
+        trust.tell_of_purge(store, store_dir, fetched, cleaned.versions)
     # A tombstone that is on the remote already was put there with leave to rewrite it.
     if fetched in cleaned.commits and not ours.lines <= theirs.lines:
         status.states(store, store_dir).update(remote_holds_purged=True)

@@ -63,15 +63,17 @@ def keep(store: Memories, change: trust.Change) -> Memory:
 
 def accept_own(store: Memories) -> None:
     """What the user shared from another machine is their own word here too, for as long as nobody has changed it."""
-    teams = [store_dir for store_dir in store.versioned_dirs() if store_dir.is_team]
-    removed = log.removed(store.personal.git) if teams else []
-    shared = {(Key.of(old.path).type, Key.of(old.path).id): old.blob for old in removed if old.was_shared}
-    for team in teams if shared else ():
-        texts = TeamTexts(store.database, team.identity)
-        for path, text in texts.all().items():
-            mine = shared.get((Key.of(path).type, text.id))
-            if mine and text.latest and not (text.accepted or text.removed):
-                if _same(store.personal.git.read(mine), team.git.read(text.latest)):
+    git = store.personal.git
+    for store_dir in store.versioned_dirs():
+        texts = TeamTexts(store.database, store_dir.identity)
+        for repo, folder in store.teams().get(store_dir.name, {}).items():
+            new = {path: text for path, text in texts.under(folder).items() if not (text.accepted or text.removed)}
+            moved = {Key.of(gone.path).id: gone for gone in log.removed(git) if gone.was_shared} if new else {}
+            for path, text in new.items():
+                key, gone = Key.of(path), moved.get(text.id)
+                was_mine = gone.blob if gone and Key.of(gone.path).type == key.type else None
+                mine = git.blob_id(key._replace(repo=repo).path) or was_mine
+                if mine and text.latest and _same(git.read(mine), store_dir.git.read(text.latest)):
                     texts.put(path, text._replace(accepted=text.latest))
 
 

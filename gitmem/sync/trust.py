@@ -6,19 +6,22 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from gitmem.errors import GitmemError, Unreadable
-from gitmem.git import log, trees
+from gitmem.git import log, tombstones, trees
+from gitmem.git.program import ask
 from gitmem.git.repository import Repository
 from gitmem.history import diffs
 from gitmem.memory.key import Key
 from gitmem.memory.markdown import MAX_FILE_BYTES
 from gitmem.memory.model import PERSONAL, SECRET, Card, Memory, blob_id
+from gitmem.redact import redact
+from gitmem.state.notices import Notices
 from gitmem.state.team_mutes import TeamMutes
 from gitmem.state.team_texts import TeamText, TeamTexts
 from gitmem.store import hand_edits
 from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
 from gitmem.sync import elsewhere
-from gitmem.text import count, timestamp
+from gitmem.text import count, one_line, timestamp
 
 _FEW_PATHS = 50  # For more, reading the whole folder's log is quicker than naming each.
 
@@ -123,6 +126,14 @@ def notices(memories: Memories) -> list[str]:
     return told
 
 
+def tell_of_purge(memories: Memories, store_dir: StoreDir, fetched: str, versions: Sequence[tuple[str, bytes]]) -> None:
+    """A teammate's purge leaves no diff to read, and yet takes a rule away."""
+    who = one_line(ask(store_dir.root, "log", "-1", "--format=%an", fetched, "--", tombstones.FOLDER), 60)
+    what = count(len({Key.of(path).id for path, _ in versions}), "memory", "memories")
+    text = f"{who} purged {what} of the team {store_dir.name}, so no text is left to show; ask them what went."
+    Notices(memories.database).add(f"purge {fetched}", redact(text))
+
+
 def team_copy(memories: Memories, ref: str) -> Card | Memory:
     """Where the user has kept a copy of a shared memory, its id alone leads to that one."""
     memory = memories.get(ref)
@@ -142,15 +153,23 @@ def _known(memories: Memories, store_dir: StoreDir, folder: str) -> dict[str, Te
     noted = {path: text.latest for path, text in known.items() if text.latest and not text.removed}
     arrived = [path for path in noted | present if noted.get(path) != present.get(path)]
     commits = dict(_last_commits(store_dir, folder, arrived)) if arrived else {}
+    # Version 1 kept no note of what the user wrote. The reflog knows, and no teammate can write to that.
+    own = _made_here(store_dir) if arrived and not known else []
     for path in arrived:
         text, commit = known.get(path, TeamText(Key.of(path).id)), commits.get(path)
         text = text._replace(author=commit.author, changed=commit.time) if commit else text._replace(author="")
+        if commit and commit.commit in own and log.File(path, None, present[path]) in commit.files:
+            text = text._replace(accepted=present[path])
         known[path] = text._replace(latest=present.get(path, text.latest), removed=path not in present)
     if arrived:
         with memories.database.transaction():
             for path in arrived:
                 texts.put(path, known[path])
     return known
+
+
+def _made_here(store_dir: StoreDir) -> list[str]:
+    return ask(store_dir.root, "rev-list", "--walk-reflogs", "--grep-reflog=^commit: gitmem$", "HEAD").split()
 
 
 def _waiting(

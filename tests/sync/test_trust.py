@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from gitmem.errors import GitmemError, Refused
+from gitmem.state.notices import Notices
+from gitmem.state.team_texts import TeamTexts
 from tests.git.helpers import assert_clean, git, put
 
 RULES = "memories/acme--shop/preference"
@@ -129,7 +131,8 @@ def test_where_main_is_protected_a_branch_waits_and_the_memory_keeps_working(tea
     assert me.api.teams.is_accepted(me.store.get(shared.id)) and me.api.sync.status()[1].unsent == 1
     git(bob.root, "fetch")
     git(url, "branch", "-D", branch)
-    assert me.sync().pull_request == said and not git(url, "branch", "--list", "gitmem/*")
+    again = me.sync()
+    assert (again.pull_request, again.sent) == (said, []) and not git(url, "branch", "--list", "gitmem/*")
 
     git(bob.root, "merge", merge, "--no-commit", f"origin/{branch}")
     put(bob.root, shared.key, shared.path.read_bytes().replace(b"cents", b"euro cents"))
@@ -148,6 +151,7 @@ def test_my_other_machine_is_told_how_to_join_and_then_has_my_rule_as_mine(world
     laptop, desktop, url = world.machine(), world.machine(), world.bare("team")
     laptop.api.teams.join(url)
     [shared] = laptop.api.teams.share(laptop.store.remember("Use pnpm", type="preference").id).memories
+    laptop.api.teams.share(laptop.store.remember("Lint first", pin=True).id)
     laptop.sync()
     desktop.sync()
 
@@ -155,3 +159,35 @@ def test_my_other_machine_is_told_how_to_join_and_then_has_my_rule_as_mine(world
     assert desktop.api.teams.joined() == [] == laptop.api.teams.missing()
     desktop.api.teams.join(url)
     assert desktop.api.teams.notices() == [] and desktop.api.teams.is_accepted(desktop.store.get(shared.id))
+
+
+def test_what_i_wrote_before_texts_were_noted_needs_no_accepting(team):
+    me, bob, _ = team
+    me.store.remember("Prices are in cents", team=True)
+    me.sync()
+    bob.pushes({f"{RULES}/tests.md": "Run the tests\n"})
+    me.sync()
+    TeamTexts(me.store.database, me.store.store_dir("team").identity).clear()
+    assert summary(me) == [("added", "tests", "Bob")]
+
+
+def test_a_teammates_purge_is_told_and_my_earlier_copy_is_named(world, team):
+    (me, _, url), other = team, world.machine(connected=False)
+    mine = me.store.remember("Never mock the database in tests", type="preference")
+    me.api.teams.share(mine.id)
+    me.sync()
+    other.api.teams.join(str(url))
+    other.api.history.purge(other.api.history.plan_purge(mine.id))
+    other.api.sync.rewrite_remote("team")
+
+    assert str(mine.path) in me.sync().unreached[0]
+
+    [notice] = Notices(me.store.database).waiting("").values()
+    assert "Ada purged 1 memory of the team" in notice.text and not Notices(other.store.database).waiting("")
+    assert [plan.store for plan in me.api.history.plan_purge(mine.id)] == ["personal"]
+
+
+def test_a_shallow_clone_is_refused_as_one(world, team):
+    git(world.folder, "clone", "--depth=1", "--branch=main", team[2].as_uri(), "shallow")
+    with pytest.raises(GitmemError, match="unshallow"):
+        team[0].api.teams.join(str(world.folder / "shallow"))
