@@ -9,7 +9,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline import StateInline, link
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
@@ -21,18 +21,25 @@ from gitmem.memory.model import PERSONAL, TYPES, Memory
 from gitmem.redact import redact
 from gitmem.text import age, clean, count, one_line, timestamp
 
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """Any other stays text, as `handlers[name](event)` must."""
+        return url.lower().startswith(("http://", "https://", "mailto:"))
+
+
 # This preset escapes HTML. A link definition would be read by agents and shown to nobody, so it stays text too.
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True, "maxNesting": 20}).disable("reference")
+_MARKDOWN = _Markdown("js-default", {"breaks": True, "maxNesting": 20}).disable(["reference", "entity"])
 MAX_MARKDOWN_CHARS = 100_000
-_WEB_LINK = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
 _CODE = re.compile(r"`([^`\n]+)(?:`|(?=…$))")  # A cut may have taken the closing mark.
 _DECORATION = re.compile(r"```\w*|(?<!\S)\*\*(?=\w)|(?<=[\w:.])\*\*(?!\w)")
 _LONGEST_HEADLINE = 140
 _OPENING_CHARS = 1000
 _LINE_KINDS = {"+": "added", "-": "removed", "@": "gap"}
 # Far more often part of a name, a glob or a path than emphasis or an escape: `__init__.py`, `src/*.py`, `\d\.`.
-_LITERAL = re.compile(r"_+|(?<=/)\*+|\*++(?=/|\.\w)|(?<=[a-zA-Z0-9])\*+(?=[a-zA-Z0-9])|\\[\\.]")
+_LITERAL = re.compile(r"_+|(?<=/)\*+|\*++(?=/|\.\w)|(?<=[a-zA-Z0-9])\*+(?=[a-zA-Z0-9])|\\[^\sa-zA-Z]?")
 _CITATION = re.compile(r"\[\[([^\[\]\n]{1,400})\]\]")
+_NO_ADDRESS = re.compile(r"\]\(\s*\)\Z")
 Resolver = Callable[[str], str]  # from what stands in `[[…]]` to an address; empty if it names no memory
 
 
@@ -54,6 +61,15 @@ def _citation(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _link(state: StateInline, silent: bool) -> bool:
+    """`validateLink` is not asked about an empty address, as in `handlers[name]()`."""
+    start = state.pos
+    is_link = link(state, True) and not _NO_ADDRESS.search(state.src, start, state.pos)
+    state.pos = start
+    return is_link and link(state, silent)
+
+
+_MARKDOWN.inline.ruler.at("link", _link)
 _MARKDOWN.inline.ruler.before("escape", "literal", _literal)
 _MARKDOWN.inline.ruler.before("link", "citation", _citation)
 
@@ -75,8 +91,7 @@ def _inert(token: Token) -> Token:
     if token.type == "image":
         return Token("code_inline", "code", 0, content=f"image: {token.content} {token.attrs['src']}")
     if token.type == "link_open":
-        outward = {"target": "_blank", "rel": "noreferrer noopener"}
-        token.attrs = token.attrs | outward if _WEB_LINK.match(str(token.attrs["href"])) else {}
+        token.attrs |= {"target": "_blank", "rel": "noreferrer noopener"}
     return token
 
 

@@ -37,6 +37,11 @@ def test_markup_in_a_memory_never_becomes_a_tag_that_acts():
     )
 
 
+@pytest.mark.parametrize("text", ["f[name](event), g[h[0]]()", r"C:\_work\$tmp", r"s/\(a\)\*/b/", "Write &nbsp; there"])
+def test_code_that_looks_like_markdown_keeps_every_character(text):
+    assert markdown(text).striptags() == headline_and_rest(memory_of(text))[0] == text
+
+
 def test_rendering_hides_nothing_that_an_agent_would_read():
     for text in ('[note]: # "hidden order"', "<!-- hidden order -->", "![hidden order](x)", "<b>hidden order" * 10_000):
         assert "hidden order" in markdown(text)
