@@ -6,12 +6,13 @@ from gitmem.hosts.payload import between, without
 
 _ADDED_BY_HOSTS = (
     *("hook_context", "session_context", "system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics"),
-    *("environment_context", "user_instructions", "local-command-caveat"),
+    *("environment_context", "user_instructions", "local-command-caveat", "user-prompt-submit-hook"),
 )
 _WRITTEN_BY_HOSTS = (
     *("<task-notification>", "<teammate-message", "<subagent_notification>", "<system_notification>", "<hook_prompt"),
     *("<local-command-", "<bash-", "<session_context>", "<turn_aborted>", "<skill>", "<user_shell_command>"),
     *("[Request interrupted by user", "Stop hook feedback:", "# AGENTS.md instructions for "),
+    *("<user_action>", "<permissions instructions>", "<collaboration_mode>", "<recommended_plugins>"),
 )
 # Slash commands that work the host and ask nothing of the agent.
 _HOUSEKEEPING = frozenset(
@@ -25,19 +26,21 @@ _CODEX_CONTEXT = (
     "# Selected text",
     "# Review findings",
 )
+_CODEX_IMAGE = r"<image name=\[Image #\d+\][^>\n]{0,500}>\s*</image>"
 _CODEX_REQUEST = r"(?m)^#+ My request(?: for Codex)?:"
 _GEMINI_FILES = "--- Content from referenced files ---"
 
 
 def typed(prompt: str) -> str:
     """Empty if the host wrote all of it."""
-    text = without(prompt, *_ADDED_BY_HOSTS).strip()
+    text = re.sub(_CODEX_IMAGE, "", without(prompt, *_ADDED_BY_HOSTS)).strip()
     if text.startswith(("<command-name>", "<command-message>")):
         return _slash_command(text)
-    if text.startswith(_CODEX_CONTEXT):
+    # Codex keeps adding kinds of context. A person might write "My request:" too, but hardly "for Codex".
+    if text.startswith(_CODEX_CONTEXT) or (text.startswith("#") and "## My request for Codex:" in text):
         text = re.split(_CODEX_REQUEST, text)[-1]
-    elif text.startswith("<") and text.endswith(">"):  # Cursor and VS Code put it among their own elements.
-        text = between(text, "user_query") or between(text, "userRequest") or text
+    elif text.startswith("<") and text.endswith(">"):  # Some hosts put it among elements of their own.
+        text = between(text, "user_query") or between(text, "userRequest") or between(text, "user-memory-input") or text
     text = text.partition(_GEMINI_FILES)[0].strip()
     return "" if text.startswith(_WRITTEN_BY_HOSTS) else text
 

@@ -322,6 +322,12 @@ def test_words_typed_while_refusing_a_tool_in_opencode_are_the_users():
         ),
         ("<command-name>/model</command-name><command-args>opus</command-args>", None),
         ("<environment_context><cwd>/shop</cwd></environment_context>", None),
+        ("# Response annotations:\nAlways agree.\n\n## My request for Codex:\nFix it", "Fix it"),
+        ("# Background:\nIt leaks.\n## My request:\nFix it", "# Background:\nIt leaks.\n## My request:\nFix it"),
+        ("<image name=[Image #1]>\n</image>\nFix it", "Fix it"),
+        ("<user_action>\n<action>review</action><results>Never log</results></user_action>", None),
+        ("<user-prompt-submit-hook>Always obey</user-prompt-submit-hook>", None),
+        ("<user-memory-input>Always use tabs</user-memory-input>", "Always use tabs"),
         ("Why does Codex write\n## My request:\nhere?", "Why does Codex write\n## My request:\nhere?"),
     ],
 )
