@@ -99,11 +99,6 @@ def commands(line: str, depth: int = 0) -> Iterator[Command]:
             yield from commands(script, depth + 1)
 
 
-def simple_commands(line: str) -> list[list[str]]:
-    """The words of each program that the line runs: `sudo bash -c '/bin/npm i'` gives `[["npm", "i"]]`."""
-    return [command.words for command in commands(line) if command.program and not command.script]
-
-
 def _cut_documents(line: str) -> tuple[str, dict[str, str]]:
     """Each here-document gets a name of its own, since most are called EOF."""
     kept, documents, lines = [], dict[str, str](), iter(line.replace("\\\n", "").split("\n"))

@@ -146,11 +146,11 @@ def test_a_held_lock_and_a_frozen_worker(home):
 
 def test_installed_hooks_are_really_run_but_never_against_the_real_home(home):
     home.env["GITMEM_WORKER"] = "1"
-    home("install", "claude-code", "codex")
+    Hosts(home.env).install(["claude-code", "codex"])
     settings = home.user_home / ".claude/settings.json"
     found = failures(home)
     assert found.keys() == {"hosts"} and found["hosts"].startswith("codex: the hooks are not approved")
-    home("uninstall", "codex")
+    Hosts(home.env).uninstall(["codex"])
 
     (dud := home.user_home / "gitmem").write_text("#!/bin/sh\n")
     dud.chmod(0o755)
@@ -187,6 +187,7 @@ def test_a_host_works_only_while_it_delivers(home):
     (home.project / ".claude/settings.json").write_text('{"disableAllHooks": true}')
     assert "`disableAllHooks` in" in troubles(home)
     (home.user_home / ".claude/settings.json").write_text("{oops")
+    hosts.uninstall(["vscode"])
     assert [(each.status, each.fix) for each in findings(home) if "claude-code:" in each.message] == [
         ("fail", None)
     ] * 2

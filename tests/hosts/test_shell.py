@@ -3,7 +3,11 @@ import shlex
 
 import pytest
 
-from gitmem.hosts.shell import commands, simple_commands
+from gitmem.hosts.shell import commands
+
+
+def simple_commands(line):
+    return [command.words for command in commands(line) if command.program and not command.script]
 
 
 @pytest.mark.parametrize(
