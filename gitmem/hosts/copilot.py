@@ -45,12 +45,17 @@ def refine(event: Event, payload: Payload, env: Env) -> Event | None:
 
 
 def read_title(transcript: str, session: str) -> str:
+    return noted_beside(transcript, "name")
+
+
+def noted_beside(transcript: str, key: str) -> str:
+    """A value of the session's workspace.yaml. A hook has no time to load YAML."""
     path = os.path.join(os.path.dirname(transcript), "workspace.yaml")
     if not transcript or not os.path.isfile(path):
         return ""
     with open(path, encoding="utf-8", errors="replace") as file:
-        name = re.search(r"""(?m)^name: (['"]?)([^|>].*)\1$""", file.read(65536))  # A hook has no time to load YAML.
-    return name[2] if name else ""
+        value = re.search(rf"""(?m)^{key}: (['"]?)([^|>].*)\1$""", file.read(65536))
+    return value[2] if value else ""
 
 
 def reply(event: Event, answer: Reply) -> str:
@@ -104,7 +109,7 @@ HOST = Host(
         exit_code=r"<shellId: \w{1,64} completed with exit code (\d{1,9})>\Z",
     ),
     files=Files(
-        transcripts="session-state/*/events.jsonl",
+        transcripts="session-state/*/events.jsonl session-state/*.jsonl",
         rules="copilot-instructions.md",
         project_rules="AGENTS.md CLAUDE.md GEMINI.md .github/copilot-instructions.md "
         ".github/instructions/**/*.instructions.md .claude/rules/**/*.md",

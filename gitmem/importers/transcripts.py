@@ -27,6 +27,7 @@ _TURNS_HELD = 1000  # before a session is written in part
 _HOOK_DELAY_SECONDS = 3  # between a prompt's row and its hook
 _COPYING_SECONDS = 60
 _UNKNOWN_PROMPTS = "it has answers but no request that gitmem can read, as if from a newer version of its host"
+_UNKNOWN_PROJECT = "its project is not known, and may be an excluded one; to import it anyway, name it with --repo"
 
 
 def opening(source: Source) -> Event | None:
@@ -94,7 +95,7 @@ class Replay:
             self._close_oldest()
         self._tally.damaged += sum(reader.damaged for reader in readers)
         # Of an excluded project not even the file's name is kept, and it is read again once it is let in.
-        if excluded != self._tally.excluded:
+        if excluded != self._tally.excluded or group[0].path in self._gave_nothing.get(_UNKNOWN_PROJECT, ()):
             return
         if from_start and (reason := _why_nothing(readers[0], self._kinds[group[0]])):
             self._gave_nothing.setdefault(reason, []).append(group[0].path)
@@ -131,6 +132,8 @@ class Replay:
             self._tally.known += first_meeting
         elif event.session in self._forgotten:
             self._tally.forgotten += first_meeting
+        elif self._store.settings.excluded_projects and not (intake.folder_of(event.folder) or self._store.caller.repo):
+            self._gave_nothing.setdefault(_UNKNOWN_PROJECT, []).append(Path(event.transcript))
         else:
             store = self._store.acting(cwd=intake.folder_of(event.folder), source=event.host, session=event.session)
             self._open[event.session] = _Session(store, afresh=from_start and first_meeting and not event.agent)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from gitmem import hosts
 from gitmem.memory import record
 from tests.kit import ANTHROPIC_KEY
 
@@ -116,6 +117,42 @@ def test_the_machine_is_searched_and_each_source_lands_in_its_own_repo(gitmem, s
     ]
     assert tally.excluded and sorted(gitmem.traces_of("hush-hush")) == ["config.json", "local/config.last.json"]
     assert take().added == 0
+
+
+def copilot_rows(session, *extra, **header):
+    said = [
+        ("session.start", {"sessionId": session, "version": 1, "producer": "copilot-agent", **header}),
+        *extra,
+        ("user.message", {"content": f"Mend {session}", "attachments": []}),
+        ("assistant.message", {"content": "", "toolRequests": [{"toolCallId": "c", "name": "create_file"}]}),
+        ("tool.execution_start", {"toolCallId": "c", "toolName": "create_file", "arguments": {"filePath": "a.py"}}),
+        ("tool.execution_complete", {"toolCallId": "c", "success": True}),
+        ("assistant.message", {"content": "Mended.", "toolRequests": []}),
+    ]
+    return "".join(json.dumps({"type": type, "data": data}) + "\n" for type, data in said)
+
+
+def test_a_transcript_that_names_no_project_is_placed_by_what_lies_beside_it(gitmem, store, take, save):
+    blog, hush = gitmem.new_project("Zoë's blog", "git@github.com:acme/blog.git"), gitmem.new_project("hush-hush")
+    gitmem.configure(excludedProjects=["hush-hush"])
+    storage = hosts.get("vscode").config_folder(gitmem.user_home, gitmem.env) / "workspaceStorage"
+    for name, folder in {"editor": blog.as_uri(), "hidden": hush.as_uri(), "far": "vscode-remote://wsl/x"}.items():
+        save(storage / name / "workspace.json", json.dumps({"folder": folder}))
+        save(storage / name / "GitHub.copilot-chat/transcripts/a.jsonl", copilot_rows(name, vscodeVersion="1.137.0"))
+    save(".copilot/session-state/older/events.jsonl", copilot_rows("older"))
+    save(".copilot/session-state/older/workspace.yaml", f"id: older\ncwd: {blog}\n")
+    trusted = ("session.info", {"message": f"Folder {blog} has been added to trusted folders."})
+    save(".copilot/session-state/oldest.jsonl", copilot_rows("oldest", trusted))
+
+    [warning] = take().warnings
+
+    assert sorted((m.repo, m.title, m.source, m.files) for m in store.memories(everywhere=True)) == [
+        ("acme--blog", "Mend editor", "vscode", ("a.py",)),
+        ("acme--blog", "Mend older", "copilot", ()),
+        ("acme--blog", "Mend oldest", "copilot", ()),
+    ]
+    assert "far" in warning and "may be an excluded one" in warning and take().warnings == [warning]
+    assert gitmem.traces_of("Mend hidden") == [] and take(storage / "far", repo="far").sessions == 1
 
 
 def test_opencodes_one_database_holds_many_projects(gitmem, store, take, save):

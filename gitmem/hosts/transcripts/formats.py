@@ -2,29 +2,35 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote
 
 from gitmem.events import Action, Event, Kind, Tool
+from gitmem.hosts.copilot import noted_beside
 from gitmem.hosts.payload import Payload, integer, pick, string
 from gitmem.hosts.transcripts.claude_code import ClaudeCode
 from gitmem.hosts.transcripts.codex import Codex
 from gitmem.hosts.transcripts.gemini import Gemini
-from gitmem.hosts.transcripts.rows import Format, blocks, tool_event, turn_end
+from gitmem.hosts.transcripts.rows import Format, blocks, parse, tool_event, turn_end
 from gitmem.hosts.translate import called
 
 _ADDED_BY_HOOKS = re.compile(r'\n\nTool "[^"\n]*" \w+\. Additional guidance ')
+_TRUSTED = re.compile(r"Folder (.+) has been added to trusted folders\.")
 
 
 class Copilot(Format):
     signature = rb'\A[^\n]{0,200}"type": ?"session\.start"'
-    wanted = rb'"type": ?"(?:session\.[sc]|user\.m|assistant\.m|tool\.|permission\.c)'
+    wanted = rb'"type": ?"(?:session\.[sci]|user\.m|assistant\.m|tool\.|permission\.c)'
 
     def read(self, row: Payload) -> Iterator[Event]:
         data, event = row.get("data"), self.stamped(row)._replace(agent=string(row, "agentId"))
         call = string(data, "toolCallId")
         match row.get("type"):
             case "session.start":
-                folder, branch = string(data, "context.cwd"), string(data, "context.branch")
+                folder, branch = string(data, "context.cwd") or self._project(), string(data, "context.branch")
                 self.base = self.base._replace(session=string(data, "sessionId"), folder=folder, branch=branch)
+            case "session.info" if not self.base.folder and (trusted := _TRUSTED.match(string(data, "message"))):
+                self.base = self.base._replace(folder=trusted[1])  # The oldest versions name it nowhere else.
             case "user.message" if not pick(data, "source"):  # Only what the user typed has no source.
                 kind = Kind.REMARK if pick(data, "delivery") == "steering" else Kind.PROMPT
                 yield event._replace(kind=kind, text=string(data, "content"))
@@ -43,9 +49,19 @@ class Copilot(Format):
             case "session.compaction_complete" if pick(data, "success"):
                 yield event._replace(kind=Kind.AFTER_COMPACT, text=string(data, "summaryContent"))
 
+    def _project(self) -> str:
+        return noted_beside(self.base.transcript, "cwd")
+
 
 class VsCode(Copilot):
     signature = Copilot.signature + rb'[^\n]*"vscodeVersion"'
+
+    def _project(self) -> str:
+        """Unknown for a remote window, or one with several folders."""
+        workspace = Path(self.base.transcript).parent.parent.parent / "workspace.json"
+        address = string(parse(workspace.read_bytes()), "folder") if workspace.is_file() else ""
+        path = unquote(address.removeprefix("file://")) if address.startswith("file:///") else ""
+        return re.sub(r"\A/(?=\w:)", "", path)  # before a Windows drive
 
 
 class CommandCode(Format):
