@@ -49,7 +49,9 @@ def import_(
     if files and not (sources or tally.excluded or tally.errors or tally.warnings):
         _remark_on(console, tally)
         raise GitmemError(f"{paths[0]} holds no transcript and no Markdown; name a folder that does, or a file.")
-    if not paths and sources:
+    if not (paths or sources):
+        console.remark("The agent hosts on this machine have kept nothing new; for other files, name a PATH.")
+    elif not paths:
         console.remark(_listing(store, sources))
         console.confirm("Import these?", yes)
     if "-" in paths:

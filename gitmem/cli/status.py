@@ -32,12 +32,11 @@ def status(console: Console, repo: str | None, as_json: bool) -> None:
         facts = _facts(store)
     if as_json:
         return console.json(facts)
-    types = ", ".join(f"{number:,} {type}" for type, number in facts["types"].items())
     capture, waiting = facts["lastCapture"], facts["waiting"]
     rows = [
         ("store", facts["store"]),
         ("repo", f"{facts['repo']} (excluded)" if store.excluded else facts["repo"]),
-        ("memories", f"{sum(facts['types'].values()):,} here{types and f' ({types})'}, {facts['memories']:,} in all"),
+        ("memories", _sizes(Counter(facts["types"]), facts["memories"])),
         ("teams", ", ".join(facts["teams"])),
         ("search", _SEARCH[facts["semantic"]]),
         ("worker", f"running, pid {pid}" if (pid := facts["worker"]["pid"]) else "not running"),
@@ -78,6 +77,15 @@ def _facts(store: Store) -> dict[str, Any]:
         "warnings": [*store.sessions.trouble(), *store.teams.notices(), *failures],
         "problems": [problem._asdict() | {"path": str(problem.path)} for problem in store.problems()],
     }
+
+
+def _sizes(types: Counter[str], total: int) -> str:
+    """Session records are counted apart, since `list` leaves them out."""
+    records = types.pop("session", 0)
+    kinds = ", ".join(f"{number:,} {type}" for type, number in types.items())
+    here = f"{types.total():,} here ({kinds})" if types else "0 here"
+    here += f" and {count(records, 'session record')}" if records else ""
+    return f"{here}, {total:,} in all"
 
 
 def _usage(store: Store) -> dict[str, Any]:

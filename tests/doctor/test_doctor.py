@@ -235,7 +235,11 @@ def test_status_shows_what_earns_its_place(gitmem):
 
     assert (usage["sessions"], usage["characters"]["most"], usage["unused"]) == (1, len(told), 1)
     assert {"id": rule["id"], "title": rule["title"], "given": 1, "repeated": 1} in usage["memories"]
-    assert "1 time  Use pnpm, never npm" in gitmem("status").partition("repeated")[2]
+    gitmem.write("acme--shop/session/monday.md", "Mended the till")
+    gitmem("index")
+    said = gitmem("status")
+    assert "1 time  Use pnpm, never npm" in said.partition("repeated")[2]
+    assert "2 here (" in said and ") and 1 session record, 3 in all" in said
 
 
 def test_one_session_event_by_event_and_its_escaped_secret(gitmem):

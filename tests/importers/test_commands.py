@@ -23,6 +23,12 @@ def test_an_export_is_a_backup_of_every_repo_that_imports_back(machines):
     assert "An agent may not" in old.fails("export", env={"CLAUDECODE": "1"})
 
 
+def test_finding_nothing_on_the_machine_is_said(gitmem):
+    done = gitmem.run("import")
+
+    assert done.returncode == 0 and "have kept nothing new; for other files, name a PATH" in done.stderr
+
+
 def test_a_bad_line_is_named_and_the_rest_is_imported(gitmem, save):
     file = save("in.jsonl", '{"content": "One"}\n\n{"content": "Two"\n{"content": "Three"}\n')
 
