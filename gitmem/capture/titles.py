@@ -25,7 +25,7 @@ def of_turn(prompt: str) -> str:
 
 def of_session(first_title: str, first_answer: str) -> str:
     """A request such as `/review` or `continue` says little, so the answer's first line is added."""
-    lines = (re.sub(r"^[#>*\s-]+|\*\*", "", line) for line in first_answer.split("\n"))
+    lines = (re.sub(r"^[#>*\s-]+|\*\*", "", line) for line in first_answer.split("\n") if "Remembered (" not in line)
     opening = next(filter(_is_telling, lines), "")
     if opening and (not _is_telling(first_title) or asks_to_continue(first_title)):
         return one_line(f"{first_title.rstrip('.:')}: {opening}")

@@ -15,7 +15,7 @@ from gitmem.project import Project
 _FORBIDDING = re.compile(
     r"""(?ix) \b(?:never|not|no|don['’]t|avoid|instead\ of|rather\ than|stop),?\ (?:ever\ |manually\ |directly\ )?
     (?: (?P<running>(?:run|running|call|execute|invoke)\ ) | (?:use|using|do)[ ]
-      | (?:(?:hand-)?edit|editing|touch|touching|change|modify|delete|remove|write\ to)\ (?:or\ \w+\ )? )?
+      | (?P<editing>(?:(?:hand-)?edit(?:ing)?|touch(?:ing)?|change|modify|delete|remove|write\ to)\ (?:or\ \w+\ )?) )?
     (?:(?:the|any|a|plain|bare|generated)\ ){0,2} (?:(?:files?|anything|code)\ (?:in|under|inside)\ (?:the\ )?)?"""
 )
 _JOINT = re.compile(r"(?P<last>,? (?:n?or|and(?= `)) )|, ")
@@ -62,8 +62,11 @@ def forbidden_by(content: str) -> list[str]:
         elif _FORCING.match(content, words.end()):
             found.append(f"{mentions.COMMAND}git push --force")
         for mention in _listed_from(words.end(), content, at):
-            is_script = words["running"] and not mention.text.startswith(mentions.COMMAND)
-            name = mentions.COMMAND + mention.text if is_script else _PLACEHOLDER.sub("", mention.text)
+            is_path, name = not mention.text.startswith(mentions.COMMAND), _PLACEHOLDER.sub("", mention.text)
+            if is_path and words["running"]:
+                name = mentions.COMMAND + name
+            elif is_path and not words["editing"]:
+                continue
             if narrowing := _NARROWING.match(content, mention.end):
                 found.append(f"{name} {narrowing[1] or narrowing[2]}")
             elif not _WITHOUT_OPTION.match(content, mention.end):

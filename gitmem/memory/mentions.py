@@ -14,7 +14,7 @@ MAX_MENTIONS = 16
 _TOOLS = """npm npx pnpm yarn bun deno pip pip3 pipx uv poetry conda cargo rustc mvn gradle dotnet composer bundler
     docker podman kubectl helm terraform ansible aws gcloud gh git psql mysql sqlite3 redis-cli alembic prisma pytest
     tox nox jest vitest playwright eslint prettier ruff mypy tsc python python3 brew apt apt-get curl wget sudo rm"""
-_BEFORE_PROGRAM = "[Rr]un|[Rr]unning|[Uu]se|[Uu]sing|instead of"
+_BEFORE_PROGRAM = r"[Rr]un|[Rr]unning|[Uu]se|[Uu]sing|instead of(?= \w+(?<!ing)(?:[.,;]|$))"
 _PROSE = frozenset(
     """a after all an and any are as at be before but by can directly do does for from has have here if in instead
     is it its must not of on only or should so that the them then this to unless use when which will with without
@@ -23,7 +23,8 @@ _PROSE = frozenset(
 _NAME = r"[a-z][\w+-]{0,30}(?![\w/]|\.\w)"
 _PLAIN_COMMAND = re.compile(
     rf"(?<![\w./-])(?:(?:{_BEFORE_PROGRAM}) (?=(?P<led>{_NAME}))"
-    rf"|(?P<known>(?:{'|'.join(_TOOLS.split())})(?![\w/-]|\.\w)|(?<=never ){_NAME}(?=[.,;]|$)|{_NAME}(?= --?[a-z])))"
+    rf"|(?P<known>(?:{'|'.join(_TOOLS.split())})(?![\w/-]|\.\w)"
+    rf"|(?<=never ){_NAME}(?<!ed)(?=[.,;]|$)|{_NAME}(?= --?[a-z])))"
 )
 _ARGUMENTS = re.compile(r"(?: [a-z][\w:-]{0,30}(?![\w/]|\.\w))?(?: --?[A-Za-z][\w-]{0,30}){0,3}")
 _CODE = re.compile(r"`([^`\n]{1,200})`")

@@ -37,6 +37,12 @@ _FIX = re.compile(
     r"(?i)^(?:I(?:'ve| have)? )?(?:added|changed|modified|moved|removed|replaced|switched|updated|wrapped|made|set)\b"
     r"|^the (?:fix|solution)\b|^fixed (?:it )?by\b|\bnow (?:\w+s)\b"
 )
+_RETRACTION = re.compile(
+    r"(?i)\b(?:I was wrong|my mistake|correction|(?:real|actual) (?:root )?cause|turn(?:s|ed) out|red herring"
+    r"|misdiagnos\w+|(?:^|I |'ve |have |and )(?:reverted|(?:went|rolled|switched) back)"
+    r"|(?:was|is)(?:n['’]t| not) the)\b"
+    r"|lag falsch|me equivoqué|suis trompé|я ошиб|判断错|間違って"
+)
 
 
 class _Sentence(NamedTuple):
@@ -70,6 +76,11 @@ def gist(answer: str, limit: int) -> str:
 def tells_a_cause(answer: str) -> bool:
     """An answer that only says what was built says what the code shows."""
     return any(sentence.tells_cause() for sentence in _sentences(answer[:MAX_READ_CHARS]))
+
+
+def retracts(answer: str) -> bool:
+    """Whether it takes back an earlier one."""
+    return bool(_RETRACTION.search(answer[:600]))
 
 
 def _sentences(answer: str) -> Iterator[_Sentence]:

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from gitmem.memory import record
 from gitmem.memory.model import PERSONAL, Memory, moment
 from gitmem.memory.record import Parts
 from gitmem.recall import records
-from gitmem.recall.gist import gist
+from gitmem.recall.gist import gist, retracts
 from gitmem.state.handled import Handled
 from gitmem.state.sessions import Progress, Sessions
 from gitmem.store import gates
@@ -42,8 +42,9 @@ _CONTINUE = re.compile(
     r"(?:(?:ok(?:ay)?|k|hi|hey|so|yes|yep|yeah|just|now|sorry|please|let'?s|can (?:you|we))\W+)*"
     r"(?:(?:continue|carry on|go on|keep going|resume|proceed|pick (?:it |this )?up)"
     r"(?: (?:with |from )?(?:the |our |your |my )?(?:last |previous )?(?:work(?:ing)?|task|session|yesterday|time))?"
-    r"|where (?:were|are) we(?: at| up to)?|what were we (?:doing|working on)|what(?:'?s| is) (?:left|next)"
-    r"|weiter(?:machen)?|mach weiter|wo waren wir|contin[uú]a|continuez|продолж(?:ай|им|и)|继续|続けて|続きから)"
+    r"|where (?:were|are) we(?: at| up to)?|what were we (?:doing|working on)|what(?:'?s| is) (?:left|next|the status)"
+    r"|weiter(?:machen)?|mach weiter|wo waren wir|contin[uú]a|continuez|on en était où"
+    r"|продолж(?:ай|им|и)|继续|続けて|続きから)"
     r"(?:\W+please)?\W*"
 )
 _LEFT_OFF = re.compile(
@@ -183,13 +184,14 @@ def _todos(steps: list[_Step]) -> Sequence[Todo]:
 
 
 def _progress_lines(memories: Memories, steps: list[_Step], task: str, answer_chars: int) -> Iterator[str]:
-    for step in steps:
-        is_last = step is steps[-1]
+    for step, following in zip_longest(steps, steps[1:]):
+        is_last = following is None
         if step.request != task and not asks_to_continue(step.request):
             yield f"{'Last asked' if is_last else 'Asked'}: {step.request}"
         yield from (f"The user added: {remark}" for remark in step.parts.remarks[-3:])
         outcome = _outcome(step.parts.answer, answer_chars if is_last else 200)
-        if outcome and not records.is_overruled(memories, outcome):
+        is_taken_back = following and retracts(following.parts.answer)
+        if outcome and not is_taken_back and not records.is_overruled(memories, outcome):
             yield f"{'Last said' if step.parts.is_cut_off else 'Answer'}: {outcome}"
 
 

@@ -13,7 +13,7 @@ from gitmem.index.tokens import analyse, is_unspaced, tokens, words
 from gitmem.memory import record
 from gitmem.memory.model import Memory
 from gitmem.memory.record import Turn
-from gitmem.recall.gist import gist, tells_a_cause
+from gitmem.recall.gist import gist, retracts, tells_a_cause
 from gitmem.recall.handover import is_chore
 from gitmem.recall.notes import Teller
 from gitmem.recall.quoting import Note, Section
@@ -38,14 +38,9 @@ _REJECTION = re.compile(
     r"(?i)^\W*(?:no|nope)\b|\b(?:wrong|still|revert|undo|scrap|rip out|(?:not|n['’]t) (?:work|help|fix))"
 )
 _OBJECTION = re.compile(r"(?i)\b(?:no|not|never|instead|actually|stop|but|again|rather|mistake)\b|n['’]t\b")
-_RETRACTION = re.compile(
-    r"(?i)\b(?:I was wrong|my mistake|correction|(?:real|actual) (?:root )?cause|turn(?:s|ed) out|red herring"
-    r"|misdiagnos\w+|(?:^|I |'ve |have |and )(?:reverted|(?:went|rolled|switched) back)"
-    r"|(?:was|is)(?:n['’]t| not) the)\b"
-    r"|lag falsch|me equivoqué|suis trompé|я ошиб|判断错|間違って"
-)
 _REMOVAL = re.compile(r"(?i)\b(?:removed|dropped|undid|replaced) (?:the |my )?(\S+)")
 _QUESTION = re.compile(r"(?i)[?？]$|^(?:explain|summari[sz]e|show)\b")
+_EVIDENCE = re.compile(r"(?i)\b(?:here(?:'s| is| are)|logs?|traceback|screenshot)\b|(?-i:\w(?:Error|Exception)\b)")
 _SCRATCH = re.compile(r"(?i)test|spec|tmp|scratch|\.json$|\.md$")
 
 
@@ -56,7 +51,7 @@ class _Step:
         self.source, self.turn, self.parts = source, turn, record.parts(turn.text)
         self.asked = _terms(turn.title)
         self.objects = bool(_REJECTION.search(turn.title) or _OBJECTION.search(turn.title))
-        self.retracts = bool(_RETRACTION.search(self.parts.answer[:600]))
+        self.retracts = retracts(self.parts.answer)
 
     @cached_property
     def said(self) -> str:
@@ -70,7 +65,8 @@ class _Step:
         """A new task names its subject, and the answer takes that up. "Customers see boxes" gets no such echo."""
         telling = {term for term in self.asked if len(term) > 3 or is_unspaced(term)}
         echoed = telling & _terms(" ".join([self.parts.answer[:600], *self.parts.files]))
-        return len(self.asked) > _FEW_TERMS and 3 * len(echoed) >= max(len(telling), 1)
+        needed = len(telling) / 3 if len(self.asked) > _FEW_TERMS else len(self.asked)
+        return len(echoed) >= max(needed, 1) and not _EVIDENCE.search(self.turn.title)
 
     def is_aside(self) -> bool:
         """A question or an errand that changed nothing and found nothing."""
@@ -148,13 +144,15 @@ def story(teller: Teller) -> list[Note]:
 def _thread(source: Memory, turns: Sequence[Turn]) -> _Thread:
     """What became of the first of these turns."""
     last, sequels, others = _Step(source, turns[0]), list[_Step](), 0
-    subject = last.terms
+    request, subject = last.asked, last.terms
     for step in (_Step(source, turn) for turn in turns[1:]):
         if is_chore(step.turn.title, step.parts.answer) and not step.retracts:
             continue
         is_near, shared = others < _NEAR_TURNS, len(step.terms & subject)
         is_asked_again = 2 * len(step.asked & subject) >= max(len(step.asked), 1)
-        is_tied = is_asked_again or (is_near and (shared > 2 or bool(step.asked & subject and step.objects)))
+        is_tied = is_asked_again or (
+            is_near and (shared > 2 or bool(step.asked & (subject if step.objects else request)))
+        )
         leans_back = is_near and not step.stands_alone()
         was_only_talk = not last.parts.files
         rejects = step.rejects(last)
@@ -164,8 +162,8 @@ def _thread(source: Memory, turns: Sequence[Turn]) -> _Thread:
             continue
         elif is_tied or leans_back or (is_near and step.shares_a_file(last)):
             sequels.append(step)
-        elif was_only_talk and step.parts.files and not others and not any(each.parts.files for each in sequels):
-            sequels.append(step)  # What was built after a proposal may be something else altogether.
+        elif was_only_talk and not others and not any(each.parts.files for each in sequels):
+            sequels.append(step)  # What follows a proposal may turn it down without a word in common.
         else:
             others += 1
     return _Thread(last, sequels)
@@ -176,7 +174,8 @@ def _with_later_sessions(teller: Teller, thread: _Thread) -> _Thread:
     first, latest = thread.last, list[_Step]()
     for step, following in _later_steps(teller, first):
         shared, is_same_file = len(step.terms & first.asked), step.shares_a_file(first)
-        is_same_matter = shared > 1 and 2 * shared + int(is_same_file) > len(first.asked)
+        names_its_answer = is_same_file or bool(step.terms & (first.terms - first.asked))
+        is_same_matter = shared > 1 and 2 * shared + int(names_its_answer) > len(first.asked)
         if not step.said or not (is_same_matter or (is_same_file and step.undoes(first))):
             continue
         later = _thread(step.source, following)

@@ -68,6 +68,12 @@ def test_a_session_is_read_whole_and_once_when_it_ends(store):
     assert distill.state(store) == (0, 1, [])
 
 
+def test_one_item_without_its_array_is_kept(store):
+    answering(store, FOUND[0])
+    (kept,) = distill.read(store, distill.plan(had(store, "s1"))[0], store.settings.extractor)
+    assert kept.content == FOUND[0]["content"]
+
+
 def test_the_daily_limit_leaves_the_rest_queued(store):
     answering(store, [], extractorDailyLimit=2)
     for session in "abc":

@@ -73,9 +73,8 @@ def test_an_enforced_folder_refuses_edits_and_not_reads_or_what_the_rule_asks_fo
     assert not any(refusal(agent, "Bash", command=line) for line in ("cat gen/client.ts", "uv run python x.py"))
 
 
-@pytest.mark.parametrize(
-    ("rule", "refused", "allowed"),
-    [
+def test_other_spellings_are_refused_too_and_nothing_else(store, agent):
+    cases = [
         ("Never run `git push --force`", "git push -uf origin x", "git push --force-with-lease"),
         ("Never run `rm -rf`", "rm -R --force build", "rm -f build"),
         ("Never run `npm install`", "npm i lodash", "npm run install"),
@@ -83,11 +82,11 @@ def test_an_enforced_folder_refuses_edits_and_not_reads_or_what_the_rule_asks_fo
         ("Never run `scripts/reset.py`", "uv run python scripts/reset.py", "cat scripts/reset.py"),
         ("Never edit `gen/`", "cd gen && perl -pi -e s/a/b/ a.ts", "cd /tmp && rm -r gen"),
         ("Never edit `uv.lock`", "git rm api/uv.lock", "uv lock"),
-    ],
-)
-def test_other_spellings_are_refused_too_and_nothing_else(gitmem, store, rule, refused, allowed):
-    store.remember(rule, enforce=True)
-    assert refusal(Agent(gitmem), "Bash", command=refused) and not refusal(Agent(gitmem), "Bash", command=allowed)
+    ]
+    for rule, _, _ in cases:
+        store.remember(rule, enforce=True)
+    for rule, refused, allowed in cases:
+        assert rule in refusal(agent, "Bash", command=refused) and not refusal(agent, "Bash", command=allowed), rule
 
 
 def test_enforce_written_by_hand_holds_from_the_next_prompt(gitmem, agent):
@@ -117,6 +116,8 @@ def test_enforce_written_by_hand_holds_from_the_next_prompt(gitmem, agent):
         ("Don't use npm because pnpm owns the lockfile", ["$npm"]),
         ("Never run `git commit` with `--no-verify`", ["$git commit --no-verify"]),
         ("Never use `--no-verify`", ["$* --no-verify"]),
+        ("Use rg instead of grep.", ["$grep"]),
+        ("Use `log` instead of `console.log`, and fix slips instead of leaving them", []),
         ("Never force-push", ["$git push --force"]),
         ("Never git push to main", ["$git push main"]),
         ("Never run `kubectl delete <resource>`", ["$kubectl delete"]),

@@ -39,6 +39,15 @@ def test_each_worktree_is_told_its_own_work_and_never_the_thanks(gitmem, store, 
     assert told(store) == ""
 
 
+def test_the_work_is_told_behind_a_chore_and_without_what_was_taken_back(gitmem, store):
+    session = Session(gitmem, store)
+    session.turn("Find out why the total is off", "The cause is float rounding.")
+    session.turn("no, look again", "I was wrong. The coupon is applied twice.")
+    session.turn("Commit it", "Committed as abc123.")
+    for text in (told(store), told(store, full=True)):
+        assert "applied twice" in text and "abc123" in text and "rounding" not in text
+
+
 def test_a_session_killed_in_its_first_turn_is_handed_over_also_on_another_machine(gitmem, store, machines):
     killed = Session(gitmem, store)
     killed.ask("Port the exporter to CSV")

@@ -58,6 +58,7 @@ def test_a_wrong_diagnosis_is_told_by_its_correction(agent, objection):
     ("report", "answer"),
     [
         ("p99 is 30s in grafana after the deploy", "Each call does a blocking DNS lookup, so I cached the resolver."),
+        ("here is the trace: ResolverError at lookup", "`ResolverError` shows that the DNS lookup stalls."),
         ("sigue igual de lento que antes en mi móvil", "Cada llamada espera al DNS. Ahora se guarda en caché."),
     ],
 )
