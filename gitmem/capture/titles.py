@@ -2,6 +2,7 @@
 
 import re
 
+from gitmem.learn.lines import without_closing_lines
 from gitmem.recall.handover import asks_to_continue
 from gitmem.text import one_line
 
@@ -25,7 +26,7 @@ def of_turn(prompt: str) -> str:
 
 def of_session(first_title: str, first_answer: str) -> str:
     """A request such as `/review` or `continue` says little, so the answer's first line is added."""
-    lines = (re.sub(r"^[#>*\s-]+|\*\*", "", line) for line in first_answer.split("\n") if "Remembered (" not in line)
+    lines = (re.sub(r"^[#>*\s-]+|\*\*", "", line) for line in without_closing_lines(first_answer).split("\n"))
     opening = next(filter(_is_telling, lines), "")
     if opening and (not _is_telling(first_title) or asks_to_continue(first_title)):
         return one_line(f"{first_title.rstrip('.:')}: {opening}")

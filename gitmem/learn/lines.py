@@ -59,6 +59,11 @@ def find(answer: str) -> list[Line]:
     return list(dict.fromkeys(found))
 
 
+def without_closing_lines(answer: str) -> str:
+    """For retelling an answer: its lines became memories, which may have been corrected since."""
+    return "\n".join(row for row in answer.split("\n") if not _LINE.match(row.strip()))
+
+
 def _line(match: re.Match[str], text: str) -> Line:
     named = _REPLACES.search(" ".join([match["kind"], match["details"], *_TRAILING_REPLACES.findall(text)]))
     ids = [id for id in re.findall(r"[^\W_][\w:-]*", named[1]) if id not in ("and", "ID", "id")] if named else []

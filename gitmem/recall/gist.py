@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gitmem.learn.lines import without_closing_lines
 from gitmem.text import shorten
 
 MAX_READ_CHARS = 8000
@@ -15,12 +16,12 @@ _BULLET = re.compile(r"^(?:[-*+•]|\d+[.)]) +")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) +(?=[^a-z])|(?<=[。！？])")
 _PLACE = re.compile(r" \((?:at |around )?lines? [\d, –-]+\)")  # Line numbers are soon wrong.
 
-# What says nothing: applause, announcements, test reports, questions back, and lines that became memories.
+# What says nothing: applause, announcements, test reports and questions back.
 _EMPTY = re.compile(
     r"(?i)^\W*(?:(?:perfect|great|excellent|done|sure|ok(?:ay)?|good (?:catch|point|question|call|idea)|got it"
     r"|understood|you(?:'re| are) (?:absolutely )?(?:right|correct)|you're welcome|anytime|noted)\W*$"
     r"|here(?:'s| is| are) (?:a |the )?(?:summary|what)|api error|thanks? (?:you )?for|now I (?:understand|see)"
-    r"|let me\b|now let|(?:would|do) you (?:like|want)|want me\b|remembered \(|all (?:done|green|set)\W*$"
+    r"|let me\b|now let|(?:would|do) you (?:like|want)|want me\b|all (?:done|green|set)\W*$"
     r"|(?:all |the |build )(?:\w+,? ){0,4}(?:pass|succeed))"
     r"|successfully (?:fixed|completed|implemented|resolved)(?: \w+){0,2}(?: and \w+ the \w+)?[.!]$|[?？]$"
     r"|^(?!.*(?:cause|[`:]))[ -~]{0,60}!$|^let's\b"
@@ -85,7 +86,7 @@ def retracts(answer: str) -> bool:
 
 def _sentences(answer: str) -> Iterator[_Sentence]:
     heading, lead_in, items = "", "", list[str]()
-    for line in [*map(str.strip, _CODE_BLOCK.sub("```", answer).split("\n")), "```"]:
+    for line in [*map(str.strip, _CODE_BLOCK.sub("```", without_closing_lines(answer)).split("\n")), "```"]:
         if not line:
             continue
         if lead_in and _BULLET.match(line):

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from gitmem import project
 from gitmem.events import Event, Todo
 from gitmem.git.program import ask
+from gitmem.learn.lines import without_closing_lines
 from gitmem.memory import record
 from gitmem.memory.model import PERSONAL, Memory, moment
 from gitmem.memory.record import Parts
@@ -189,7 +190,7 @@ def _progress_lines(memories: Memories, steps: list[_Step], task: str, answer_ch
         if step.request != task and not asks_to_continue(step.request):
             yield f"{'Last asked' if is_last else 'Asked'}: {step.request}"
         yield from (f"The user added: {remark}" for remark in step.parts.remarks[-3:])
-        outcome = _outcome(step.parts.answer, answer_chars if is_last else 200)
+        outcome = _outcome(without_closing_lines(step.parts.answer), answer_chars if is_last else 200)
         is_taken_back = following and retracts(following.parts.answer)
         if outcome and not is_taken_back and not records.is_overruled(memories, outcome):
             yield f"{'Last said' if step.parts.is_cut_off else 'Answer'}: {outcome}"
@@ -198,7 +199,7 @@ def _progress_lines(memories: Memories, steps: list[_Step], task: str, answer_ch
 def _outcome(answer: str, limit: int) -> str:
     """What was found and done, and the question or next step that the answer ended with."""
     found = gist(answer, limit) or one_line(answer, 100)
-    last_line = next((line for line in reversed(answer.split("\n")) if line.strip() and "Remembered (" not in line), "")
+    last_line = next((line for line in reversed(answer.split("\n")) if line.strip()), "")
     ending = re.split(r"(?<=[.!]) ", last_line.replace("**", "").strip(" -*"))[-1]
     return f"{found} {ending}" if _LEAVES_OPEN.search(ending) and ending not in found and len(ending) < 250 else found
 

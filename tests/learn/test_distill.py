@@ -142,6 +142,7 @@ def test_jobs_and_calls_of_the_first_release_carry_over(tmp_path):
     job = {"cwd": "/code/shop", "session": "s1", "time": 5.0, "prompt": "Why?", "answer": "DNS."}
     rows = {"extract:job:abc": job, "extract:spent": (time.strftime("%Y-%m-%d"), 3)}
     with sqlite3.connect(tmp_path / "state.db") as old:
+        old.execute("PRAGMA user_version = 1")
         old.execute("CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT)")
         old.executemany("INSERT INTO state VALUES (?, ?)", [(key, json.dumps(value)) for key, value in rows.items()])
     old.close()

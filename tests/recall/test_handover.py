@@ -43,9 +43,9 @@ def test_the_work_is_told_behind_a_chore_and_without_what_was_taken_back(gitmem,
     session = Session(gitmem, store)
     session.turn("Find out why the total is off", "The cause is float rounding.")
     session.turn("no, look again", "I was wrong. The coupon is applied twice.")
-    session.turn("Commit it", "Committed as abc123.")
+    session.turn("Commit it", "Done.\n\nRemembered (rule): Sign commits. Always.")
     for text in (told(store), told(store, full=True)):
-        assert "applied twice" in text and "abc123" in text and "rounding" not in text
+        assert "applied twice" in text and "Done." in text and "rounding" not in text and "Always" not in text
 
 
 def test_a_session_killed_in_its_first_turn_is_handed_over_also_on_another_machine(gitmem, store, machines):
