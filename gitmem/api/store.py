@@ -301,11 +301,13 @@ class Store:
 
     def _without_private(self, value: Any) -> Any:
         """An agent may repeat what the user marked `<private>` earlier in its session."""
-        if self.caller.session and isinstance(value, list | tuple):
+        if self.caller.agent and isinstance(value, list | tuple):
             return list(map(self._without_private, value))
-        if self.caller.session and self.caller.agent and isinstance(value, str):
+        if self.caller.agent and isinstance(value, str):
             drafts.check_size(value)
-            return private.hide(self.home, self.caller.session, value)
+            # Over MCP the session may be unknown, and then it is one of those at work.
+            for session in {self.caller.session, *self.sessions.working(self.caller.source)} - {""}:
+                value = private.hide(self.home, session, value)
         return value
 
     def _noting_redaction(self, memory: Memory, given: list[Any]) -> Memory:
