@@ -41,7 +41,7 @@ class Undone(NamedTuple):
 
 
 def last_change(store: Memories) -> Undone:
-    """Repeating it goes further back. Session records, which grow with every turn, are passed over."""
+    """Repeating it goes further back. What sessions add to their own records is passed over."""
     _prepare(store)
     latest = [
         (_exact_time(store_dir, change.files[0].path, change.time), Revision(store_dir.name, change))
@@ -100,8 +100,9 @@ def _prepare(store: Memories) -> None:
 
 
 def _last_of(store_dir: StoreDir, machine: str) -> log.Change | None:
-    for limit in (1, 8, 200, None):
-        changes = log.changes(store_dir.git, machine=machine, records=False, limit=limit)
+    for limit in (8, 200, 4000, None):
+        listed = log.changes(store_dir.git, machine=machine, limit=limit)
+        changes = [change for change in map(_without_own_record, listed) if change.files]
         undone, sessions = set[str](), set[str]()
         for number, change in enumerate(changes):
             if change.commit in undone or change.message.session in sessions:
@@ -113,9 +114,16 @@ def _last_of(store_dir: StoreDir, machine: str) -> log.Change | None:
             else:
                 earlier = [each for each in changes[number + 1 :] if each.commit not in undone]
                 undone.add(_undone_by(change, undoes[2], earlier))
-        if len(changes) != limit:
+        if len(listed) != limit:
             break
     return None
+
+
+def _without_own_record(change: log.Change) -> log.Change:
+    """A record that the user forgot or changed stays among the files, since their commit names no session."""
+    if not change.message.session:
+        return change
+    return change._replace(files=tuple(file for file in change.files if Key.of(file.path).type != "session"))
 
 
 def _undone_by(undo: log.Change, named: str, earlier: Sequence[log.Change]) -> str:

@@ -9,6 +9,7 @@ from gitmem.git import log
 from gitmem.history import diffs, revisions, undo
 from gitmem.memory.key import Key
 from tests.git.helpers import assert_clean
+from tests.history.test_purge import add_turn
 
 
 @pytest.fixture
@@ -78,7 +79,7 @@ def test_each_undo_goes_one_change_further_back(machine, store):
     id = store.remember("Port 80").id
     store.update(id, "Port 8080", type="decision")
     store.remember("Port 9090", supersedes=[id])
-    store.remember("A turn", type="session")
+    store.acting(session="s1").remember("A turn", type="session")
 
     for expected in ([("decision", "Port 8080")], [("fact", "Port 80")], []):
         undo.last_change(store)
@@ -234,3 +235,17 @@ def test_what_is_known_of_removals_keeps_up_with_any_order_of_changes(store):
         if chance.random() < 0.5:
             reasons = {Key.of(each.path).id: each.message.body for each in log.removed(store.personal.git)}
             assert reasons == dict.fromkeys(gone, "wrong")
+
+
+def test_undo_brings_back_a_forgotten_turn_or_record_and_nothing_else(machine, store):
+    store.remember("Unrelated")
+    add_turn(store, "t1", "Fix the build", "Fixed.")
+    before = add_turn(store, "t2", "Ship it", "Shipped.")
+    machine.api.sessions.forget_turn(before.id, 2)
+    store.forget(before.id)
+    add_turn(store, "t1", "Other work", "Done.", session="s2")
+
+    for _ in range(2):
+        assert [memory.id for memory in undo.last_change(store).restored] == [before.id]
+
+    assert store.get(before.id).content == before.content and "Unrelated" in machine.texts()
