@@ -29,17 +29,22 @@ def describe(
     turns = {(memory.session, str(memory.extra["turn"])) for memory in memories if "turn" in memory.extra}
     for path, data in records:
         session = hand_edits.placeholder(store_dir, path, data).session
-        ids = [turn.id for turn in record.turns(data.decode(errors="replace"))]
-        turns |= {(session, id) for id in ids if tombstones.holds("turn", lasting_id(path), id)}
+        held = record.turns(data.decode(errors="replace"))
+        turns |= {(session, turn.id) for turn in held if tombstones.holds("turn", lasting_id(path), turn.id)}
     repos = repos_reached(store, store_dir, memories)
     homes = {card.session: card.repo for card in store.cards(types=["session"], everywhere=True)}
-    homes |= {prompt.session: prompt.repo for prompt in Prompts(store.database).all() if prompt.repo}
+    prompts = Prompts(store.database).all()
+    homes |= {prompt.session: prompt.repo for prompt in prompts if prompt.repo}
+    sessions = frozenset(memory.session for memory in memories if memory.type == "session" and memory.session)
+    # A turn that no record held yet was told to other sessions under an id of its own.
+    early = turns | {(prompt.session, prompt.turn) for prompt in prompts if prompt.session in sessions}
+    ids = {Key.of(path).id for path, _ in [*versions, *records]} | {f"session-{turn}" for _, turn in early}
     return Purged(
         store=store_dir.identity,
         repos=repos,
-        ids=frozenset(Key.of(path).id for path, _ in [*versions, *records]),
+        ids=frozenset(ids),
         turns=frozenset(turn for turn in turns if turn[0]),
-        sessions=frozenset(memory.session for memory in memories if memory.type == "session" and memory.session),
+        sessions=sessions,
         is_quoted_in=Phrases(versions).occur_in,
         spared=frozenset(session for session, repo in homes.items() if repo not in repos),
     )

@@ -9,6 +9,7 @@ from gitmem.state.prompts import Prompt, Prompts
 from gitmem.store import drafts, writing
 from gitmem.sync import merges, remote
 from tests.git.helpers import assert_clean, git, put
+from tests.kit import Agent
 from tests.sync.machines import all_objects
 
 TEXT = "The zanzibar vault opens with the blue key."
@@ -359,3 +360,13 @@ def test_a_shared_memory_goes_from_the_team_and_from_the_personal_history(world)
     erase(machine, machine.api.remember(f"Never open {TEXT[4:18]}", commands=["make open"], enforce=True).id)
     erase(machine, id)
     assert traces(machine) == [] and b"zanzibar" not in all_objects(machine.store.store_dir("team").root)
+
+
+def test_a_record_takes_along_what_others_were_told_before_it_was_written(machines):
+    gitmem = machines(GITMEM_WORKER="0")
+    first, second = Agent(gitmem), Agent(gitmem)
+    first.hook("UserPromptSubmit", prompt="Open the zanzibar vault")
+    assert "zanzibar" in str(second.hook("SessionStart", source="startup"))
+    first.hook("Stop", last_assistant_message="It is open.")
+    gitmem("purge", gitmem("list", "--type", "session", "--ids").strip(), "--yes")
+    assert gitmem.traces_of("zanzibar") == []
