@@ -25,8 +25,6 @@ RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--no-color", "--no-ext-dif
 _NO_RECORDS = ":(exclude,glob)memories/*/session/**"
 # Spelled out, so that the user's log.* settings cannot change what we parse.
 _LOG = ("log", *RAW, "--format=%H%x00%ct%x00%an%x00%B", "--encoding=UTF-8", "--no-show-signature", "--no-notes")
-# Keeping each version of a large folder's tree in fresh memory would take a third of a short log's time.
-_SMALL_CACHE = ("-c", "core.deltaBaseCacheLimit=4m")
 
 
 class File(NamedTuple):
@@ -88,7 +86,7 @@ def changes(
     options += [] if patterns and limit else ["--date-order"]
     asked = limit or -1
     while True:
-        commits = list(_log(repository, *options, f"--max-count={asked}", *revisions, "--", *patterns, brief=asked > 0))
+        commits = list(_log(repository, *options, f"--max-count={asked}", *revisions, "--", *patterns))
         found = [
             change
             for change in commits
@@ -194,9 +192,8 @@ def _removals(change: Change) -> Iterator[Removed]:
             yield Removed(path, old, change.commit, change.time, change.message)
 
 
-def _log(repository: Repository, *arguments: str, brief: bool = False) -> Iterator[Change]:
-    settings = ["--no-literal-pathspecs", *(_SMALL_CACHE if brief else ())]
-    fields = git(repository.root, *settings, *_LOG, *arguments).split(b"\0")
+def _log(repository: Repository, *arguments: str) -> Iterator[Change]:
+    fields = git(repository.root, "--no-literal-pathspecs", *_LOG, *arguments).split(b"\0")
     at = 0
     while at + 4 < len(fields):
         commit, time, author, text = (field.decode(errors="replace") for field in fields[at : at + 4])

@@ -27,7 +27,6 @@ class Plan(NamedTuple):
     memory: Memory
     store: str  # whose history is rewritten: for a secret memory, the personal store
     head: str
-    paths: list[str]  # where it is, then where it has been
     versions: list[tuple[str, bytes]]  # newest first
     turns: dict[tuple[str, str], str]  # the title of each that is emptied, by its record's lasting id and its own id
     titles: list[str]  # of the records that lose theirs
@@ -91,7 +90,6 @@ def make(store: Memories, holder: StoreDir, key: str) -> Plan:
         memory=memories[0],
         store=store_dir.name,
         head=head,
-        paths=paths,
         versions=versions,
         turns=turns,
         titles=list(untitled.values()),

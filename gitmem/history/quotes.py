@@ -27,9 +27,6 @@ class Phrases:
         self._phrases = {phrase for path, text in texts for phrase in _phrases(path, text, shortest)}
         self._sizes = set(map(len, self._phrases))
 
-    def __bool__(self) -> bool:
-        return bool(self._phrases)
-
     def occur_in(self, text: str | bytes) -> bool:
         if isinstance(text, bytes):
             text = text.decode(errors="replace")

@@ -138,7 +138,8 @@ def restore_to(store: Memories, ref: str, revision: str) -> Memory:
     key = Key.of(paths[0])._replace(type=Key.of(path).type).path
     draft = earlier(store, store_dir, key, blob, current)
     if current:
-        marks = {"pinned": current.pinned > draft.memory.pinned, "enforce": current.enforced > draft.memory.enforced}
+        old = draft.memory
+        marks = {"pinned": current.pinned and not old.pinned, "enforce": current.enforced and not old.enforced}
         if kept := {name: True for name, lost in marks.items() if lost}:
             draft = drafts.exact(store, store_dir.name, key, markdown.amend(draft.data, kept), current)
         if (current.key, current.revision) == (key, draft.memory.revision):

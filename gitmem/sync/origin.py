@@ -46,8 +46,9 @@ class Origin(NamedTuple):
     def fetch(self, retries: int = 2) -> str:
         """The remote's main, or nothing if it is yet to get one. Refuses a remote that is no store of our kind."""
         root = self.repository.root
+        command = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "origin", f"+{BRANCH}:{UPSTREAM}")
         try:
-            self._git("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "origin", f"+{BRANCH}:{UPSTREAM}")
+            git(root, *command, interactive=self.interactive, timeout=_timeout(self.interactive))
         except GitFailed as error:
             if retries and "cannot lock ref" in error.output:  # The user's own git fetched or pushed just then.
                 return self.fetch(retries - 1)
@@ -95,9 +96,6 @@ class Origin(NamedTuple):
         if done.returncode:
             raise GitFailed("push", said)
         return said
-
-    def _git(self, *arguments: str) -> None:
-        git(self.repository.root, *arguments, interactive=self.interactive, timeout=_timeout(self.interactive))
 
 
 def of(store_dir: StoreDir, interactive: bool = False) -> Origin:

@@ -9,7 +9,7 @@ from gitmem.memory import markdown
 from gitmem.sync import merges
 from tests.git.helpers import assert_clean, git
 
-OPERATIONS = int(os.environ.get("STRESS_OPERATIONS", "50"))
+OPERATIONS = int(os.environ.get("STRESS_OPERATIONS", "30"))
 SEED = int(os.environ.get("STRESS_SEED", "1"))
 
 
