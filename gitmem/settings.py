@@ -88,6 +88,11 @@ def convert(name: str, value: Any, where: str) -> Any:
             return int(float(value))
         case tuple():
             items = value.split(",") if isinstance(value, str) else value
+            if isinstance(value, str) and value.lstrip().startswith("["):  # Taken as a name, it would exclude nothing.
+                try:
+                    items = json.loads(value)
+                except (ValueError, RecursionError):
+                    raise GitmemError(f"{where} takes names or paths with commas between, and no brackets.") from None
             if not isinstance(items, list) or not all(map(_is_text, items)):
                 raise GitmemError(f"{where} must be a list of names or paths.")
             return tuple(item.strip() for item in items if item.strip())

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from gitmem import settings
+from gitmem.errors import GitmemError
 from gitmem.project import branch, default_branch, is_excluded, locate, parse_remote, working_in
 from gitmem.project.exclusion import as_name
 from tests.kit import Agent
@@ -147,3 +149,9 @@ def test_branches(gitmem, options):
     gitmem.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/live", cwd=folder)
     gitmem.git("checkout", "-q", "--detach", cwd=folder)
     assert (branch(locate(folder)), default_branch(tree)) == ("", "live")
+
+
+def test_exclusions_may_be_given_as_json_and_broken_json_is_refused():
+    assert settings.convert("excluded_projects", '["~/a,b", "shop"]', "It") == ("~/a,b", "shop")
+    with pytest.raises(GitmemError, match="no brackets"):
+        settings.convert("excluded_projects", "[~/secret]", "It")
