@@ -64,5 +64,6 @@ def file_name_words(memory: Memory) -> list[str]:
 def _own_names(memory: Memory) -> list[str]:
     generated = _GENERATED.fullmatch(memory.id)
     given = [str(memory.extra.get(key) or "") for key in ("id", "uid")]
-    titles = memory.title, memory.title.rpartition("/")[2]  # A link to Logseq's page `a/b` is read as one to `b`.
-    return [*file_names(memory), *titles, *aliases(memory), *given, generated[2] if generated else ""]
+    if "origin" in memory.extra:  # A link to an imported Logseq page `a/b` is read as one to `b`.
+        given.append(memory.title.rpartition("/")[2])
+    return [*file_names(memory), memory.title, *aliases(memory), *given, generated[2] if generated else ""]

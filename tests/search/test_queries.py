@@ -170,3 +170,13 @@ def test_did_you_mean_gives_words_as_they_are_written(gitmem):
         assert {text: store.indexing.did_you_mean(text) for text in meant} == meant
         assert store.indexing.did_you_mean("payrool", everywhere=True) == "payroll"
         assert store.acting(agent=True).indexing.did_you_mean("payrool", everywhere=True) == ""
+
+
+def test_a_link_finds_an_imported_page_in_a_namespace(gitmem):
+    gitmem.write(
+        "acme--shop/fact/one.md", "---\ntitle: Ops/Restarts\norigin: pages/Ops___Restarts.md\n---\nDrain first."
+    )
+    gitmem.write("acme--shop/fact/two.md", "---\ntitle: Never use a/b\n---\nIt is slow.")
+    with gitmem.open() as store:
+        assert store.indexing.resolve("Ops/Restarts").id == "one"
+        assert not store.indexing.resolve("b")
