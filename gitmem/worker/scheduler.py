@@ -75,6 +75,10 @@ class Scheduler:
         self.caller = Caller(self._lend(env) if self._in_worker else env, folder)
         self._indexing.ask(_QUIET_BEFORE_INDEX)
 
+    def load_model(self) -> None:
+        """In the background, so that a first prompt opens the index meanwhile."""
+        self._indexing.ask()
+
     def answered(self, event: Event, env: Mapping[str, str]) -> None:
         """Start what a hook's event calls for, now that the host no longer waits."""
         self.record(spool.lane_of(event), env)

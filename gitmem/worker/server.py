@@ -42,6 +42,7 @@ class Server:
         gc.set_threshold(20_000)  # A full collection walks every card, which would stall a hook.
         signal.signal(signal.SIGTERM, lambda *_: self._leave())
         threading.Thread(target=self._accept, daemon=True).start()
+        self._scheduler.load_model()
         while not self._leaving.wait(min(_CHECK_SECONDS, self._idle_limit())) and self._is_wanted():
             gc.enable()  # Not before the first caller has had the index loaded.
             self._scheduler.check()
