@@ -63,7 +63,6 @@ class Folder:
         self.stale = True  # anything may have changed
         self.touched: set[str] = set()  # these keys may have changed
         self._backlog: dict[str, Stamp | None] = {}
-        self._looking = False
         self._database = database
         self._lock = threading.RLock()
         self._problems: dict[str, tuple[Stamp, Problem]] = {}
@@ -74,11 +73,7 @@ class Folder:
     def refresh(self, deadline: float = 0) -> None:
         """Catch up with the files, a few at a time so that nobody waits long, until done or `deadline`."""
         with self._lock:
-            self._looking = self.behind
-            try:
-                self._find_changes()
-            finally:
-                self._looking = False
+            self._find_changes()
         while self._backlog and not 0 < deadline < time.monotonic():
             with self._lock:
                 self._take_saved()
@@ -95,10 +90,6 @@ class Folder:
                 return False
             newest = max((stamp[1] for stamp in self._backlog.values() if stamp), default=0)
             return 0 <= time.time_ns() - newest < len(self._backlog) * _IMPORT_NS
-
-    @property
-    def behind(self) -> bool:
-        return bool(self.stale or self.touched or self._backlog or self._looking or self.index.lost)
 
     def written(self, memories: Mapping[str, Memory | None]) -> None:
         """Index our own writes at once, without reading them back."""

@@ -68,7 +68,9 @@ class Runtime:
                         store_dir, repo, None if store_dir.name == SECRET else cache, self.database
                     )
         folder.stale |= store_dir.name == SECRET
-        folder.refresh(deadline)
+        # A hook answers from what is known, or it would spend all its time on the files of an import.
+        if not (deadline and not self.is_alone and folder.index.cards and folder.awaits_import()):
+            folder.refresh(deadline)
         return folder
 
     def open_folder(self, store_dir: StoreDir, repo: str) -> Folder | None:
