@@ -43,17 +43,17 @@ def search(
         hits = store.search(text, **options)
         in_index = not any(options[name] for name in ("episodes", "secret", "forgotten"))
         meant = store.indexing.did_you_mean(text, everywhere=options["everywhere"]) if in_index and not as_json else ""
-    if as_json:
-        console.json([hit.as_json() for hit in hits])
-    elif not hits:
-        console.remark(_nothing_found(store, options["everywhere"]))
-    elif ids:
-        display.say_ids(console, store, [hit.memory for hit in hits], options["everywhere"])
-    else:
-        console.say("\n".join(line for hit in hits for line in display.hit_lines(console, hit, store, explain)))
-    if meant:
-        console.remark(f"Did you mean: {one_line(meant, 300)}")
-    display.mention_problems(console, store)
+        if as_json:
+            console.json([hit.as_json() for hit in hits])
+        elif not hits:
+            console.remark(_nothing_found(store, options["everywhere"]))
+        elif ids:
+            display.say_ids(console, store, [hit.memory for hit in hits], options["everywhere"])
+        else:
+            console.say("\n".join(line for hit in hits for line in display.hit_lines(console, hit, store, explain)))
+        if meant:
+            console.remark(f"Did you mean: {one_line(meant, 300)}")
+        display.mention_problems(console, store)
 
 
 def _nothing_found(store: Store, everywhere: bool) -> str:
