@@ -66,6 +66,9 @@ class Rig:
             self.project.mkdir(parents=True)
             self.git("init", "-q", cwd=self.project)
             self.git("remote", "add", "origin", "git@github.com:acme/shop.git", cwd=self.project)
+            (self.project / "app.py").write_text("print('shop')\n")
+            self.git("add", ".", cwd=self.project)
+            self.git("commit", "-qm", "Start", cwd=self.project)
             self.run("init")
 
     def git(self, *args, cwd=None):

@@ -1,20 +1,24 @@
 """A year of heavy use in one repo: are hooks as fast at the end, and how large does `.git` grow?
 
-python benchmarks/year.py [--data FOLDER] [--sessions 2000] [--keywords]
+python benchmarks/year.py [--data FOLDER] [--sessions 2000] [--imported 1900] [--keep FOLDER] [--keywords]
 
 Events go to a real worker through the client's own code, without a process each; the timed hooks are whole processes.
+`--imported` is the short way: so many of the sessions come as finished records, with none of their commits.
 """
 
 import argparse
 import json
 import time
+import uuid
 from contextlib import closing
 from pathlib import Path
 
-from rig import GITMEM, Text, print_table, ratios, rig
+from rig import GITMEM, REPO, Text, print_table, ratios, rig
 from speed import everyday
 
 from gitmem import client
+from gitmem.memory import record
+from gitmem.text import one_line, timestamp
 
 TURNS = 10  # a session
 
@@ -26,8 +30,26 @@ def send(machine, session, event, **fields):
             raise SystemExit("The worker did not answer.")
 
 
-def play(machine, text, number):
-    session = f"session-{number}"
+def import_sessions(machine, text, number):
+    """The records and memories that `play` would have left, spread over a year."""
+    with (lines := machine.folder / "sessions.jsonl").open("w") as file:
+        for session in range(number):
+            content, started = "", time.time() - 365 * 86400 * (session + 1) / number
+            files = [f"src/module{text.chance.randrange(300)}.py" for _ in range(TURNS)]
+            for turn, edited in enumerate(files):
+                said = record.turn_text(text.passage(text.chance.randint(2, 14)), [edited])
+                asked = one_line(text.prompt(), 80)
+                content = record.with_turn(content, record.Turn(f"t{turn}", timestamp(started + turn), asked, said))
+            kept = {"type": "session", "session": f"s{session}", "content": content, "files": files}
+            for fields in (kept, {"content": text.memory()}):
+                file.write(json.dumps({"repo": REPO, "created": timestamp(started), **fields}) + "\n")
+    machine.run("import", lines)
+    machine.run("index")
+    machine.run("worker", "stop")
+
+
+def play(machine, text):
+    session = uuid.uuid4().hex
     send(machine, session, "SessionStart", source="startup")
     for turn in range(TURNS):
         send(machine, session, "UserPromptSubmit", prompt=text.prompt())
@@ -74,14 +96,21 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--sessions", type=int, default=2000)
+    parser.add_argument("--imported", type=int, default=0)
+    parser.add_argument("--keep", type=Path, help="keep the store in this folder, or play on in the one that is there")
     parser.add_argument("--keywords", action="store_true", help="without the model")
     options = parser.parse_args()
-    text, rows, stops = Text(options.data), {}, sorted({20, options.sessions})
-    with rig(semantic=not options.keywords) as machine:
+    text, rows = Text(options.data), {}
+    stops = [stop for stop in sorted({20, options.sessions}) if stop > options.imported]
+    with rig(not options.keywords, options.keep and options.keep.resolve()) as machine:
+        if not machine.is_new:
+            text.chance.seed()  # Or this run would repeat the texts of the last.
+        elif options.imported:
+            import_sessions(machine, text, options.imported)
         machine.settle()
         started = time.monotonic()
-        for number in range(1, options.sessions + 1):
-            play(machine, text, number)
+        for number in range(options.imported + 1, options.sessions + 1):
+            play(machine, text)
             if number in stops:
                 measure(machine, text, rows)
     print_table(f"after sessions ({time.monotonic() - started:.0f} s in all)", [f"{n:,}" for n in stops], rows)
