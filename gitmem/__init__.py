@@ -1,6 +1,6 @@
 """Long-term memory for AI coding agents, kept as Markdown in git."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["GitmemError", "Hit", "Memory", "Store"]
 
 # Every hook imports this file, so it imports nothing, not even `typing`, until a name is used.

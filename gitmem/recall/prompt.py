@@ -19,15 +19,17 @@ RARE_HOLDERS = 3
 # Bars for a match's evidence, which chance seldom takes to 1.
 OPENING_BAR = 1.0
 MID_TASK_BAR = 1.5  # Talk in the middle of a task touches on much, and the agent has had its rules.
+AGENT_NOTE_COST = 0.2  # What agents note in passing is plentiful, and all in the words of the project.
 PLAIN_HISTORY_BAR = 1.9  # for earlier work that tells of no cause and no correction
 STANDOUT_BAR, STANDOUT_SCORE = 0.75, 7.5  # Less will do for a session that ranks far above the rest of the store.
 PLAIN_HISTORY_SCORE = 12
 RUNNER_UP = 0.85  # A second session needs this share of the first one's score, or strong evidence.
 
 _LOOKS_BACK = re.compile(
-    r"(?i)\b(?:last (?:time|week|session|night)|yesterday|the other day|(?:previous|earlier|another|other) "
-    r"(?:session|conversation|chat)|(?:days?|weeks?|while) ago|(?:did|had|have) we\b|remember (?:when|how|why|what)"
-    r"|we (?:already |previously |once )?(?:did|had|fixed|discussed|decided|tried|hit|saw|solved)\b|(?:is|it's) back\b)"
+    r"(?i)\b(?:last (?:time|week|night)|the other day|(?:previous|earlier|last) (?:conversation|chat|fix)"
+    r"|(?:days?|weeks?|while) ago|(?:how|why|what|where|when) did we|(?:have|did)n['’]t we|(?:is|it['’]s) back"
+    r"|remember (?:when|how|why|what)|(?:we|you) (?:already |once )?(?:fixed|discussed|decided|tried|hit|saw|solved)"
+    r"|(?:from|in|like) (?:the|our|a) (?:last|previous|earlier) session|(?:from|like|did|had|this|that|it) yesterday)\b"
 )
 _IDENTIFIER = re.compile(
     r"\b(?=\w{8,60}\b)\w*?(?:[a-z][A-Z]|[A-Za-z]_[A-Za-z])\w*|\b[A-Z]{1,4}\d{3,5}\b|\bE[A-Z]{5,}\b"
@@ -83,7 +85,7 @@ def names_a_task(prompt: str) -> bool:
 
 def _knowledge(teller: Teller, hit: Hit, bar: float) -> Group:
     memory = hit.memory
-    if hit.evidence < bar or teller.host_loads_text(memory):
+    if hit.evidence < bar + (AGENT_NOTE_COST if "turn" in memory.extra else 0) or teller.host_loads_text(memory):
         return []
     part = excerpt(hit.passage, hit.terms, MAX_NOTE_CHARS) if len(memory.content) > MAX_NOTE_CHARS else ""
     return teller.group(memory, _why(hit), part, dated=True)

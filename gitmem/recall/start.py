@@ -121,5 +121,6 @@ def _summary(notes: Sequence[Note], rules_left_out: int) -> str:
     parts = [count(rules, "rule")] if rules else []
     parts += [count(facts, "note")] if facts else []
     parts += ["where work stood"] if any(note.section is Section.HANDOVER for note in notes) else []
-    loaded = f"Loaded {', '.join(parts)}." if parts else "Nothing is remembered here yet."
+    listed = " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    loaded = f"Loaded {listed}." if parts else "Nothing is remembered here yet."
     return f"{loaded} {count(rules_left_out, 'rule')} did not fit; see `gitmem review`." if rules_left_out else loaded
