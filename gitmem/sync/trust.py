@@ -47,7 +47,7 @@ def accepted(memories: Memories, card: Card | Memory) -> bool:
     if card.store in (PERSONAL, SECRET):
         return True
     store_dir = memories.store_dir(card.store)
-    known = _texts(memories, store_dir).get(card.key)
+    known = _texts(memories, store_dir).get(card.key) or _known(memories, store_dir, card.repo).get(card.key)
     if not known or not known.accepted:
         return False
     if isinstance(card, Memory):

@@ -163,12 +163,12 @@ def test_my_other_machine_is_told_how_to_join_and_then_has_my_rule_as_mine(world
 
 def test_what_i_wrote_before_texts_were_noted_needs_no_accepting(team):
     me, bob, _ = team
-    me.store.remember("Prices are in cents", team=True)
+    mine = me.store.remember("Prices are in cents", team=True)
     me.sync()
     bob.pushes({f"{RULES}/tests.md": "Run the tests\n"})
     me.sync()
     TeamTexts(me.store.database, me.store.store_dir("team").identity).clear()
-    assert summary(me) == [("added", "tests", "Bob")]
+    assert me.api.teams.is_accepted(mine) and summary(me) == [("added", "tests", "Bob")]
 
 
 def test_a_teammates_purge_is_told_and_my_earlier_copy_is_named(world, team):
