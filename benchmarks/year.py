@@ -4,13 +4,16 @@ python benchmarks/year.py [--data FOLDER] [--sessions 2000] [--imported 1900] [-
 
 Events go to a real worker through the client's own code, without a process each; the timed hooks are whole processes.
 `--imported` is the short way: so many of the sessions come as finished records, with none of their commits.
+`--real PROJECT` plays one project of the data folder's real sessions instead, and times its last prompts.
 """
 
 import argparse
 import json
+import lzma
 import time
 import uuid
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from rig import GITMEM, REPO, Text, print_table, ratios, rig
@@ -21,6 +24,7 @@ from gitmem.memory import record
 from gitmem.text import one_line, timestamp
 
 TURNS = 10  # a session
+TIMED_REAL_PROMPTS = 150
 
 
 def send(machine, session, event, **fields):
@@ -60,6 +64,24 @@ def play(machine, text):
     machine.run("remember", "-", stdin=text.memory())
 
 
+def play_real(machine, data, project):
+    with lzma.open(data / "sessions/turns.jsonl.xz") as file:
+        turns = [turn for turn in map(json.loads, file) if turn["project"] == project and turn["kind"] != "host"]
+    started, ours, bare = set(), [], []
+    for number, turn in enumerate(turns):
+        if (session := turn["session"]) not in started:
+            started.add(session)
+            send(machine, session, "SessionStart", source="startup")
+        if number < len(turns) - TIMED_REAL_PROMPTS:
+            send(machine, session, "UserPromptSubmit", prompt=turn["prompt"])
+        else:
+            time.sleep(0.15)  # Nobody types while the last answer is still being recorded.
+            took = machine.sample(partial(machine.hook, "UserPromptSubmit", session, prompt=turn["prompt"]), 1)
+            ours, bare = ours + took[0], bare + took[1]
+        send(machine, session, "Stop", last_assistant_message=turn["answer"] or "")
+    print_table(f"{len(turns):,} real turns", [project], {"prompt hook": [ratios(ours, bare)]})
+
+
 def megabytes(paths):
     """On disk, where a small loose object takes a whole block."""
     return sum(path.stat().st_blocks for path in paths if path.is_file()) * 512 / 1e6
@@ -97,6 +119,7 @@ def main():
     parser.add_argument("--data", type=Path)
     parser.add_argument("--sessions", type=int, default=2000)
     parser.add_argument("--imported", type=int, default=0)
+    parser.add_argument("--real", metavar="PROJECT")
     parser.add_argument("--keep", type=Path, help="keep the store in this folder, or play on in the one that is there")
     parser.add_argument("--keywords", action="store_true", help="without the model")
     options = parser.parse_args()
@@ -108,6 +131,8 @@ def main():
         elif options.imported:
             import_sessions(machine, text, options.imported)
         machine.settle()
+        if options.real:
+            return play_real(machine, options.data, options.real)
         started = time.monotonic()
         for number in range(options.imported + 1, options.sessions + 1):
             play(machine, text)
