@@ -44,11 +44,12 @@ def assert_nothing_changed(machine):
 @pytest.mark.parametrize(
     ("args", "stdin", "refusal"),
     [
-        (["remember", "-"], lambda: b"x " * 30_000_000, "at most 1,000,000"),
+        (["remember", "-"], lambda: b"x " * 600_000, "at most 1,000,000"),
+        (["remember", "-"], lambda: b"x " * 30_000_000, "larger than 16 MB"),
         (["search", "x" * 120_000], lambda: b"", "at most 100,000"),
         (["hook", "claude-code", "Stop"], lambda: b'{"last_assistant_message": "%b"}' % (b"x" * 70_000_000), ""),
     ],
-    ids=["memory", "query", "payload"],
+    ids=["memory", "input", "query", "payload"],
 )
 def test_a_call_past_a_limit_is_refused(gitmem, args, stdin, refusal):
     code, said = capped(gitmem, *args, stdin=stdin())
