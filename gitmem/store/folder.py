@@ -91,6 +91,11 @@ class Folder:
             newest = max((stamp[1] for stamp in self._backlog.values() if stamp), default=0)
             return 0 <= time.time_ns() - newest < len(self._backlog) * _IMPORT_NS
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether changed files are known that have not been indexed yet."""
+        return bool(self._backlog)
+
     def written(self, memories: Mapping[str, Memory | None]) -> None:
         """Index our own writes at once, without reading them back."""
         with self._lock:

@@ -4,6 +4,7 @@ import sys
 import time
 
 from gitmem.index.model import DEFAULT_MODEL, _folder
+from gitmem.store import enforced
 from tests.kit import Agent
 
 MODEL_FOLDER = str(_folder(DEFAULT_MODEL))
@@ -92,6 +93,8 @@ def test_a_hook_in_the_worker_does_not_index_a_flood_of_new_files(gitmem, store,
         gitmem.write(f"acme--shop/fact/n{number}.md", "Pulled")
     hook = store.acting(deadline=time.monotonic() + 60)
     assert (len(hook.search("staging")), len(hook.search("pulled"))) == (1, 0)
+    enforced.note_project(hook)
+    assert hook.folders()[0].is_behind
     assert len(store.search("pulled")) == 10
 
 
