@@ -5,6 +5,7 @@ import os
 import sqlite3
 import traceback
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
@@ -137,6 +138,8 @@ class Console:
         self.stdout.write(text + "\n")
 
     def remark(self, text: str) -> None:
+        with suppress(OSError):  # Its reader may have gone.
+            self.stdout.flush()  # Or, in a pipe, the remark would come before the results that it follows.
         self.stderr.write(text + "\n")
 
     def json(self, value: Any) -> None:
