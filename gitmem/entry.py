@@ -38,7 +38,7 @@ def main() -> None:
                 system._exit(client.show(result))
         except KeyboardInterrupt:
             system._exit(130)
-    client.import_site()
+    _prepare_for_libraries()
     from gitmem.cli.main import run_here
 
     sys.exit(run_here(call))
@@ -48,7 +48,7 @@ def _hook(call: Call) -> None:
     try:
         call.stdin = _read_payload()
         if not (call.reach(0, start=False) and call.is_taken(client.STUCK_AFTER)):
-            client.import_site()
+            _prepare_for_libraries()
             from gitmem.worker import hook
 
             hook.without_warm_worker(call)
@@ -60,7 +60,7 @@ def _hook(call: Call) -> None:
 
 def _work(args: list[str]) -> None:
     """Be the worker, which is handed the command line here because it lies beneath it."""
-    client.import_site()
+    _prepare_for_libraries()
     from gitmem.worker import process
 
     def commands() -> "Commands":
@@ -72,6 +72,14 @@ def _work(args: list[str]) -> None:
         process.serve(commands)
     else:
         process.once("".join(args[2:]))
+
+
+def _prepare_for_libraries() -> None:
+    client.import_site()
+    import os
+
+    # numpy would start a thread for each core, which spins for a while and is never needed.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _read_payload() -> bytes:

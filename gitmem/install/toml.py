@@ -5,14 +5,14 @@ import tomllib
 from collections.abc import Sequence
 from typing import Any
 
-import tomlkit
-
 
 def load(text: str) -> Any:
     return tomllib.loads(text.removeprefix("\ufeff"))
 
 
 def put(text: str, keys: Sequence[str], value: Any) -> str:
+    import tomlkit  # Late: it would slow every command that has no worker.
+
     parent, name = keys
     text = remove(text, keys)
     table = tomlkit.dumps({parent: {name: value}})

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 def serve(load_commands: Callable[[], "Commands"]) -> None:
     home = Home.of(os.environ)
     os.umask(0o077)
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     heap.share_between_threads()
     gc.disable()  # Until the imports are done: they make much, and none of it is garbage.
     sys.setswitchinterval(0.0002)  # Or a recall would wait 5 ms for background work at every system call.

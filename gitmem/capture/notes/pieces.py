@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
-from markdown_it import MarkdownIt
-
 from gitmem.capture.notes import front_matter
 from gitmem.capture.notes.base import EXPORT_BEGIN, EXPORT_END, RULES_NAMES, Form, Source
 from gitmem.errors import Unreadable
@@ -18,7 +16,6 @@ from gitmem.memory.echo import without_echo
 from gitmem.memory.model import TYPES, moment
 from gitmem.store import drafts
 
-_PARSER = MarkdownIt("commonmark").disable("inline")
 # Lines that only point at other files: `@AGENTS.md` in rules, and the index in a host's MEMORY.md.
 _INCLUDE = re.compile(r"^@\S+[ \t]*$", re.MULTILINE)
 _INDEX_LINE = re.compile(r"^[-*] \[[^\]\n]*\]\([^):\n]*\.md\).*\n?", re.MULTILINE)
@@ -111,7 +108,9 @@ def _whole(source: Source, keys: dict[str, Any], body: str, fields: dict[str, An
 
 def _sections(source: Source, body: str) -> Iterator[tuple[str, str | None, str]]:
     """Name, title and text. A title also has the headings above it."""
-    lines, tokens = body.split("\n"), _PARSER.parse(body)
+    from markdown_it import MarkdownIt  # Late: it would slow every command that has no worker.
+
+    lines, tokens = body.split("\n"), MarkdownIt("commonmark").disable("inline").parse(body)
     headings = [
         _Heading(int(token.tag[1]), inline.content, token.map[0], token.map[1])
         for token, inline in pairwise(tokens)
