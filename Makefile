@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # A folder with the public data sets of docs/quality.md. `make bench` uses its text if given, and invented text if not.
 DATA ?=
+# Tests spend a third of their time waiting for other processes, so there is one job more than there are cores.
+JOBS ?= $(shell $(PYTHON) -c 'import os; print(os.cpu_count() + 1)')
 
 .PHONY: demo test lint test-firefox test-hosts test-package test-windows stress fuzz bench bench-year bench-recall bench-sessions wheel clean
 
@@ -14,7 +16,7 @@ demo: .venv/ready
 	$(BIN)/python docs/demo.py
 
 test: .venv/ready
-	$(BIN)/pytest --quiet --numprocesses auto
+	$(BIN)/pytest --quiet --numprocesses $(JOBS) --dist worksteal
 
 lint: .venv/ready
 	$(BIN)/ruff check .

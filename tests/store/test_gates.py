@@ -124,6 +124,8 @@ def test_a_refused_deletion_brings_the_file_back(gitmem, store):
 def test_a_recall_gate_that_refuses_or_dawdles_means_no_injection(either, command):
     either.remember("Staging listens on port 8080", "--pin")
     hooks(either, preRecall=command)
+    either.stop()
+    either.env["GITMEM_PATIENCE"] = "1"  # The test waits out the deadline twice.
     agent = Agent(either)
     assert agent.start() == agent.ask("which port does staging listen on?") == ""
 

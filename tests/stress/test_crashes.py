@@ -118,6 +118,8 @@ def assert_whole(machine, acknowledged):
 def test_nothing_acknowledged_is_lost_or_doubled(gitmem):
     gitmem.git("init", "-q", "--bare", "remote.git", cwd=gitmem.user_home)
     gitmem("init", "--remote", gitmem.user_home / "remote.git")
+    gitmem.stop()
+    gitmem.env["GITMEM_PATIENCE"] = "2"  # Hooks that give up on a killed worker are part of the storm.
     storm = Storm(gitmem)
     with ThreadPoolExecutor(AGENTS + 4) as pool:
         others = [pool.submit(storm.agent, number) for number in range(AGENTS)]
