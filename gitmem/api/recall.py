@@ -10,7 +10,7 @@ from gitmem.hosts.base import ROOM
 from gitmem.memory.model import Card, Memory
 from gitmem.recall import answer, handover, past, prompt, start
 from gitmem.recall.notes import Teller
-from gitmem.recall.quoting import Note, Page, Section, quote, render
+from gitmem.recall.quoting import Note, Section, fitted, quote, render
 from gitmem.state.injections import Cost, Injection, Injections, Occasion, Repeats
 from gitmem.state.usage import Marks, Noise, Used
 from gitmem.store.searching import Hit
@@ -41,10 +41,8 @@ class Recall(Verbs):
                 last = handover.for_start(memories)
                 work = [teller.of_record(last.record, Section.HANDOVER, last.text, "")] if last else []
                 return start.build(teller, ROOM, ask=memories.settings.learning, work=work).text
-            page = Page(memories.settings.recall_max_chars, ROOM)
-            for group in prompt.groups(teller, text, opens_task=True):
-                page.add(group, may_cut=not page.notes)
-            return render(page.notes)
+            groups = prompt.groups(teller, text, opens_task=True)
+            return render(fitted(groups, memories.settings.recall_max_chars, ROOM))
 
     def listing(self, hits: Sequence[Hit]) -> str:
         """Search hits as an agent should read them: fenced, and a past turn by how its thread ended."""

@@ -8,7 +8,7 @@ from gitmem.errors import Refused
 from gitmem.events import Action, Event, Kind, Reply
 from gitmem.recall import action, handover, past, prompt, start
 from gitmem.recall.notes import Teller
-from gitmem.recall.quoting import Group, Note, Page, Section, quote, render
+from gitmem.recall.quoting import Group, Note, Section, fitted, quote, render
 from gitmem.state.injections import Injection, Injections, Occasion
 from gitmem.state.notices import Notices
 from gitmem.state.prompts import Prompts
@@ -68,12 +68,11 @@ def _tell(memories: Memories, event: Event, owed: str, room: int) -> tuple[str, 
     opening = _opening(teller, event, owed, room) if owed else start.Start("", [], "")
     teller.given |= {(note.id, note.digest) for note in opening.notes}
     clash = _clash(teller, event)
-    page = Page(memories.settings.recall_max_chars, room - len(opening.text.encode()), request=clash)
-    for group in _called_for(teller, event, compacted=owed == "compact"):
-        page.add(group, may_cut=not page.notes)
-    text = "\n".join(filter(None, (opening.text, render(page.notes, clash))))
+    groups = _called_for(teller, event, compacted=owed == "compact")
+    notes = fitted(groups, memories.settings.recall_max_chars, room - len(opening.text.encode()), clash)
+    text = "\n".join(filter(None, (opening.text, render(notes, clash))))
     told = [(Occasion.START, note) for note in opening.notes]
-    told += [(Occasion.TOOL if event.tool else Occasion.PROMPT, note) for note in page.notes]
+    told += [(Occasion.TOOL if event.tool else Occasion.PROMPT, note) for note in notes]
     if told:
         log(memories, event, told, len(text))
     is_fresh = not event.agent and not event.scripted and event.reason not in ("compact", "resume")

@@ -13,7 +13,7 @@ from gitmem.templating import template
 from gitmem.text import count
 
 MAX_FACT_CHARS = 600  # A longer one waits for a prompt or a file that calls for it.
-_FOOTER_CHARS = 130
+_FOOTER_CHARS = 80
 _MOST_FACTS = 150
 
 
@@ -112,7 +112,7 @@ def _worth(card: Card) -> tuple[float, int, float, str]:
 def _footer(rules: int, others: int) -> str:
     parts = [count(rules, "more rule")] if rules else []
     parts += [count(others, "other note")] if others > 0 else []
-    return f"({' and '.join(parts)} did not fit. Search: memory_search, or `gitmem search`.)" if parts else ""
+    return f"({' and '.join(parts)} did not fit; search for them.)" if parts else ""
 
 
 def _summary(notes: Sequence[Note], rules_left_out: int) -> str:
