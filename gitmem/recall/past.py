@@ -100,14 +100,13 @@ def outcome(teller: Teller, hit: Hit, why: str, *, only_lessons: bool = False) -
     if at is None:  # A record written by hand.
         return teller.of_record(hit.memory, Section.HISTORY, gist(hit.passage, OUTCOME_CHARS), why)
     opening = next((turn for turn in reversed(turns[: at + 1]) if len(_terms(turn.title)) > _FEW_TERMS), turns[at])
-    last, sequels = _with_later_sessions(teller, _thread(hit.memory, turns[at:]))
-    is_correction = last.turn.id != hit.turn
-    if len(sequels) > MAX_SEQUELS or (is_correction and not _is_about(last, hit)):
-        return None  # The talk drifted off, and we cannot say how this matter ended.
-    if only_lessons and not (is_correction or any(tells_a_cause(step.parts.answer) for step in (last, *sequels))):
+    thread = _thread(hit.memory, turns[at:])
+    # Looking through later sessions is a second search, so what would not be told anyway is ruled out first.
+    if not _is_worth_telling(thread, hit, only_lessons=only_lessons):
         return None
-    if (last.turn.taught and not last.parts.files) or not (last.said or is_correction):
-        return None  # A memory says it better, or there is nothing to say.
+    last, sequels = thread = _with_later_sessions(teller, thread)
+    if not _is_worth_telling(thread, hit, only_lessons=only_lessons):
+        return None
     if not _may_tell(teller, hit, [opening, turns[at]], [last, *sequels]):
         return None
     said = gist(last.parts.answer, SEQUEL_CHARS) if sequels else last.said
@@ -122,6 +121,17 @@ def outcome(teller: Teller, hit: Hit, why: str, *, only_lessons: bool = False) -
     ]
     text = "\n".join(f"{name}: {value}" for name, value in lines if value)
     return teller.of_record(last.source, Section.HISTORY, text, why, last.turn.time[:10])
+
+
+def _is_worth_telling(thread: _Thread, hit: Hit, *, only_lessons: bool) -> bool:
+    last, sequels = thread
+    is_correction = last.turn.id != hit.turn
+    if len(sequels) > MAX_SEQUELS or (is_correction and not _is_about(last, hit)):
+        return False  # The talk drifted off, and we cannot say how this matter ended.
+    if only_lessons and not (is_correction or any(tells_a_cause(step.parts.answer) for step in (last, *sequels))):
+        return False
+    is_in_a_memory = last.turn.taught and not last.parts.files
+    return bool(last.said or is_correction) and not is_in_a_memory
 
 
 def story(teller: Teller) -> list[Note]:
