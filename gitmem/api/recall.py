@@ -38,8 +38,7 @@ class Recall(Verbs):
         with (memories := self._memories.acting(agent=True)).one_look():
             teller = Teller(memories)
             if not text:
-                last = handover.for_start(memories)
-                work = [teller.of_record(last.record, Section.HANDOVER, last.text, "")] if last else []
+                work = teller.of_handover(handover.for_start(memories), "")
                 return start.build(teller, ROOM, ask=memories.settings.learning, work=work).text
             groups = prompt.groups(teller, text, opens_task=True)
             return render(fitted(groups, memories.settings.recall_max_chars, ROOM))

@@ -46,9 +46,8 @@ class _Triggers(NamedTuple):
     commands: dict[str, list[tuple[str, _Reason]]]  # by program
 
 
-def groups(teller: Teller, event: Event, tool: Tool) -> list[Group]:
+def groups(teller: Teller, event: Event, tool: Tool, paths: Sequence[str]) -> list[Group]:
     reasons = [*_for_error(teller, tool), *_for_command(teller, tool)]
-    paths = paths_of(teller, event, tool) if tool.action in (Action.READ, Action.EDIT) else []
     reasons += [reason for path in paths for reason in _for_path(teller, path)]
     reasons = [reason for reason in reasons if not teller.has_told(reason.card)]
     reasons.sort(key=lambda reason: (not reason.is_certain, not teller.section(reason.card).is_rules, reason.card.size))
@@ -75,8 +74,10 @@ def groups(teller: Teller, event: Event, tool: Tool) -> list[Group]:
     return [[note for note in group if note in passed] for group in chosen.values()]
 
 
-def paths_of(teller: Teller, event: Event, tool: Tool) -> list[str]:
-    """Those inside the project, from its top."""
+def paths_of(teller: Teller, event: Event) -> list[str]:
+    """The files inside the project that a tool read or edited, from the project's top."""
+    if not (tool := event.tool) or tool.action not in (Action.READ, Action.EDIT):
+        return []
     root = teller.memories.project.root
     found = (relative(os.path.join(event.cwd, path), root) for path in tool.paths[:_MOST_PATHS]) if root else ()
     return list(filter(None, found))

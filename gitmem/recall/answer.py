@@ -8,7 +8,7 @@ from gitmem.errors import Refused
 from gitmem.events import Action, Event, Kind, Reply
 from gitmem.recall import action, handover, past, prompt, start
 from gitmem.recall.notes import Teller
-from gitmem.recall.quoting import Group, Note, Section, fitted, quote, render
+from gitmem.recall.quoting import Group, Note, fitted, quote, render
 from gitmem.state.injections import Injection, Injections, Occasion
 from gitmem.state.notices import Notices
 from gitmem.state.prompts import Prompts
@@ -67,8 +67,9 @@ def _tell(memories: Memories, event: Event, owed: str, room: int) -> tuple[str, 
         enforced.note_project(memories)
     opening = _opening(teller, event, owed, room) if owed else start.Start("", [], "")
     teller.given |= {(note.id, note.digest) for note in opening.notes}
-    clash = _clash(teller, event)
-    groups = _called_for(teller, event, compacted=owed == "compact")
+    paths = action.paths_of(teller, event)
+    clash = quote(handover.clash(memories, event, paths)) if paths else ""
+    groups = _called_for(teller, event, paths, compacted=owed == "compact")
     notes = fitted(groups, memories.settings.recall_max_chars, room - len(opening.text.encode()), clash)
     text = "\n".join(filter(None, (opening.text, render(notes, clash))))
     told = [(Occasion.START, note) for note in opening.notes]
@@ -82,28 +83,22 @@ def _tell(memories: Memories, event: Event, owed: str, room: int) -> tuple[str, 
 def _opening(teller: Teller, event: Event, owed: str, room: int) -> start.Start:
     memories = teller.memories
     work = past.story(teller) if owed == "compact" and not event.agent else []
-    if owed == "start" and not event.agent and event.reason != "resume" and (last := handover.for_start(memories)):
-        work = [teller.of_record(last.record, Section.HANDOVER, last.text, "where work stood on this branch")]
+    if owed == "start" and not event.agent and event.reason != "resume":
+        work = teller.of_handover(handover.for_start(memories), "where work stood on this branch")
     # A subagent's lines do not count, and a script may want its answer in an exact format.
     ask = memories.settings.learning and not event.agent and not event.scripted and owed != "resume"
     return start.build(teller, room, ask=ask, work=work)
 
 
-def _called_for(teller: Teller, event: Event, *, compacted: bool) -> list[Group]:
+def _called_for(teller: Teller, event: Event, paths: Sequence[str], *, compacted: bool) -> list[Group]:
     if event.tool:
-        return action.groups(teller, event, event.tool)
+        return action.groups(teller, event, event.tool, paths)
     if event.kind is not Kind.PROMPT and not compacted:
         return []
     earlier = [old.text for old in Prompts(teller.memories.database).of(event.session) if old.time != event.time]
     if event.kind is Kind.PROMPT:
         return prompt.groups(teller, event.text, opens_task=not any(map(prompt.names_a_task, earlier)))
     return prompt.groups(teller, "\n".join(earlier[-2:]), opens_task=False) if earlier else []
-
-
-def _clash(teller: Teller, event: Event) -> str:
-    tool = event.tool
-    paths = action.paths_of(teller, event, tool) if tool and tool.action in (Action.READ, Action.EDIT) else []
-    return quote(handover.clash(teller.memories, event, paths)) if paths else ""
 
 
 def _waiting_notices(memories: Memories) -> list[str]:

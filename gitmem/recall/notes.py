@@ -66,7 +66,7 @@ class Teller:
         return card.store == PERSONAL or not trust.muted(self.memories, card)
 
     def has_told(self, card: Card) -> bool:
-        return (card.id, digest_of(f"{card.title} {card.digest}")) in self.given
+        return (card.id, _digest(card)) in self.given
 
     def load(self, cards: Iterable[Card]) -> Iterator[Memory]:
         loaded = usable(self.memories, filter(self.may_tell, cards))
@@ -122,6 +122,9 @@ class Teller:
         is_saved = any(folder.cards_with("id", record.id) for folder in self.folders)
         return Note(record.id, self.short_id(record) if is_saved else "", section, label, text, why, digest_of(text))
 
+    def of_handover(self, work: handover.Handover | None, why: str) -> list[Note]:
+        return [self.of_record(work.record, Section.HANDOVER, work.text, why)] if work else []
+
     def note(self, memory: Memory, why: str, text: str = "", *, dated: bool = False) -> Note:
         card, text = memory.card(), text or memory.content
         section, self._sources[memory.id] = self.section(card), memory
@@ -130,8 +133,7 @@ class Teller:
         label = [] if section.is_rules or not dated else ["finding" if memory.type == "insight" else memory.type]
         label += [f"{memory.created:%Y-%m-%d}"] if dated else []
         label += self._cautions(memory, card, section)
-        digest = digest_of(f"{card.title} {card.digest}")
-        return Note(memory.id, self.short_id(memory), section, ", ".join(label), text, why, digest)
+        return Note(memory.id, self.short_id(memory), section, ", ".join(label), text, why, _digest(card))
 
     def short_id(self, memory: Memory) -> str:
         suffix = _SUFFIX.fullmatch(memory.id)
@@ -184,6 +186,11 @@ class Teller:
             return False
         origin = expand(str(card.marks["origin"]), self.memories.caller.env)
         return ((self.memories.project.root or Path("/")) / origin).resolve() in self._host_files
+
+
+def _digest(card: Card) -> str:
+    """It changes with the title or the text, so that a corrected memory is told again."""
+    return digest_of(f"{card.title} {card.digest}")
 
 
 def _words(text: str) -> list[str]:

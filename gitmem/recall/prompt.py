@@ -6,7 +6,7 @@ from gitmem.index.tokens import tokens
 from gitmem.memory.model import Card
 from gitmem.recall import handover, past
 from gitmem.recall.notes import Teller
-from gitmem.recall.quoting import Group, Section
+from gitmem.recall.quoting import Group
 from gitmem.search.excerpt import excerpt, marks
 from gitmem.search.query import Query
 from gitmem.search.vocabulary import FILLER
@@ -41,7 +41,7 @@ def groups(teller: Teller, prompt: str, *, opens_task: bool) -> list[Group]:
     memories = teller.memories
     if handover.asks_to_continue(prompt):
         work = handover.in_full(memories) if opens_task else None
-        notes = [teller.of_record(work.record, Section.HANDOVER, work.text, "you asked to go on")] if work else []
+        notes = teller.of_handover(work, "you asked to go on")
         return [teller.through_gates(prompt, teller.untold(notes))]
     looks_back = bool(_LOOKS_BACK.search(prompt[:1000]))
     rare = [] if opens_task or looks_back else _rare_identifiers(teller, prompt)
