@@ -5,26 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from gitmem import hosts, project
-from gitmem.api.browsing import Browsing
-from gitmem.api.editing import Files
-from gitmem.api.exports import Exports
-from gitmem.api.health import Health
-from gitmem.api.history import History
-from gitmem.api.hosts import Hosts
-from gitmem.api.imports import Imports
-from gitmem.api.indexing import Indexing
-from gitmem.api.learning import Learning
-from gitmem.api.projects import Projects
-from gitmem.api.recall import Recall
-from gitmem.api.review import Review
-from gitmem.api.sessions import Sessions
-from gitmem.api.steps import Steps
-from gitmem.api.sync import Sync
-from gitmem.api.teams import Teams
 from gitmem.capture import private
 from gitmem.home import Home
 from gitmem.learn import conflicts
@@ -37,6 +23,29 @@ from gitmem.store.memories import Memories
 from gitmem.store.runtime import Runtime
 from gitmem.store.searching import Hit
 from gitmem.text import clean
+
+if TYPE_CHECKING:
+    from gitmem.api.browsing import Browsing
+    from gitmem.api.editing import Files
+    from gitmem.api.exports import Exports
+    from gitmem.api.health import Health
+    from gitmem.api.history import History
+    from gitmem.api.hosts import Hosts
+    from gitmem.api.imports import Imports
+    from gitmem.api.indexing import Indexing
+    from gitmem.api.learning import Learning
+    from gitmem.api.projects import Projects
+    from gitmem.api.recall import Recall
+    from gitmem.api.review import Review
+    from gitmem.api.sessions import Sessions
+    from gitmem.api.steps import Steps
+    from gitmem.api.sync import Sync
+    from gitmem.api.teams import Teams
+
+
+def _group(name: str) -> cached_property[Any]:
+    """A group of verbs, imported when it is first used. Importing them all would double the time of a cold hook."""
+    return cached_property(lambda store: resolve_name(f"gitmem.api.{name}")(store._memories))
 
 
 class Waiting(NamedTuple):
@@ -55,6 +64,22 @@ class Store:
         print(store.search("price")[0].memory.content)
     """
 
+    files: cached_property["Files"] = _group("editing:Files")
+    browsing: cached_property["Browsing"] = _group("browsing:Browsing")
+    steps: cached_property["Steps"] = _group("steps:Steps")
+    history: cached_property["History"] = _group("history:History")
+    sync: cached_property["Sync"] = _group("sync:Sync")
+    teams: cached_property["Teams"] = _group("teams:Teams")
+    review: cached_property["Review"] = _group("review:Review")
+    learning: cached_property["Learning"] = _group("learning:Learning")
+    sessions: cached_property["Sessions"] = _group("sessions:Sessions")
+    recall: cached_property["Recall"] = _group("recall:Recall")
+    imports: cached_property["Imports"] = _group("imports:Imports")
+    exports: cached_property["Exports"] = _group("exports:Exports")
+    projects: cached_property["Projects"] = _group("projects:Projects")
+    health: cached_property["Health"] = _group("health:Health")
+    indexing: cached_property["Indexing"] = _group("indexing:Indexing")
+
     def __init__(
         self,
         home: str | os.PathLike[str] | None = None,
@@ -72,22 +97,6 @@ class Store:
     def _open(self, memories: Memories) -> None:
         self._memories = memories
         self.home, self.caller = memories.home, memories.caller
-        self.files = Files(memories)
-        self.browsing = Browsing(memories)
-        self.steps = Steps(memories)
-        self.history = History(memories)
-        self.sync = Sync(memories)
-        self.teams = Teams(memories)
-        self.review = Review(memories)
-        self.learning = Learning(memories)
-        self.sessions = Sessions(memories)
-        self.recall = Recall(memories)
-        self.imports = Imports(memories)
-        self.exports = Exports(memories)
-        self.hosts = Hosts(memories.caller.env)
-        self.projects = Projects(memories)
-        self.health = Health(memories)
-        self.indexing = Indexing(memories)
 
     @classmethod
     def on(cls, runtime: Runtime, caller: Caller) -> Self:
@@ -99,6 +108,12 @@ class Store:
     def acting(self, **caller: Any) -> Self:
         """This store with some of its `Caller` fields changed."""
         return self.on(self._memories.runtime, self.caller._replace(**caller))
+
+    @property
+    def hosts(self) -> "Hosts":
+        from gitmem.api.hosts import Hosts  # Late, like the other groups.
+
+        return Hosts(self.caller.env)
 
     @property
     def repo(self) -> str:
