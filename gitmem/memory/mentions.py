@@ -36,6 +36,7 @@ _SHORT_OPTIONS = re.compile(r"-[A-Za-z]+")
 # Other spellings of the words that rules most often name.
 _SYNONYMS = {
     "git": {"-f": "--force", "-A": "--all"},
+    "git commit": {"-n": "--no-verify"},
     "rm": {"-f": "--force", "-r": "--recursive", "-R": "--recursive"},
     "docker": {"-v": "--volumes"},
     "npm": {"i": "install", "add": "install"},
@@ -77,17 +78,24 @@ def runs(pattern: str, words: Sequence[str]) -> bool:
     program, *wanted = pattern.split()
     if not words or not fnmatchcase(words[0], program.rpartition("/")[2]):
         return False
-    wanted, arguments = _spelled_out(words[0], wanted), _spelled_out(words[0], words[1:])
+    verbs = [words[0], *(f"{words[0]} {subcommand}" for subcommand in _subcommands(words[1:]))]
+    wanted, arguments = _spelled_out(verbs, wanted), _spelled_out(verbs, words[1:])
     if wanted and not wanted[0].startswith("-") and not any(fnmatchcase(w, wanted[0]) for w in _subcommands(arguments)):
         return False
     return all(any(_is_same_argument(argument, word) for argument in arguments) for word in wanted)
 
 
-def _spelled_out(program: str, arguments: Sequence[str]) -> list[str]:
-    """For `rm`, `-rf` is `--recursive --force`."""
-    synonyms, words = _SYNONYMS.get(program, {}), []
+def _spelled_out(verbs: Sequence[str], arguments: Sequence[str]) -> list[str]:
+    """For `rm`, `-rf` is `--recursive --force`. For `git push`, `+main` is `--force main`."""
+    synonyms = {short: long for verb in verbs for short, long in _SYNONYMS.get(verb, {}).items()}
+    words = []
     for word in arguments:
-        words += [f"-{letter}" for letter in word[1:]] if _SHORT_OPTIONS.fullmatch(word) else [word]
+        if _SHORT_OPTIONS.fullmatch(word):
+            words += [f"-{letter}" for letter in word[1:]]
+        elif word.startswith("+") and "git push" in verbs:
+            words += ["--force", word[1:]]
+        else:
+            words.append(word)
     return [synonyms.get(word, word) for word in words]
 
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, zip_longest
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from gitmem.events import Event, Todo
 from gitmem.git.program import ask
 from gitmem.learn.lines import without_closing_lines
 from gitmem.memory import record
-from gitmem.memory.model import PERSONAL, Memory, moment
+from gitmem.memory.model import Card, Memory, moment
 from gitmem.memory.record import Parts
 from gitmem.recall import records
 from gitmem.recall.gist import gist, retracts
@@ -223,12 +224,18 @@ def _work_here(memories: Memories) -> Iterator[_Work]:
             return progress.branch == branch and (in_checkout or branch not in ("", default)) if branch else in_checkout
         return (recorded_branch or default) == (branch or default)
 
-    cards = [c for c in memories.cards_with("role", "session") if (c.store, c.repo) == (PERSONAL, memories.repo)]
-    newest = heapq.nlargest(
-        _CANDIDATES,
-        (card for card in cards if is_here(card.session, str(card.marks.get("branch", "")))),
-        key=lambda card: max(card.created, followed[card.session].time if card.session in followed else 0),
-    )
+    def last_heard(card: Card) -> float:
+        return max(card.created, followed[card.session].time if card.session in followed else 0)
+
+    def those_here(cards: Iterable[Card]) -> Iterator[Card]:
+        return (card for card in cards if is_here(card.session, str(card.marks.get("branch", ""))))
+
+    # There may be thousands of records. Only the last begun can be the latest, and those that hooks followed since.
+    folder = memories.folders()[0]
+    last_begun = sorted(folder.cards_with("role", "session"), key=attrgetter("created"), reverse=True)
+    resumed = [card for session in followed for card in folder.cards_with("session", session) if card.type == "session"]
+    candidates = {card.id: card for card in (*islice(those_here(last_begun), _CANDIDATES), *those_here(resumed))}
+    newest = heapq.nlargest(_CANDIDATES, candidates.values(), key=last_heard)
     found = [_work(memories, memory, followed.get(memory.session)) for memory in records.usable(memories, newest)]
     unrecorded = (
         each for each in followed.values() if each.turn.open and not each.record and is_here(each.session, "")

@@ -76,6 +76,8 @@ def test_an_enforced_folder_refuses_edits_and_not_reads_or_what_the_rule_asks_fo
 def test_other_spellings_are_refused_too_and_nothing_else(store, agent):
     cases = [
         ("Never run `git push --force`", "git push -uf origin x", "git push --force-with-lease"),
+        ("Never run `git push --force`", "git push origin +main", "git fetch origin +main"),
+        ("Never use `--no-verify`", "git -C api commit -anm wip", "git push -n && git log -n 3"),
         ("Never run `rm -rf`", "rm -R --force build", "rm -f build"),
         ("Never run `npm install`", "npm i lodash", "npm run install"),
         ("Never use sudo", "env sudo ls", "ls"),
