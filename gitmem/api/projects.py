@@ -29,7 +29,7 @@ class Projects(Verbs):
         repo, project = memories.repo, memories.project
         table = Checkouts(memories.database)
         checkout, dotfiles = table.get(str(project.main_folder)), table.get(str(project.user_home))
-        undecided = [old for old, fate in checkout.earlier.items() if fate != "move"] if checkout else []
+        undecided = checkout.earlier_names("read", "leave") if checkout else []
         # What plain folders once shared with a dotfiles repository is not all this one's to take.
         earlier = [old for old in undecided if self.count(old) and not (dotfiles and old == dotfiles.repo)]
         named_after = f"its remote on {project.host}" if project.host else "its folder"
@@ -71,16 +71,22 @@ class Projects(Verbs):
 
     def group(self, name: str, repos: Sequence[str] = ()) -> list[str]:
         """Add repos to a group, or this project if none is given. Returns the group's repos."""
+        memories = self._memories
+        memories.require_user("change which projects share memories")
         name, groups = folder_name(name, "group"), self.groups()
-        added = [self._named(repo) for repo in repos] or [self._memories.repo]
+        added = set(map(self._named, repos)) or {memories.repo}
         if GLOBAL in added:
             raise GitmemError(f"Every project reads {GLOBAL} already; leave it out.")
-        groups[name] = sorted({*groups.get(name, ()), *added})
+        seen_here = {checkout.repo for checkout in Checkouts(memories.database).all().values()}
+        if unknown := added - {memories.repo, *memories.personal.repos(), *seen_here}:
+            raise NotFound(f"The project {min(unknown)} is unknown or excluded; check the name, or give its folder.")
+        groups[name] = sorted(added.union(groups.get(name, ())))
         self._save(groups)
         return groups[name]
 
     def ungroup(self, name: str, repos: Sequence[str] = ()) -> list[str]:
         """Take repos out of a group, or end it if none is given. Returns the repos that are left."""
+        self._memories.require_user("change which projects share memories")
         groups = self.groups()
         name = name if name in groups else folder_name(name, "group")
         if name not in groups:
@@ -97,6 +103,5 @@ class Projects(Verbs):
         return next((known for known in self._memories.personal.repos() if known.lower() == name), name)
 
     def _save(self, groups: dict[str, list[str]]) -> None:
-        self._memories.require_user("change which projects share memories")
         kept = {name: repos for name, repos in groups.items() if repos}
         settings.store_value(self._memories.home, "groups", kept or None)

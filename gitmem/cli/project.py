@@ -60,11 +60,8 @@ def separate(console: Console) -> None:
 def group(console: Console, name: str, projects: tuple[str, ...]) -> None:
     """Let projects read each other's memories. PROJECTS are repos or folders; with none, this one joins."""
     console.require_user("change which projects share memories")
-    verbs = console.store().projects
-    repos = verbs.group(name, _repos(console, projects))
+    repos = console.store().projects.group(name, _repos(console, projects))
     console.say(f"Group {name.lower()}: {', '.join(repos)}")
-    if empty := [repo for repo in repos if not verbs.count(repo)]:
-        console.remark(f"No memories yet: {', '.join(empty)}.")
 
 
 @project.command(epilog=example("gitmem project ungroup shop acme/api"))

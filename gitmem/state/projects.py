@@ -21,6 +21,15 @@ class Checkout(NamedTuple):
     earlier: dict[str, Fate]
     is_released: bool = False  # first seen by version 1
 
+    def earlier_names(self, *fates: Fate) -> list[str]:
+        return [old for old, fate in self.earlier.items() if fate in fates]
+
+    def with_earlier(self, old: str, fate: Fate) -> "Checkout":
+        return self._replace(earlier=self.earlier | {old: fate})
+
+    def without_earlier(self, *names: str) -> "Checkout":
+        return self._replace(earlier={old: fate for old, fate in self.earlier.items() if old not in names})
+
 
 class Checkouts(Records[Checkout]):
     """By the path of the main working tree."""

@@ -190,7 +190,7 @@ def test_a_group_shares_memories_and_exclusions_win(gitmem, at, pattern):
     at(api).remember("Prices are in cents")
     with pytest.raises(Refused):
         at(api).acting(agent=True).projects.group("shop")
-    at(api).projects.group("shop", ["acme/api", "acme/shop"])
+    at(gitmem.project).projects.group("shop", ["acme/api", "acme/shop"])
     assert texts(at(gitmem.project).acting(agent=True)) == ["Prices are in cents"]
     assert texts(at(gitmem.new_project("other"))) == []
     assert at(gitmem.project).remember("Buttons are green").repo == "acme--shop"
@@ -203,6 +203,8 @@ def test_groups_by_command(gitmem, at):
     assert gitmem("project", "group", "Shop", ".", "../api") == "Group shop: acme--api, acme--shop\n"
     assert gitmem.json("project")["groups"] == {"shop": ["acme--api", "acme--shop"]}
     projects = at(gitmem.project).projects
+    with pytest.raises(GitmemError, match="acme--apii is unknown"):
+        projects.group("shop", ["acme/apii"])
     with pytest.raises(GitmemError, match="not in the group"):
         projects.ungroup("shop", ["typo"])
     assert projects.ungroup("shop", ["acme/api"]) == ["acme--shop"]
