@@ -85,6 +85,10 @@ def working_in(started: str, places: Iterable[str], env: Mapping[str, str]) -> s
     return ""
 
 
+def holds_repositories(project: Project) -> bool:
+    return bool(project.root and not project.git_dir and any(project.root.glob("[!.]*/.git")))
+
+
 def own_git_dir(root: Path) -> Path:
     """In a worktree or a submodule, `.git` is a file that names it."""
     if os.path.isfile(marker := root / ".git"):

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from glob import glob
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +27,7 @@ class Remote(NamedTuple):
         return f"{self.name}--{suffix(self.host)}"
 
 
+@lru_cache(maxsize=256)  # Every hook asks.
 def parse_remote(url: str) -> Remote | None:
     """The same for the SSH and HTTPS spellings of one remote. None for a local path."""
     match = None if url.startswith("file://") else _URL.fullmatch(url.strip()[:_MAX_URL_CHARS])

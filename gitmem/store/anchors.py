@@ -88,39 +88,41 @@ def anchors_of(memory: Memory) -> dict[str, tuple[str, ...]]:
     }
 
 
+def freshness(memory: Memory, root: Path) -> State | None:
+    """None for a memory that is not tied to code; "gone" once all its files are."""
+    lost = losses(memory, root)
+    if not lost:
+        return None
+    if all(words is None for words in lost.values()):
+        return "gone"
+    return "changed" if any(words != () for words in lost.values()) else "fresh"
+
+
+def losses(memory: Memory, root: Path) -> dict[str, tuple[str, ...] | None]:
+    """For each file, the anchored words that have left it, or None if the file itself has."""
+    if memory.type == "session":  # A record tells what happened, which stays true.
+        return {}
+    # A memory written by hand lists files but has no anchors.
+    anchors = anchors_of(memory) if "anchors" in memory.extra else dict.fromkeys(memory.files[:MAX_FILES], ())
+    return {name: _lost(root, name, words) for name, words in anchors.items() if _stays_inside(name)}
+
+
 class Freshness:
-    """Checks memories against a working tree. A file is read again only when its status changes."""
-
-    def __init__(self) -> None:
-        self._missing = lru_cache(maxsize=4096)(_missing)
-
-    def check(self, memory: Memory, root: Path) -> State | None:
-        """None for a memory that is not tied to code; "gone" once all its files are."""
-        lost = self.losses(memory, root)
-        if not lost:
-            return None
-        if all(words is None for words in lost.values()):
-            return "gone"
-        return "changed" if any(words != () for words in lost.values()) else "fresh"
-
-    def losses(self, memory: Memory, root: Path) -> dict[str, tuple[str, ...] | None]:
-        """For each file, the anchored words that have left it, or None if the file itself has."""
-        if memory.type == "session":  # A record tells what happened, which stays true.
-            return {}
-        # A memory written by hand lists files but has no anchors.
-        anchors = anchors_of(memory) if "anchors" in memory.extra else dict.fromkeys(memory.files[:MAX_FILES], ())
-        return {name: self._lost(root, name, words) for name, words in anchors.items() if _stays_inside(name)}
-
-    def _lost(self, root: Path, name: str, words: tuple[str, ...]) -> tuple[str, ...] | None:
-        if is_pattern(name):
-            return () if exists(name, root) else None
-        try:
-            status = os.stat(os.path.join(root, name))
-        except (OSError, ValueError):
-            return None
-        return self._missing(root, name, words, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    check = staticmethod(freshness)
+    losses = staticmethod(losses)
 
 
+def _lost(root: Path, name: str, words: tuple[str, ...]) -> tuple[str, ...] | None:
+    if is_pattern(name):
+        return () if exists(name, root) else None
+    try:
+        status = os.stat(os.path.join(root, name))
+    except (OSError, ValueError):
+        return None
+    return _missing(root, name, words, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=4096)  # So a file is read again only when its status changes.
 def _missing(root: Path, name: str, words: tuple[str, ...], _status: tuple[int, ...]) -> tuple[str, ...] | None:
     if not relative(name, root):
         return None

@@ -19,8 +19,8 @@ def follow(access: Access) -> None:
     """Make the moves that were found to be certain. Until then, a project reads under both names."""
     own = access.repo  # Looking it up is what finds this project's new name.
     for checkout in Checkouts(access.database).all().values():
-        for old, fate in checkout.earlier.items():
-            if fate == "move" and not (checkout.repo == own and access.excluded):
+        for old in checkout.earlier_names("move"):
+            if not (checkout.repo == own and access.excluded):
                 # It is gitmem's own doing, whoever happens to be calling.
                 caller = Caller(access.caller.env, None, checkout.repo, access.caller.source)
                 move(Access(access.runtime, caller), old)
@@ -37,8 +37,8 @@ def move(access: Access, old: str) -> int:
         key = f"memories/{old}/.teams/{path.name}"
         notes |= {key: None, f"memories/{new}/.teams/{path.name}": access.personal.read(key)}
     # A name that comes from a path may later be another project's, so only a remote's name leads on.
-    if "--" in old or identity.owners(database, access.personal, old):
-        notes |= {identity.moved_key(new): None, identity.moved_key(old): f"{new}\n".encode()}
+    if "--" in old or identity.of(access).owners(old):
+        notes |= {identity.MOVED.format(new): None, identity.MOVED.format(old): f"{new}\n".encode()}
     elif any(old in repos for _, repos in access.settings.groups):
         groups = {name: [new if repo == old else repo for repo in repos] for name, repos in access.settings.groups}
         settings.store_value(access.home, "groups", groups)
@@ -48,9 +48,8 @@ def move(access: Access, old: str) -> int:
             table.rename_repo(old, new)
         for folder, checkout in Checkouts(database).all().items():
             if old in checkout.earlier:
-                earlier = {name: fate for name, fate in checkout.earlier.items() if name != old}
-                Checkouts(database).put(folder, checkout._replace(earlier=earlier))
-        Notices(database).mark_shown(checkouts.notice_topic(old, new))
+                Checkouts(database).put(folder, checkout.without_earlier(old))
+        Notices(database).mark_shown(checkouts.NOTICE_TOPIC.format(old=old, new=new))
     return moved
 
 
@@ -60,17 +59,17 @@ def separate(access: Access) -> list[str]:
     repo, table, folder = access.repo, Checkouts(access.database), str(access.project.main_folder)
     if access.caller.repo or not (checkout := table.get(folder)):
         raise GitmemError("There is no project here to separate; run this in its folder.")
-    left = [old for old, fate in checkout.earlier.items() if fate == "read"]
+    left = checkout.earlier_names("read")
     memberships = Memberships(access.database)
     for team, folders in memberships.joined().items():
         if repo in folders and any(folders.get(old) == folders[repo] for old in left):
             memberships.detach(team, repo)
     for old in checkout.earlier:
-        Notices(access.database).mark_shown(checkouts.notice_topic(old, repo))
-    checkout = checkout._replace(earlier={old: fate for old, fate in checkout.earlier.items() if fate == "move"})
+        Notices(access.database).mark_shown(checkouts.NOTICE_TOPIC.format(old=old, new=repo))
+    checkout = checkout.without_earlier(*checkout.earlier_names("read", "leave"))
     if repo != checkout.name and not checkout.by_path:
         subject = f"Separate {checkout.name} from {repo}"
-        writing.write_files(access, access.personal, {identity.moved_key(checkout.name): None}, subject)
+        writing.write_files(access, access.personal, {identity.MOVED.format(checkout.name): None}, subject)
         checkout, left = checkout._replace(repo=checkout.name, earlier={}), [*left, repo]
     table.put(folder, checkout)
     return left

@@ -5,7 +5,7 @@ import pytest
 
 from gitmem import settings
 from gitmem.errors import GitmemError
-from gitmem.project import branch, default_branch, is_excluded, locate, parse_remote, working_in
+from gitmem.project import branch, default_branch, holds_repositories, is_excluded, locate, parse_remote, working_in
 from gitmem.project.exclusion import as_name
 from tests.kit import Agent
 
@@ -124,6 +124,8 @@ def test_a_session_in_a_folder_of_repositories_works_in_one_of_them(gitmem):
     assert working_in(top, ["README.md", "api/vendor/lib/x.py"], gitmem.env) == str(api)
     assert working_in(top, [top, ".cache/tool/a", str(gitmem.project)], gitmem.env) == ""
     assert working_in(str(api), ["vendor/lib/x.py"], gitmem.env) == ""
+    folders = (api.parent, api, gitmem.user_home / "absent")
+    assert [holds_repositories(locate(folder)) for folder in folders] == [True, False, False]
 
 
 def test_an_exclusion_holds_in_any_spelling_that_the_disk_takes_for_it(gitmem, monkeypatch):
