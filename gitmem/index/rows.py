@@ -15,6 +15,7 @@ ROW = np.dtype(
     [
         ("name", "i8"),  # a hash of store and key, which breaks ties the same way whatever the index's history
         ("session", "i8"),  # a hash; 0 for none
+        ("in_record", "?"),  # of a session
         ("section", "i4"),
         ("length", "i4"),  # in terms
         ("time", "f8"),
@@ -47,7 +48,7 @@ class Analysed(NamedTuple):
 
 def analysed(key: str, stamp: Stamp, document: Document) -> Analysed:
     memory = document.memory
-    owner = hash_of(f"{memory.store}/{key}"), hash_of(memory.session) if memory.session else 0
+    owner = hash_of(f"{memory.store}/{key}"), hash_of(memory.session) if memory.session else 0, memory.type == "session"
     rows, ties, terms = [], [], []
     for number, section in enumerate(sections(document)):
         spoken = languages.detect("\n".join(section.parts()))

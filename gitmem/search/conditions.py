@@ -36,5 +36,13 @@ def allowed(corpus: Corpus, query: Query, completed: dict[str, set[str]]) -> Mas
     return rows
 
 
+def in_scope(corpus: Corpus, query: Query) -> Mask:
+    """The rows of the right age and sort. Most rows may be of the wrong sort, so `Query.admits` alone would be slow."""
+    wants_records = query.sessions and (not query.types or "session" in query.types)
+    wants_others = set(query.types) != {"session"}
+    rows = np.where(corpus["in_record"], wants_records, wants_others)
+    return rows & (corpus["time"] >= query.since) if query.since else rows
+
+
 def asks_for_words(query: Query) -> bool:
     return any(kind not in FIELDS and not negated for kind, _, negated in query.conditions)

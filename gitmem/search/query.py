@@ -36,6 +36,7 @@ class Query:
     tags: tuple[str, ...] = ()  # all of these, in any letter case
     since: float = 0  # for a session record, when the turn took place
     session: str = ""
+    sessions: bool = True  # False leaves out session records
     conditions: tuple[Condition, ...] = ()  # the operators that `syntax.parsed` took out of the text
     skip: Callable[[Card], bool] | None = None  # asked only about the best candidates
     strict: bool = False  # only what deserves to be injected unasked

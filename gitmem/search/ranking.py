@@ -188,7 +188,7 @@ def _matches(
 def _memories(corpus: Corpus, query: Query, scores: Scores, wanted: Mask, now: float) -> Iterator[tuple[int, Card]]:
     """Each memory that passes the filters, with its best row, best first."""
     seen = set()
-    for row in _in_order(corpus, scores, wanted & (corpus["time"] >= query.since) if query.since else wanted):
+    for row in _in_order(corpus, scores, wanted & conditions.in_scope(corpus, query)):
         if (name := corpus["name"][row]) not in seen:
             seen.add(name)
             if query.admits(card := corpus.card(row), now) and not (query.skip and query.skip(card)):

@@ -160,3 +160,11 @@ def test_related_memories_share_a_matter_a_file_or_a_session(rules):
     rules.write("session", "Lunch is at noon", session="s")
     found = [match.card.id for match in ranking.related([rules.index], memory, None)]
     assert (found[0], set(found)) == ("port", {"port", "file", "session"})
+
+
+def test_session_records_can_be_left_out_or_asked_for_alone(notes):
+    notes.write("rule", "Staging listens on port 8443")
+    notes.write("record", "We moved staging", type="session")
+    assert notes.find("staging", sessions=False) == notes.find("staging", types=("fact",)) == ["rule"]
+    assert notes.find("staging", types=("session",)) == ["record"]
+    assert len(notes.find("staging", types=("session", "fact"))) == 2
