@@ -12,7 +12,7 @@ from gitmem.state import recovery
 from gitmem.state.connection import Connection
 from gitmem.state.table import Purged, Table
 
-VERSION = 2
+VERSION = 3
 
 
 class Database(Connection):
@@ -59,12 +59,19 @@ class Database(Connection):
         """Version 1 knew a store by its name. Its rows take the store's identity when that is first opened."""
         with self.transaction():
             for table in self.tables():
-                if self.run("SELECT 1 FROM pragma_table_info(?) WHERE name = 'store'", table.name):
+                if "store" in self._columns(table.name):
                     self.run(f"UPDATE OR IGNORE {table.name} SET store = ? WHERE store = ?", new, old)
                     self.run(f"DELETE FROM {table.name} WHERE store = ?", old)
 
     def _version(self) -> int:
         return int(self.run("PRAGMA user_version")[0][0])
+
+    def _names(self, kind: str) -> list[str]:
+        rows = self.run("SELECT name FROM sqlite_master WHERE type = ? AND name NOT LIKE 'sqlite%'", kind)
+        return [name for (name,) in rows]
+
+    def _columns(self, table: str) -> set[str]:
+        return {name for (name,) in self.run("SELECT name FROM pragma_table_info(?)", table)}
 
     def _prepare(self) -> None:
         for pragma in ("synchronous = NORMAL", "fullfsync = ON", "secure_delete = ON"):
@@ -78,15 +85,25 @@ class Database(Connection):
                 self._upgrade()
 
     def _upgrade(self) -> None:
+        """Make every table anew, and fill it from the columns that it had before. What has no place any more goes."""
         with self.transaction():
             if (version := self._version()) == VERSION:
                 return
-            # Version 1 kept most things as JSON in one table of keys and values.
-            released = {key: json.loads(value) for key, value in self.run("SELECT * FROM state")} if version else {}
+            for index in self._names("index"):
+                self.run(f"DROP INDEX {index}")
+            for name in (old_tables := self._names("table")):
+                self.run(f"ALTER TABLE {name} RENAME TO old_{name}")
             for table in self.tables():
                 table.create()
-                table.carry_over(released)
-            self.run("DROP TABLE IF EXISTS state")
+                if shared := self._columns(table.name) & self._columns(f"old_{table.name}"):
+                    columns = ", ".join(f'"{column}"' for column in shared)
+                    self.run(f"INSERT OR IGNORE INTO {table.name} ({columns}) SELECT {columns} FROM old_{table.name}")
+            if version == 1:  # It kept most things as JSON in one table of keys and values.
+                released = {key: json.loads(value) for key, value in self.run("SELECT * FROM old_state")}
+                for table in self.tables():
+                    table.carry_over(released)
+            for name in old_tables:
+                self.run(f"DROP TABLE old_{name}")
             self.run(f"PRAGMA user_version = {VERSION}")
             if version == 0 and not self._is_recovering:
                 recovery.tell_of_lost_teams(self)

@@ -13,15 +13,8 @@ class Forgotten(Table):
     """Kept under the personal store's identity, whichever store a memory left."""
 
     name = "forgotten"
-
-    def create(self) -> None:
-        self.database.run("CREATE TABLE IF NOT EXISTS forgotten (id TEXT PRIMARY KEY, time REAL)")  # as in version 1
-        self.database.run("ALTER TABLE forgotten RENAME TO released_forgotten")
-        self.database.run("CREATE TABLE forgotten (store TEXT, id TEXT, time REAL, PRIMARY KEY (store, id))")
-        self.database.run(
-            "INSERT INTO forgotten (store, id, time) SELECT ?, id, time FROM released_forgotten", PERSONAL
-        )
-        self.database.run("DROP TABLE released_forgotten")
+    # Version 1 had no `store`, so its rows get the name by which it knew the personal store.
+    schema = (f"CREATE TABLE forgotten (store TEXT DEFAULT '{PERSONAL}', id TEXT, time REAL, PRIMARY KEY (store, id))",)
 
     def add(self, ids: Iterable[str], *, may_return: bool = False) -> None:
         when = _MAY_RETURN if may_return else time.time()

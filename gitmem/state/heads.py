@@ -18,7 +18,7 @@ class Heads(Records[Head]):
     name, row = "heads", Head
 
     def carry_over(self, released: Mapping[str, Any]) -> None:
-        for name in (PERSONAL, *released.get("teams", {})) if released else ():
+        for name in (PERSONAL, *released.get("teams", {})):
             head = Head(released.get(f"head:{name}", ""), released.get(f"moved:{name}", ""))
             Heads(self.database, name).put(name, head)
 

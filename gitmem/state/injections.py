@@ -1,9 +1,9 @@
 """What each agent was told, so that it is not told twice and the user can see what, when and why."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitmem.state.table import Table
 
@@ -42,16 +42,13 @@ _COLUMNS = ", ".join(Injection._fields)
 
 class Injections(Table):
     name, kept_days = "injections", 90
+    schema = (
+        """CREATE TABLE injections (time REAL, session TEXT, agent TEXT, repo TEXT, event TEXT, id TEXT, digest TEXT,
+        why TEXT, chars INTEGER, in_context INTEGER, occasion TEXT, text TEXT DEFAULT '', evidence REAL DEFAULT 0)""",
+        "CREATE INDEX injections_session ON injections (session, agent)",
+    )
 
-    def create(self) -> None:
-        self.database.run(
-            """CREATE TABLE IF NOT EXISTS injections (time REAL, session TEXT, agent TEXT, repo TEXT, event TEXT,
-            id TEXT, digest TEXT, why TEXT, chars INTEGER, in_context INTEGER)"""
-        )
-        self.database.run("CREATE INDEX IF NOT EXISTS injections_session ON injections (session, agent)")
-        self.database.run("ALTER TABLE injections ADD COLUMN occasion TEXT NOT NULL DEFAULT ''")
-        self.database.run("ALTER TABLE injections ADD COLUMN text TEXT NOT NULL DEFAULT ''")
-        self.database.run("ALTER TABLE injections ADD COLUMN evidence REAL NOT NULL DEFAULT 0")
+    def carry_over(self, released: Mapping[str, Any]) -> None:
         self.database.run(
             """UPDATE injections SET occasion = CASE WHEN why LIKE 'session start%' THEN 'start'
             WHEN session = '' THEN 'asked' WHEN event = 'tool' THEN 'tool' ELSE 'prompt' END"""
@@ -113,11 +110,7 @@ class Repeats(Table):
     """Each time that the user had to say a rule again, although the agent had been given it."""
 
     name, kept_days = "repeats", 90
-
-    def create(self) -> None:
-        self.database.run(
-            "CREATE TABLE repeats (id TEXT, session TEXT, turn TEXT, time REAL, UNIQUE (id, session, turn))"
-        )
+    schema = ("CREATE TABLE repeats (id TEXT, session TEXT, turn TEXT, time REAL, UNIQUE (id, session, turn))",)
 
     def said_again(self, id: str, session: str, turn: str) -> None:
         sql = """INSERT OR IGNORE INTO repeats SELECT id, session, ?, ? FROM injections

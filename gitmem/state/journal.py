@@ -24,15 +24,12 @@ _COLUMNS = ", ".join(Write._fields)
 
 class Journal(Table):
     name, kept_days = "journal", 14
-
-    def create(self) -> None:
-        self.database.run(
-            """CREATE TABLE IF NOT EXISTS journal (
-            seq INTEGER PRIMARY KEY AUTOINCREMENT, batch TEXT, time REAL, store TEXT, key TEXT,
-            base TEXT, revision TEXT, committed INTEGER, message TEXT, data BLOB)"""
-        )
-        self.database.run("CREATE INDEX IF NOT EXISTS journal_key ON journal (key)")
-        self.database.run("CREATE INDEX IF NOT EXISTS journal_waiting ON journal (seq) WHERE NOT committed")
+    schema = (
+        """CREATE TABLE journal (seq INTEGER PRIMARY KEY AUTOINCREMENT, batch TEXT, time REAL, store TEXT, key TEXT,
+        base TEXT, revision TEXT, committed INTEGER, message TEXT, data BLOB)""",
+        "CREATE INDEX journal_key ON journal (key)",
+        "CREATE INDEX journal_waiting ON journal (seq) WHERE NOT committed",
+    )
 
     def add(self, writes: Iterable[Write]) -> None:
         sql = f"INSERT INTO journal (store, committed, {_COLUMNS}) VALUES (?, 0{', ?' * len(Write._fields)})"

@@ -37,6 +37,7 @@ class Table:
     """Every subclass in this package is found, and created, pruned and erased with the rest."""
 
     name: ClassVar[str] = ""
+    schema: ClassVar[tuple[str, ...]] = ()  # the statements that make it and its indexes
     kept_days: ClassVar[int] = 0  # by its `time` column; 0 for ever
 
     def __init__(self, database: Connection, store: str = "") -> None:
@@ -45,8 +46,8 @@ class Table:
         self.store = store
 
     def create(self) -> None:
-        """Make the table, or bring it up from version 1, in which it may exist already."""
-        raise NotImplementedError
+        for statement in self.schema:
+            self.database.run(statement)
 
     def carry_over(self, released: Mapping[str, Any]) -> None:
         """Take this table's share of the keys and values that version 1 kept in one table."""
@@ -82,10 +83,13 @@ class Records(Table, Generic[Row]):
     row: type[Row]
 
     def create(self) -> None:
-        kinds = self.row.__annotations__
-        columns = ", ".join(f'"{name}" {_COLUMN_TYPES.get(kind, "TEXT")}' for name, kind in kinds.items())
+        columns = []
+        for name, kind in self.row.__annotations__.items():
+            columns.append(f'"{name}" {_COLUMN_TYPES.get(kind, "TEXT")}')
+            if kind in _COLUMN_TYPES and name in self.row._field_defaults:  # for rows from before it had this field
+                columns[-1] += f" DEFAULT {self.row._field_defaults[name]!r}"
         self.database.run(
-            f"CREATE TABLE IF NOT EXISTS {self.name} (store TEXT, key TEXT, {columns}, PRIMARY KEY (store, key))"
+            f"CREATE TABLE {self.name} (store TEXT, key TEXT, {', '.join(columns)}, PRIMARY KEY (store, key))"
         )
 
     def get(self, key: str) -> Row | None:

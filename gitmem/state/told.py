@@ -12,6 +12,7 @@ class Start(NamedTuple):
     given: str = ""  # likewise, in case the host turns out to have stopped waiting
     given_at: float = 0
     time: float = 0
+    repo: str = ""  # whose start the agent last had
 
 
 class Starts(Records[Start]):

@@ -10,9 +10,7 @@ class Used(Table):
     """When each memory last came for a reason of its own. Being listed at a session's start is none."""
 
     name = "used"
-
-    def create(self) -> None:
-        self.database.run("CREATE TABLE IF NOT EXISTS used (id TEXT PRIMARY KEY, time REAL) WITHOUT ROWID")
+    schema = ("CREATE TABLE used (id TEXT PRIMARY KEY, time REAL) WITHOUT ROWID",)
 
     def all(self) -> dict[str, float]:
         return {row["id"]: row["time"] for row in self.database.run("SELECT id, time FROM used")}
