@@ -43,13 +43,16 @@ def review(console: Console, everywhere: bool, team: str, accept_all: bool, repo
 
     Each takes one key. Without a terminal they are only listed.
     """
+    may_ask = console.terminal[0] and not (as_json or accept_all)
+    if may_ask:
+        console.leave_worker()  # Only the caller's own process can read keys.
     store = console.store(repo)
     items = [item for item in store.review.items(everywhere=everywhere) if item.change or not accept_all]
     if as_json:
         console.json([item.as_json() for item in items])
     elif not items:
         console.remark("Nothing needs review.")
-    elif console.interactive and console.terminal[0] and not accept_all:
+    elif may_ask and console.interactive:
         _walk(console, store, items, team)
     else:
         for item in items:

@@ -55,7 +55,14 @@ class Claim(NamedTuple):
 
 def likely(memories: Memories, text: str) -> list[str]:
     """The ids of the memories in view that this text may contradict."""
-    return among(text, neighbours(memories, text)) if len(text) <= MAX_CLAIM_CHARS else []
+    return among(text, _short_neighbours(memories, text)) if len(text) <= MAX_CLAIM_CHARS else []
+
+
+def any_against(memories: Memories, sentences: Iterable[str]) -> bool:
+    """Whether a memory in view may contradict one of the sentences that name an address, a number or a tool."""
+    claims = [sentence for sentence in sentences if _claim(sentence[:MAX_CLAIM_CHARS]).values]
+    others = _short_neighbours(memories, " ".join(claims)) if claims else []
+    return any(among(claim, others) for claim in claims)
 
 
 def among(text: str, others: Iterable[Memory]) -> list[str]:
@@ -65,15 +72,12 @@ def among(text: str, others: Iterable[Memory]) -> list[str]:
 
 def neighbours(memories: Memories, text: str) -> list[Memory]:
     """The statements nearest in words. This is no recall, so no gate is asked."""
-    indexes = [folder.index for folder in memories.folders()]
-    words = " ".join([*re.findall(r"\w+", text[:MAX_CLAIM_CHARS].lower()), *rivals_of(text)])
-    matches = ranking.search(indexes, Query(words, MAX_NEIGHBOURS, skip=claims_nothing), None)
-    return [memory for match in matches if (memory := memories.load(match.card))]
+    return list(filter(None, map(memories.load, _nearest(memories, text))))
 
 
-def claims_nothing(card: Card) -> bool:
-    """Records and lessons tell what happened."""
-    return card.type == "session" or "signature" in card.marks
+def makes_a_claim(card: Card) -> bool:
+    """Records and lessons only tell what happened."""
+    return card.type != "session" and "signature" not in card.marks
 
 
 def names_a_value(text: str) -> bool:
@@ -109,6 +113,18 @@ def restates(line: str, statement: str, prompt: str) -> bool:
 def likeness(first: Set[str], second: Set[str]) -> float:
     """The share of their terms that two texts have in common."""
     return len(first & second) / len(first | second) if first or second else 0
+
+
+def _nearest(memories: Memories, text: str) -> list[Card]:
+    indexes = [folder.index for folder in memories.folders()]
+    words = " ".join([*re.findall(r"\w+", text[:MAX_CLAIM_CHARS].lower()), *rivals_of(text)])
+    query = Query(words, MAX_NEIGHBOURS, sessions=False, skip=lambda card: not makes_a_claim(card))
+    return [match.card for match in ranking.search(indexes, query, None)]
+
+
+def _short_neighbours(memories: Memories, text: str) -> list[Memory]:
+    short = (card for card in _nearest(memories, text) if card.size <= MAX_CLAIM_CHARS)
+    return list(filter(None, map(memories.load, short)))
 
 
 def _changes_a_value(first: Claim, second: Claim) -> bool:

@@ -1,25 +1,35 @@
-"""Finding the memories that say much the same, or opposite things."""
+"""Finding the memories that say much the same, or opposite things.
 
+Reading and comparing 10,000 texts takes seconds. So each text's words, and the verdict on each two, are kept in the
+cache under the texts' digests. A later look reads only what is new, and finds what it would find without the cache.
+"""
+
+import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, partial
 from operator import attrgetter
-from typing import NamedTuple
+from pathlib import Path
+from typing import Literal, NamedTuple
 
+from gitmem import __version__
 from gitmem.errors import Unreadable
+from gitmem.index import cachefile
 from gitmem.index.tokens import tokens
 from gitmem.learn import conflicts
-from gitmem.learn.keeping import as_list
 from gitmem.memory import header, markdown
+from gitmem.memory.mentions import listed
 from gitmem.memory.model import Card, Memory
 from gitmem.review.candidates import candidates
 from gitmem.store.folder import Folder
 from gitmem.store.memories import Memories
 
 NEAR = 0.7  # the share of their words that near-duplicates have in common
-NEAR_IN_ONE_TURN = 0.3  # as when the user and the agent each put a rule in their own words
 AKIN = 0.3  # and that two texts need before they are searched for a conflict
 READ_CHARS = 20_000
+
+Verdict = Literal["unrelated", "akin", "near", "conflict"]
 
 
 class Pair(NamedTuple):
@@ -28,53 +38,79 @@ class Pair(NamedTuple):
     contradicts: bool  # otherwise they are near-duplicates
 
 
-def pairs(memories: Memories, folder: Folder) -> list[Pair]:
+class _Text(NamedTuple):
+    content: str
+    words: frozenset[str]
+    family: frozenset[str]  # one name for all rival tools, so that "use npm" is compared with "use pnpm"
+
+
+def pairs(memories: Memories, folder: Folder) -> Iterator[Pair]:
     """Oldest first, without those that the user chose to keep apart."""
-    found = []
-    for newer_card, older_card, contradicts in folder.derived("pairs", partial(_compare, folder)):
-        newer, older = memories.load(newer_card), memories.load(older_card)
+    saved = memories.home.cache / "pairs" / __version__ / folder.store_dir.name / folder.repo
+    found = [
+        (newer, older, verdict == "conflict")
+        for newer, older, verdict in _related(folder, saved)
+        if verdict != "akin" or _say_one_turn_twice(newer, older)
+    ]
+    # A memory that is like many others, and the same as none, is one of a series, such as numbered notes.
+    partners = Counter(card.key for new, old, _ in found if new.digest != old.digest for card in (new, old))
+    for new, old, contradicts in found:
+        if new.digest != old.digest and max(partners[new.key], partners[old.key]) >= conflicts.MAX_CONFLICTS:
+            continue
+        newer, older = memories.load(new), memories.load(old)
         if newer and older and not are_kept_apart(newer, older):
-            found.append(Pair(newer, older, contradicts))
-    return found
+            yield Pair(newer, older, contradicts)
 
 
 def are_kept_apart(one: Memory, other: Memory) -> bool:
-    return one.id in as_list(other.extra.get("distinct")) or other.id in as_list(one.extra.get("distinct"))
+    return one.id in listed(other.extra.get("distinct")) or other.id in listed(one.extra.get("distinct"))
 
 
-def _compare(folder: Folder, cards: list[Card]) -> list[tuple[Card, Card, bool]]:
-    cards = sorted((card for card in cards if not conflicts.claims_nothing(card)), key=attrgetter("created", "id"))
-    texts = [_text(folder, card) for card in cards]
-    found = list(_judged(cards, texts))
-    # A memory that is like many others, and the same as none, is one of a series, such as numbered notes.
-    partners = Counter(card.key for pair in found if pair[0].digest != pair[1].digest for card in pair[:2])
-    return [
-        (newer, older, contradicts)
-        for newer, older, contradicts in found
-        if newer.digest == older.digest or max(partners[newer.key], partners[older.key]) < conflicts.MAX_CONFLICTS
-    ]
+def _related(folder: Folder, saved: Path) -> list[tuple[Card, Card, Verdict]]:
+    cards = sorted(filter(conflicts.makes_a_claim, folder.cards()), key=attrgetter("created", "id"))
+    try:
+        known_words, known_verdicts = cachefile.read(saved)
+    except cachefile.Damaged:
+        known_words, known_verdicts = {}, {}
+    read = cache(partial(_read, folder))
+    words = {card.digest: known_words.get(card.digest) or _to_keep(read(card.key)) for card in cards}
+    verdicts, related = {}, []
+    for new, old in candidates([words[card.digest] for card in cards]):
+        newer, older = cards[new], cards[old]
+        both = newer.digest + older.digest
+        verdict = verdicts[both] = known_verdicts.get(both) or _judge(read(newer.key), read(older.key))
+        if verdict != "unrelated":
+            related.append((newer, older, verdict))
+    if words.keys() != known_words.keys():
+        with suppress(OSError):  # The home may be read-only.
+            cachefile.write(saved, (words, verdicts))
+    return related
 
 
-def _judged(cards: Sequence[Card], texts: Sequence[str]) -> Iterator[tuple[Card, Card, bool]]:
-    words = [frozenset(tokens(text)) for text in texts]
-    # A tool stands for its whole family, so that "use npm" is compared with "use pnpm".
-    families = [frozenset(conflicts.rivals_of(text)[:1]) for text in texts]
-    for new, old in candidates([own | family for own, family in zip(words, families, strict=True)]):
-        likeness, newer, older = conflicts.likeness(words[new], words[old]), cards[new], cards[old]
-        if (likeness >= AKIN or families[new] & families[old]) and conflicts.may_conflict(texts[new], texts[old]):
-            yield newer, older, True
-        elif likeness >= NEAR or (likeness >= NEAR_IN_ONE_TURN and _say_one_turn_twice(newer, older)):
-            yield newer, older, False
+def _judge(newer: _Text, older: _Text) -> Verdict:
+    likeness = conflicts.likeness(newer.words, older.words)
+    if (likeness >= AKIN or newer.family & older.family) and conflicts.may_conflict(newer.content, older.content):
+        return "conflict"
+    if likeness >= NEAR:
+        return "near"
+    return "akin" if likeness >= AKIN else "unrelated"
 
 
 def _say_one_turn_twice(one: Card, other: Card) -> bool:
+    """As when the user and the agent each put a rule in their own words."""
     same_turn = "turn" in one.marks and (one.session, one.marks["turn"]) == (other.session, other.marks.get("turn"))
     return same_turn and one.marks.get("by") != other.marks.get("by")
 
 
-def _text(folder: Folder, card: Card) -> str:
+def _to_keep(text: _Text) -> tuple[str, ...]:
+    """Interned, so that the cache holds each word once."""
+    return tuple(map(sys.intern, text.words | text.family))
+
+
+def _read(folder: Folder, key: str) -> _Text:
     """Without parsing the front matter, which would take several times as long."""
     try:
-        return markdown.tidy(header.split(markdown.decode(folder.store_dir.read(card.key) or b"")).body[:READ_CHARS])
+        content = markdown.tidy(header.split(markdown.decode(folder.store_dir.read(key) or b"")).body[:READ_CHARS])
     except Unreadable:
-        return ""
+        content = ""
+    return _Text(content, frozenset(tokens(content)), frozenset(conflicts.rivals_of(content)[:1]))

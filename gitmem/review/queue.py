@@ -16,6 +16,7 @@ from gitmem.review.pairs import are_kept_apart, pairs
 from gitmem.state.injections import Repeats
 from gitmem.state.prompts import Prompts
 from gitmem.state.review import Dismissed
+from gitmem.store import anchors
 from gitmem.store.memories import Memories
 from gitmem.sync import trust
 from gitmem.text import count, one_line
@@ -73,7 +74,7 @@ def _concerns(memories: Memories, memory: Memory) -> Iterator[Item]:
 
 def _stale(memories: Memories, memory: Memory, moves: Mapping[str, renames.Move]) -> Item:
     assert memories.project.root  # Or nothing could have been checked.
-    lost = memories.runtime.freshness.losses(memory, memories.project.root)
+    lost = anchors.losses(memory, memories.project.root)
     gone = tuple((name, moves[name].name if name in moves else "") for name, words in lost.items() if words is None)
     notes = [f"{name} seems to be {new} now" if new else f"{name} is gone" for name, new in gone]
     notes += [f"{name} no longer has {', '.join(words)}" for name, words in lost.items() if words]

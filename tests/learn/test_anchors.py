@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from gitmem.memory.model import Memory
-from gitmem.store.anchors import Freshness, anchor
+from gitmem.store.anchors import anchor, freshness
 
 TEXT = "In src/pool.py:12, MAX_CONNECTIONS is 20 and `acquire` retries; see also docs/none.md."
 
@@ -43,23 +43,23 @@ def test_nothing_outside_the_project_is_anchored(root):
     ],
 )
 def test_only_losing_those_words_makes_it_stale(root, source, state):
-    freshness, tied = Freshness(), memory(*anchor(TEXT, [], root))
-    assert freshness.check(tied, root) == "fresh"
+    tied = memory(*anchor(TEXT, [], root))
+    assert freshness(tied, root) == "fresh"
     (root / "src/pool.py").write_text(source) if source else (root / "src/pool.py").unlink()
-    assert freshness.check(tied, root) == state
+    assert freshness(tied, root) == state
 
 
 def test_correcting_the_text_makes_it_fresh_again(root):
     files, anchors = anchor(TEXT, [], root)
     (root / "src/pool.py").write_text("MAX_CONNECTIONS = 50\ndef acquire(): ...")
-    assert Freshness().check(memory(files, anchors, TEXT.replace("20", "50")), root) == "fresh"
+    assert freshness(memory(files, anchors, TEXT.replace("20", "50")), root) == "fresh"
 
 
 def test_a_pulled_memory_cannot_probe_or_hang_the_machine(root):
     os.mkfifo(root / "pipe")
     (root / "link").symlink_to(root.parent / "outside.txt")
     names = ["pipe", "link", "../outside.txt", str(root.parent / "outside.txt"), "a\0b"]
-    states = [Freshness().check(memory([name], {name: ["MAX_CONNECTIONS"]}), root) for name in names]
+    states = [freshness(memory([name], {name: ["MAX_CONNECTIONS"]}), root) for name in names]
     assert states == ["fresh", "gone", None, None, "gone"]
-    assert Freshness().check(memory(["pipe"], "not a map"), root) is None
-    assert Freshness().check(memory([], {}), root) is None
+    assert freshness(memory(["pipe"], "not a map"), root) is None
+    assert freshness(memory([], {}), root) is None

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import time
 
@@ -6,7 +7,7 @@ import pytest
 from gitmem.errors import Conflict, GitmemError, Refused
 from gitmem.learn import closing
 from gitmem.memory.model import moment
-from gitmem.review import consolidate, queue
+from gitmem.review import consolidate, pairs, queue
 from gitmem.state.injections import Repeats
 from gitmem.state.prompts import Prompt, Prompts
 from gitmem.store import drafts, writing
@@ -223,3 +224,17 @@ def test_keeping_both_holds_whichever_of_the_two_says_so(user, store):
     note(store, "Always use npm", 2, conflicts=[newer.id])
     user.review.decide(user.review.items()[0], "keep")
     assert user.review.items() == []
+
+
+def test_a_later_look_reads_only_what_is_new_and_finds_what_a_first_would(user, store, doubtful, monkeypatch):
+    store.update(doubtful["conflict"].memory, "Always answer in English")
+    note(store, "Nothing is wrong with this one!")
+    read, was_read = pairs._read, []
+    monkeypatch.setattr(pairs, "_read", lambda folder, key: was_read.append(key) or read(folder, key))
+
+    later = user.review.items()
+
+    assert was_read and not any("nightly" in key for key in was_read)
+    assert [item.kind for item in later if item.other] == ["duplicate", "duplicate"]
+    shutil.rmtree(store.home.cache / "pairs")
+    assert user.review.items() == later

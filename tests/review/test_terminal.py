@@ -76,3 +76,11 @@ def press(terminal, key):
     # Entering raw mode discards whatever was typed before it.
     eventually(lambda: not termios.tcgetattr(terminal)[3] & termios.ICANON)
     os.write(terminal, key.encode())
+
+
+def test_a_purge_takes_the_words_that_review_has_kept(gitmem, store):
+    memory = store.remember("The launch is called zanzibar")
+    gitmem("review")
+    assert any(b"zanzibar" in path.read_bytes() for path in store.home.cache.glob("pairs/*/*/*"))
+    gitmem("purge", memory.id, "--yes")
+    assert not any(b"zanzibar" in path.read_bytes() for path in store.home.cache.rglob("*") if path.is_file())
