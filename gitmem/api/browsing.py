@@ -1,6 +1,8 @@
 """For the user, who looks across repos and stores. Nothing here reaches a secret memory, as `Store.get` would."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 from gitmem.api.verbs import Verbs
@@ -10,7 +12,7 @@ from gitmem.memory.model import PERSONAL, SECRET, Card, Memory
 from gitmem.search.query import Query
 from gitmem.state import decisions
 from gitmem.state.prompts import Prompts
-from gitmem.store import forgetting, lookup, searching
+from gitmem.store import anchors, forgetting, lookup, searching
 from gitmem.store.folder import Folder
 from gitmem.store.forgetting import Archived
 from gitmem.store.searching import Hit
@@ -31,11 +33,12 @@ class Browsing(Verbs):
     def cards(self, places: Collection[Place]) -> list[Card]:
         """Newest first."""
         cards = (card for folder in self._in(places) for card in folder.cards() if not searching.is_hidden(card))
-        return sorted(cards, key=lambda card: (card.created, card.id), reverse=True)
+        return sorted(cards, key=attrgetter("created", "id"), reverse=True)
 
     def search(self, query: Query, places: Collection[Place]) -> list[Hit]:
         folders = self._in(places)
-        return self._gated(query, lambda asked: searching.in_folders(self._memories, folders, asked) if folders else [])
+        find = partial(searching.in_folders, self._memories, folders)
+        return searching.gated(self._memories, query, find) if folders else []
 
     def get(self, ref: str) -> Memory:
         """By id, its suffix, a unique prefix, or path; this project's first. Raises `Unreadable` for a broken file."""
@@ -75,14 +78,12 @@ class Browsing(Verbs):
 
     def search_among(self, query: Query, memories: Sequence[Memory]) -> list[Hit]:
         """For those that no index holds, such as the forgotten."""
-        return self._gated(query, lambda asked: searching.in_memories(memories, asked))
+        return searching.gated(self._memories, query, partial(searching.in_memories, memories))
 
     def losses(self, memory: Memory) -> dict[str, tuple[str, ...] | None]:
         """For each of its files, the words that have left it, or None if it is gone. Empty for another project's."""
         root = self._memories.project.root
-        return (
-            self._memories.runtime.freshness.losses(memory, root) if root and self._memories.freshness(memory) else {}
-        )
+        return anchors.losses(memory, root) if root and self._memories.freshness(memory) else {}
 
     def prompt_times(self, session: str) -> dict[str, float]:
         """By turn, and finer than the whole seconds of a record."""
@@ -91,10 +92,6 @@ class Browsing(Verbs):
     def local_version(self) -> int:
         """A number that changes with what other processes capture and inject."""
         return decisions.writes_by_others(self._memories.database)
-
-    def _gated(self, query: Query, find: Callable[[Query], list[Hit]]) -> list[Hit]:
-        with self._memories.one_look():
-            return searching.gated(self._memories, query, find)
 
     def _in(self, places: Collection[Place]) -> list[Folder]:
         return [folder for place, folder in self._folders(everywhere=True).items() if place in places]

@@ -25,25 +25,23 @@ _BEGUN_WORD = re.compile(r"\w{2,3}")  # The index itself completes longer ones.
 
 
 def search(visit: Visit, limit: int) -> list[Hit]:
-    text = visit.query.get("q", "").strip()
-    hits = visit.store.browsing.search(query_of(visit, text, limit), visit.places)
-    if not hits and _BEGUN_WORD.fullmatch(text):
-        return visit.store.browsing.search(query_of(visit, f"{text}*", limit), visit.places)
+    hits = visit.store.browsing.search(query_of(visit, visit.text, limit), visit.places)
+    if not hits and _BEGUN_WORD.fullmatch(visit.text):
+        return visit.store.browsing.search(query_of(visit, f"{visit.text}*", limit), visit.places)
     return hits
 
 
 def query_of(visit: Visit, text: str, limit: int) -> Query:
-    types, tags = ((value,) if (value := visit.query.get(name)) else () for name in ("type", "tag"))
-    passes = _only(visit)
-    return Query(text, limit, types, tags, skip=lambda card: not passes(card))
+    type, tag, passes = visit.query.get("type"), visit.query.get("tag"), _only(visit)
+    return Query(text, limit, (type,) if type else (), (tag,) if tag else (), skip=lambda card: not passes(card))
 
 
-def card_filter(visit: Visit) -> Callable[[Card], bool]:
-    """The `type`, `tag` and `only` filters together."""
-    type, tag, passes = visit.query.get("type"), visit.query.get("tag", "").casefold(), _only(visit)
-    return lambda card: (
-        (not type or card.type == type) and (not tag or tag in map(str.casefold, card.tags)) and passes(card)
-    )
+def filtered(visit: Visit, cards: list[Card]) -> list[Card]:
+    if type := visit.query.get("type"):
+        cards = [card for card in cards if card.type == type]
+    if tag := visit.query.get("tag"):
+        cards = [card for card in cards if tag.casefold() in map(str.casefold, card.tags)]
+    return list(filter(_only(visit), cards)) if visit.query.get("only") else cards
 
 
 def addressed(visit: Visit) -> Memory:

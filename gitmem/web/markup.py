@@ -30,6 +30,8 @@ class _Markdown(MarkdownIt):
 
 # This preset escapes HTML. A link definition would be read by agents and shown to nobody, so it stays text too.
 _MARKDOWN = _Markdown("js-default", {"breaks": True, "maxNesting": 20}).disable(["reference", "entity"])
+_BLOCKS = _Markdown("js-default", {"maxNesting": 20}).disable("reference")
+_BLOCKS.core.ruler.enableOnly(["normalize", "block"])  # A list needs the inside of only each memory's first block.
 MAX_MARKDOWN_CHARS = 100_000
 _CODE = re.compile(r"`([^`\n]+)(?:`|(?=…$))")  # A cut may have taken the closing mark.
 _DECORATION = re.compile(r"```\w*|(?<!\S)\*\*(?=\w)|(?<=[\w:.])\*\*(?!\w)")
@@ -109,7 +111,7 @@ def headline_and_rest(memory: Memory) -> tuple[str, str]:
     if memory.title != title_of(memory.content):
         return memory.title, memory.content
     first, _, rest = memory.content.partition("\n")
-    tokens = _MARKDOWN.parse(clean(memory.content[:_OPENING_CHARS]))
+    tokens = _BLOCKS.parse(clean(memory.content[:_OPENING_CHARS]))
     blocks = [token for token in tokens if token.map and token.content.strip()]
     if not blocks:
         return memory.title, memory.content
@@ -122,9 +124,10 @@ def headline_and_rest(memory: Memory) -> tuple[str, str]:
 
 def _first_line(block: Token) -> str:
     """Without links and emphasis."""
-    if not block.children:
+    if block.type != "inline":
         return block.content.strip().partition("\n")[0]
-    line = takewhile(lambda token: not token.type.endswith("break"), block.children)
+    pieces = _MARKDOWN.parseInline(block.content)[0].children or []
+    line = takewhile(lambda token: not token.type.endswith("break"), pieces)
     return "".join(f"`{token.content}`" if token.type == "code_inline" else token.content for token in line)
 
 

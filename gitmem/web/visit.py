@@ -2,9 +2,9 @@
 
 import math
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 from urllib.parse import parse_qsl, quote, urlencode
 
 from starlette.datastructures import ImmutableMultiDict
@@ -29,6 +29,7 @@ class Page(NamedTuple, Generic[T]):
     items: Sequence[T]
     number: int
     more: bool
+    total: int  # on all pages
 
 
 class Visit:
@@ -39,6 +40,7 @@ class Visit:
         self.path: str = request.scope["path"]
         self.parts: Mapping[str, str] = request.path_params
         self.query = dict(request.query_params)
+        self.text = self.query.get("q", "").strip()  # what is searched for
         # A page first answers with what is at hand, and its script asks again for the parts that take longer.
         self.full = "full" in self.query
         self.version = viewer.version()
@@ -70,6 +72,22 @@ class Visit:
         chosen = (place for place in places if self.repo in ("", EVERY_REPO, place.repo))
         return [place for place in chosen if self.query.get("store", "") in ("", place.store)]
 
+    @property
+    def cards(self) -> list[Card]:
+        """Of those places, the newest first."""
+        return self.kept(tuple(self.places), lambda: self.store.browsing.cards(self.places))
+
+    def from_cards(self, make: Callable[[list[Card]], T]) -> T:
+        return self.kept((make, *self.places), lambda: make(self.cards))
+
+    def kept(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Going through every card would be most of a request, so it is done again only once a file has changed."""
+        version, value = self.viewer.kept.get(key, (None, None))
+        if version != self.version["files"]:
+            value = make()
+            self.viewer.kept[key] = self.version["files"], value
+        return cast(T, value)
+
     def store_for(self, repo: str) -> Store:
         """As if the viewer had been started in that repo."""
         teams = (place.repo for place in self.store.browsing.places() if place.store != PERSONAL)
@@ -84,7 +102,7 @@ class Visit:
     def page_of(self, items: Sequence[T], size: int) -> Page[T]:
         """The last one, if an action has emptied the page that was asked for."""
         number = min(self.number("page", 1, 1_000_000), math.ceil(len(items) / size) or 1)
-        return Page(items[(number - 1) * size : number * size], number, len(items) > number * size)
+        return Page(items[(number - 1) * size : number * size], number, len(items) > number * size, len(items))
 
     @cached_property
     def back(self) -> str:

@@ -12,7 +12,7 @@ from gitmem.memory.key import Key
 from gitmem.memory.model import TYPES, Card, Memory
 from gitmem.web import finding
 from gitmem.web.markup import cautions, headline_and_rest, preview
-from gitmem.web.visit import EVERY_REPO, Visit
+from gitmem.web.visit import EVERY_REPO, Page, Visit
 
 ROWS, HITS = 20, 10
 _PREVIEW_CHARS = 200
@@ -28,42 +28,41 @@ class Row(NamedTuple):
 
 
 def memories(visit: Visit) -> Response:
-    store, cards = visit.store, visit.store.browsing.cards(visit.places)
-    facts: dict[str, Any] = _filters(visit, cards) | {
-        "teams": visit.store_for(visit.repo).teams.of_repo(),
-        "is_empty": not cards,
-    }
-    if text := visit.query.get("q", "").strip():
+    if visit.text:
         hits = visit.page_of(finding.search(visit, visit.number("page", 1, 100) * HITS + 1), HITS)
-        meant = store.indexing.did_you_mean(text, everywhere=bool(visit.repo))
-        rows = list(map(_row_of_hit, hits.items))
-        return visit.show("memories", page=hits, rows=rows, total=None, meant=meant, **facts)
-    chosen = list(filter(finding.card_filter(visit), cards))
-    page = visit.page_of(chosen, ROWS)
-    rows = list(map(_row, store.load_many(page.items)))
-    return visit.show("memories", page=page, rows=rows, total=len(chosen), meant="", **facts)
+        meant = visit.store.indexing.did_you_mean(visit.text, everywhere=bool(visit.repo))
+        return _show(visit, "memories", hits, list(map(_row_of_hit, hits.items)), meant)
+    page = visit.page_of(finding.filtered(visit, visit.cards), ROWS)
+    return _show(visit, "memories", page, list(map(_row, visit.store.load_many(page.items))))
 
 
 def forgotten(visit: Visit) -> Response:
     gone = [item for item in visit.store.browsing.forgotten() if _is_in_view(visit, item)]
-    text = visit.query.get("q", "").strip()
-    if text or any(map(visit.query.get, ("type", "tag", "only"))):  # Only then must all be read from history.
-        passes = finding.card_filter(visit)
-        read = {memory.path: (memory, item) for item in gone if passes((memory := item.memory()).card())}
-        gone = [item for _, item in read.values()]
-        if text:
-            query = finding.query_of(visit, text, 100)
-            found = visit.store.browsing.search_among(query, [memory for memory, _ in read.values()])
-            hits = visit.page_of(found, ROWS)
-            rows = [_row_of_hit(hit)._replace(forgotten=read[hit.memory.path][1]) for hit in hits.items]
-            return _show_forgotten(visit, page=hits, rows=rows, total=None)
+    if any(map(visit.query.get, ("type", "tag", "only"))):  # Only then must all be read from history.
+        cards = finding.filtered(visit, [item.memory().card() for item in gone])
+        passing = {(card.store, card.key) for card in cards}
+        gone = [item for item in gone if (item.store_dir.name, item.key) in passing]
+    if visit.text:
+        by_path = {item.store_dir.root / item.key: item for item in gone}
+        query = finding.query_of(visit, visit.text, 100)
+        hits = visit.page_of(visit.store.browsing.search_among(query, [item.memory() for item in gone]), ROWS)
+        rows = [_row_of_hit(hit)._replace(forgotten=by_path[hit.memory.path]) for hit in hits.items]
+        return _show(visit, "forgotten", hits, rows)
     page = visit.page_of(gone, ROWS)
-    rows = [_row(item.memory())._replace(forgotten=item) for item in page.items]
-    return _show_forgotten(visit, page=page, rows=rows, total=len(gone))
+    return _show(visit, "forgotten", page, [_row(item.memory())._replace(forgotten=item) for item in page.items])
 
 
-def _show_forgotten(visit: Visit, **facts: Any) -> Response:
-    return visit.show("forgotten", **facts, **_filters(visit, visit.store.browsing.cards(visit.places)))
+def _show(visit: Visit, template: str, page: Page[Any], rows: list[Row], meant: str = "") -> Response:
+    types, tags = visit.from_cards(_types_and_tags)
+    stores = list(dict.fromkeys(place.store for place in visit.everywhere))
+    offered = {"types": types, "tags": tags, "stores": stores, "only": finding.ONLY}
+    teams = visit.store_for(visit.repo).teams.of_repo()
+    return visit.show(template, page=page, rows=rows, meant=meant, offered=offered, teams=teams)
+
+
+def _types_and_tags(cards: list[Card]) -> tuple[list[str], list[str]]:
+    types = {*TYPES, *(card.type for card in cards)}
+    return sorted(types), sorted({tag.casefold() for card in cards for tag in card.tags})
 
 
 def _is_in_view(visit: Visit, item: Archived) -> bool:
@@ -71,16 +70,6 @@ def _is_in_view(visit: Visit, item: Archived) -> bool:
     place = Place(item.store_dir.name, Key.of(item.key).repo)
     is_named = visit.repo in (EVERY_REPO, place.repo) and visit.query.get("store", "") in ("", place.store)
     return is_named or place in visit.places
-
-
-def _filters(visit: Visit, cards: list[Card]) -> dict[str, Any]:
-    """What each filter offers."""
-    return {
-        "types": sorted({*TYPES, *(card.type for card in cards)}),
-        "tags": sorted({tag.casefold() for card in cards for tag in card.tags}),
-        "stores": list(dict.fromkeys(place.store for place in visit.everywhere)),
-        "ONLY": finding.ONLY,
-    }
 
 
 def _row_of_hit(hit: Hit) -> Row:

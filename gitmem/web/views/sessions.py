@@ -2,7 +2,7 @@
 
 import time
 from bisect import bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple
@@ -32,26 +32,20 @@ class Stretch(NamedTuple):
 
 
 def timeline(visit: Visit) -> Response:
-    store, text = visit.store, visit.query.get("q", "")
+    store, repos = visit.store, {place.repo for place in visit.places}
     since, until = _day(visit, "since"), _day(visit, "until", days_later=1)
-    repos, everything = {place.repo for place in visit.places}, store.sessions.find(everywhere=True)
-    is_narrowed = bool(text or since or until)
-    found = store.sessions.find(text, since=since, until=until, everywhere=True) if is_narrowed else everything
-    costs, ids = store.recall.costs(everywhere=True), {session.id for session in everything}
-    if not is_narrowed:
-        # A session has no record until its first turn ends.
-        begun = (id for host in store.sessions.deliveries() for id in store.sessions.working(host) if id not in ids)
-        found = [*(_unrecorded(id, store.repo, time.time()) for id in begun), *found]
+    everything = _all_sessions(visit)
+    is_narrowed = bool(visit.text or since or until)
+    found = store.sessions.find(visit.text, since=since, until=until, everywhere=True) if is_narrowed else everything
     chosen = [session for session in found if visit.repo == EVERY_REPO or session.repo in repos]
     page = visit.page_of(chosen, _SESSIONS)
     return visit.show(
         "sessions",
         page=page,
-        total=len(chosen),
         elsewhere=len(found) - len(chosen),
         is_narrowed=is_narrowed,
-        costs=costs,
-        short_ids={session.id: _short(session.id, ids) for session in page.items},
+        costs=store.recall.costs(everywhere=True),
+        short_ids={session.id: _short(session.id, everything) for session in page.items},
         told={session.id: store.recall.injections(session=session.id, limit=_GLIMPSE)[::-1] for session in page.items},
         glimpse=_GLIMPSE,
     )
@@ -59,13 +53,12 @@ def timeline(visit: Visit) -> Response:
 
 def show(visit: Visit) -> Response:
     store, session = visit.store, _addressed(visit)
-    records = list(store.load_many(session.records))
-    turns = [turn for memory in records for turn in record.turns(memory.content) or [_whole(memory.content)]]
+    turns = [turn for memory in store.load_many(session.records) for turn in _turns(memory.content)]
     told = store.recall.injections(session=session.id, limit=_MOST_INJECTIONS)[::-1]
     return visit.show(
         "session",
         session=session,
-        short_id=_short(session.id, [each.id for each in store.sessions.find(everywhere=True)]),
+        short_id=_short(session.id, _all_sessions(visit)),
         cost=store.recall.costs(everywhere=True).get(session.id),
         page=visit.page_of(_stretches(turns, store.browsing.prompt_times(session.id), told), _TURNS),
         noise={id for id, usage in store.recall.usage().items() if usage.noise},
@@ -86,16 +79,26 @@ def undo(visit: Visit) -> Outcome:
     return Outcome(visit.back or "/sessions", " ".join(said))
 
 
+def _all_sessions(visit: Visit) -> list[Session]:
+    """Also those that have no record yet, since their first turn has not ended."""
+    store = visit.store
+    recorded = visit.kept("sessions", lambda: store.sessions.find(everywhere=True))
+    begun = {id for host in store.sessions.deliveries() for id in store.sessions.working(host)}
+    begun -= {session.id for session in recorded}
+    return [*(_unrecorded(id, store.repo, time.time()) for id in sorted(begun)), *recorded]
+
+
 def _addressed(visit: Visit) -> Session:
     ref = visit.parts["id"]
+    for session in _all_sessions(visit):
+        if session.id == ref:
+            return session
     try:
         return visit.store.sessions.get(ref)
-    except NotFound:
+    except NotFound:  # It may have been undone, and what it was told is still known.
         costs = visit.store.recall.costs(everywhere=True)
         if len(ids := [id for id in costs if id.startswith(ref)]) == 1:
             return _unrecorded(ids[0], costs[ids[0]].repo, costs[ids[0]].started)
-        if any(ref in visit.store.sessions.working(host) for host in visit.store.sessions.deliveries()):
-            return _unrecorded(ref, visit.store.repo, time.time())
         raise
 
 
@@ -103,9 +106,9 @@ def _unrecorded(id: str, repo: str, started: float) -> Session:
     return Session(id=id, repo=repo, host="", title="", branch="", started=started, records=[], learned=[])
 
 
-def _whole(content: str) -> record.Turn:
-    """A record written by hand has no turns."""
-    return record.Turn("", "", "", content)
+def _turns(content: str) -> Sequence[record.Turn]:
+    """A record written by hand has none, and is shown as one."""
+    return record.turns(content) or [record.Turn("", "", "", content)]
 
 
 def _stretches(turns: Sequence[record.Turn], times: dict[str, float], told: Sequence[Injection]) -> list[Stretch]:
@@ -139,9 +142,9 @@ def _day(visit: Visit, name: str, days_later: int = 0) -> datetime | None:
         raise GitmemError(f"`{name}` must be a date such as 2027-06-01.") from None
 
 
-def _short(id: str, others: Collection[str]) -> str:
+def _short(id: str, others: Sequence[Session]) -> str:
     """Its start, long enough to name it alone: some hosts begin their ids with the time."""
     size = _SHORT_ID
-    while size < len(id) and any(other != id and other.startswith(id[:size]) for other in others):
+    while size < len(id) and any(other.id != id and other.id.startswith(id[:size]) for other in others):
         size += 1
     return id[:size]
