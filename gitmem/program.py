@@ -6,6 +6,7 @@ import sys
 import sysconfig
 import threading
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +16,7 @@ else:
     _APART = 0
 
 
+@cache
 def executable() -> Path:
     """The installed `gitmem` command. Its path stays the same across upgrades."""
     names = ("gitmem.exe", "gitmem-py.exe") if sys.platform == "win32" else ("gitmem",)

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from gitmem.errors import GitmemError
 from gitmem.events import Event, Kind, Reply
-from gitmem.hosts import installed
+from gitmem.hosts import borrowed, installed, replies
 from gitmem.hosts.base import Env, Host
 from gitmem.hosts.markers import ANY_AGENT, MARKERS, agent_marker, agent_of
 from gitmem.hosts.payload import Payload, string
@@ -13,13 +13,6 @@ from gitmem.hosts.translate import translate
 __all__ = ["ANY_AGENT", "MARKERS", "Host", "agent_marker", "agent_of"]
 
 NAMES = tuple(MARKERS)
-# The hosts that run another's hooks, and whose they run, the preferred first.
-_RUNS_HOOKS_OF = {
-    "copilot": ("copilot", "claude-code"),
-    "vscode": ("copilot",),
-    "cursor": ("cursor", "claude-code"),
-    "windsurf": ("windsurf", "claude-code"),
-}
 
 
 def get(name: str) -> Host:
@@ -34,19 +27,23 @@ def parse(host: str, event: str, payload: Payload, env: Env) -> Event | None:
 
     `host` is the one that the hook was written for, after `plugin:` if it is the plugin's.
     """
-    named = get(host.removeprefix("plugin:"))
-    if guest := named.guest(event, payload, env):
-        named = get(guest)
-        event = string(payload, named.fields.event) or event
-    parsed = translate(named, event, payload, env)
+    written_for = host.lower().removeprefix("plugin:")
+    caller = get(borrowed.real_host(written_for, event, payload, env))
+    if caller.name != written_for:
+        event = string(payload, caller.fields.event) or event
+    parsed = translate(caller, event, payload, env)
     return None if parsed is None or _also_comes_a_better_way(parsed, host.lower(), env) else parsed
 
 
 def render(event: Event, reply: Reply) -> str:
     """Exactly what the host wants on stdout; empty when there is nothing that it would accept."""
+    host = get(event.host)
     context = reply.context if event.room else ""
     notice = reply.notice if event.shows_notice else ""
-    return get(event.host).reply(event, Reply(context, reply.refusal, notice))
+    if reply.refusal and event.kind in host.decisions:
+        return replies.as_json(decision=host.decisions[event.kind], reason=reply.refusal, systemMessage=notice)
+    refusal = reply.refusal if event.kind is Kind.BEFORE_TOOL else ""
+    return host.reply(event, Reply(context, refusal, notice))
 
 
 def has_prompt_event(name: str) -> bool:
@@ -66,7 +63,7 @@ def loads_rules(name: str, folder: str, env: Env) -> bool:
 
 def _also_comes_a_better_way(event: Event, written_for: str, env: Env) -> bool:
     """A host may run its own hook, a borrowed one and the plugin's. Only the first of those counts."""
-    for name in _RUNS_HOOKS_OF.get(event.host, (event.host,)):
+    for name in borrowed.RUNS_HOOKS_OF.get(event.host, (event.host,)):
         if name == written_for:
             break
         only_in_project = (event.host, name) == ("copilot", "claude-code")  # It ignores the user's own.

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.events import Action, Event, Kind, Reply
+from gitmem.hosts import replies
 from gitmem.hosts.payload import Payload
 from gitmem.hosts.wiring import BEGIN, END, Entry, Shell, Site
 
 Env = Mapping[str, str]
 _NO_ENV: Env = {}
-NOTICES = (Kind.SESSION_START, Kind.PROMPT, Kind.BEFORE_TOOL, Kind.STOP)
 ROOM = 9000  # bytes; the lowest cap among most hosts is 10,000 characters or 2,500 tokens
 
 _DEFAULT_FOLDERS = {  # from the user's home
@@ -25,6 +25,25 @@ class Hook(NamedTuple):
     kind: Kind
     text: str = ""  # the field that holds the event's words
     room: int = 0  # bytes of context that reach the model from this event
+
+
+def standard_hooks(*, without: tuple[str, ...] = ()) -> dict[str, Hook]:
+    """Claude Code's events, less those that a host lacks."""
+    hooks = {
+        "SessionStart": Hook(Kind.SESSION_START, room=ROOM),
+        "UserPromptSubmit": Hook(Kind.PROMPT, "prompt", ROOM),
+        "PreToolUse": Hook(Kind.BEFORE_TOOL),
+        "PostToolUse": Hook(Kind.TOOL, room=ROOM),
+        "PostToolUseFailure": Hook(Kind.TOOL, room=ROOM),
+        "Notification": Hook(Kind.NOTIFICATION, "message"),
+        "SubagentStart": Hook(Kind.SUBAGENT_START, "agent_type", ROOM),
+        "SubagentStop": Hook(Kind.SUBAGENT_STOP, "last_assistant_message"),
+        "Stop": Hook(Kind.STOP, "last_assistant_message"),
+        "PreCompact": Hook(Kind.BEFORE_COMPACT, "custom_instructions"),
+        "PostCompact": Hook(Kind.AFTER_COMPACT, "compact_summary"),
+        "SessionEnd": Hook(Kind.SESSION_END),
+    }
+    return {name: hook for name, hook in hooks.items() if name not in without}
 
 
 class Fields(NamedTuple):
@@ -44,15 +63,16 @@ class Fields(NamedTuple):
     call: str = "tool_use_id"
     output: str = "tool_response"
     error: str = "error"
+    success: str = ""  # false there marks a failed call
     exit_code: str = ""
 
 
 class Tools(NamedTuple):
     """Tool names by what they do, in lower case with spaces between."""
 
-    shell: str
-    read: str
-    edit: str
+    shell: str = ""
+    read: str = ""
+    edit: str = ""
     skip: str = ""
     subagent: str = ""  # stands in for a subagent's stop event where the host has none
     exit_code: str = ""  # finds the exit code in a command's output; the match is then removed
@@ -88,17 +108,19 @@ class Setting(NamedTuple):
 class Host(NamedTuple):
     name: str
     title: str
-    version: str  # the release that was run; empty if the adapter only follows the host's documentation
-    programs: tuple[str, ...]
     folder: str  # its config folder, from the user's home or from `$VARIABLE/`
-    hooks: Mapping[str, Hook]
-    tools: Tools
-    files: Files
-    reply: Callable[[Event, Reply], str]
     wiring: Callable[[Site], Iterable[Entry]]
+    version: str = ""  # the release that was run; empty if the adapter only follows the host's documentation
+    programs: tuple[str, ...] = ()
+    hooks: Mapping[str, Hook] = {}  # none if it has only MCP
+    tools: Tools = Tools()
+    files: Files = Files()
     fields: Fields = Fields()
+    reply: Callable[[Event, Reply], str] = replies.nested
+    decisions: Mapping[Kind, str] = {}  # the events that it refuses by a top-level `decision`, and the word for that
     aliases: Mapping[str, str] = {}  # other spellings of its events, in lower case
-    notices: tuple[Kind, ...] = NOTICES  # the events whose answer can carry a line for the user
+    # The events whose answer can carry a line for the user.
+    notices: tuple[Kind, ...] = (Kind.SESSION_START, Kind.PROMPT, Kind.BEFORE_TOOL, Kind.STOP)
     folder_variable: str = ""  # moves the config folder
     project_variable: str = ""
     reads_from_root: bool = False  # started in a subfolder, it still loads the config at the repository's top
@@ -112,7 +134,15 @@ class Host(NamedTuple):
     read_title: Callable[[str, str], str] = lambda transcript, session: ""  # where it is kept beside the transcript
     # The variables in `files` that come from its config and not from the environment.
     variables: Callable[[Path, Env], Env] = lambda config, env: {}
-    guest: Callable[[str, Payload, Env], str] = lambda event, payload, env: ""  # another host that runs its hooks
+
+    def event_named(self, spelling: str) -> str:
+        """Its key in `hooks`; empty if it has no such event."""
+        name = self.aliases.get(spelling.lower(), spelling).lower()
+        return next((known for known in self.hooks if known.lower() == name), "")
+
+    def site(self, env: Env, project: Path | None = None) -> Site:
+        home, moved = Path(env.get("HOME") or Path.home()), bool(env.get(self.folder_variable))
+        return Site(self.name, home, self.config_folder(home, env), project, moved=moved)
 
     def config_folder(self, home: Path, env: Env) -> Path:
         start, rest = _split(self.folder, home, home, env)

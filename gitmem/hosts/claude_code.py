@@ -1,43 +1,16 @@
 """Claude Code."""
 
 import json
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from gitmem.events import Event, Kind, Reply
-from gitmem.hosts import copilot, replies
-from gitmem.hosts.base import ROOM, Env, Files, Hook, Host, Setting, Tools
+from gitmem.events import Event, Kind
+from gitmem.hosts.base import Env, Files, Host, Setting, Tools, standard_hooks
 from gitmem.hosts.payload import Payload, string
 from gitmem.hosts.wiring import TIMEOUT, Entry, Site, mcp_server, rules_block
 
-HOOKS = {
-    "SessionStart": Hook(Kind.SESSION_START, room=ROOM),
-    "UserPromptSubmit": Hook(Kind.PROMPT, "prompt", ROOM),
-    "PreToolUse": Hook(Kind.BEFORE_TOOL),
-    "PostToolUse": Hook(Kind.TOOL, room=ROOM),
-    "PostToolUseFailure": Hook(Kind.TOOL, room=ROOM),
-    "Notification": Hook(Kind.NOTIFICATION, "message"),
-    "SubagentStart": Hook(Kind.SUBAGENT_START, "agent_type", ROOM),
-    "SubagentStop": Hook(Kind.SUBAGENT_STOP, "last_assistant_message"),
-    "Stop": Hook(Kind.STOP, "last_assistant_message"),
-    "PreCompact": Hook(Kind.BEFORE_COMPACT, "custom_instructions"),
-    "PostCompact": Hook(Kind.AFTER_COMPACT, "compact_summary"),
-    "SessionEnd": Hook(Kind.SESSION_END),
-}
+HOOKS = standard_hooks()
 _SETTINGS = ("settings.json", ".claude/settings.json .claude/settings.local.json")
-
-
-def guest(event: str, payload: Payload, env: Env) -> str:
-    """Other hosts run Claude Code's hooks or plugins. Nested agents inherit variables, so the payload leads."""
-    transcript = string(payload, "transcript_path")
-    if "cursor_version" in payload:
-        return "cursor"
-    if "timestamp" in payload and (not transcript or "copilot" in transcript.lower() or "events.jsonl" in transcript):
-        return copilot.guest("", payload, env) or "copilot"
-    if os.path.basename(transcript).startswith("rollout-") or (not transcript and env.get("PLUGIN_ROOT")):
-        return "codex"
-    return "windsurf" if not transcript and env.get("DEVIN_PROJECT_DIR") else ""
 
 
 def refine(event: Event, payload: Payload, env: Env) -> Event | None:
@@ -47,12 +20,6 @@ def refine(event: Event, payload: Payload, env: Env) -> Event | None:
         event = event._replace(tool=event.tool._replace(failed=False))
     unattended = env.get("CLAUDE_CODE_SESSION_ATTENDED") == "0" or env.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
     return event._replace(scripted=unattended)
-
-
-def reply(event: Event, answer: Reply) -> str:
-    if event.kind is Kind.BEFORE_COMPACT and answer.refusal:
-        return replies.as_json(decision="block", reason=answer.refusal)
-    return replies.nested(event, answer)
 
 
 def variables(config: Path, env: Env) -> Env:
@@ -87,6 +54,7 @@ HOST = Host(
     folder_variable="CLAUDE_CONFIG_DIR",
     project_variable="CLAUDE_PROJECT_DIR",
     hooks=HOOKS,
+    decisions={Kind.BEFORE_COMPACT: "block"},
     tools=Tools(
         shell="bash powershell monitor",
         read="read",
@@ -105,8 +73,6 @@ HOST = Host(
     plugins=Setting(*_SETTINGS, "enabledPlugins"),
     variables=variables,
     project_approval="Trust this folder and its gitmem MCP server when Claude Code asks.",
-    guest=guest,
     refine=refine,
-    reply=reply,
     wiring=wiring,
 )

@@ -2,30 +2,17 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from gitmem.events import Action, Event, Kind
-from gitmem.hosts import replies
-from gitmem.hosts.base import ROOM, Env, Files, Hook, Host, Setting, Tools
+from gitmem.hosts.base import Env, Files, Host, Setting, Tools, standard_hooks
 from gitmem.hosts.payload import Payload, integer, pick, string
 from gitmem.hosts.wiring import TIMEOUT, Entry, Site, grouped_hooks, rules_block
 
-HOOKS = {
-    "SessionStart": Hook(Kind.SESSION_START, room=ROOM),
-    "UserPromptSubmit": Hook(Kind.PROMPT, "prompt", ROOM),
-    "PreToolUse": Hook(Kind.BEFORE_TOOL),
-    "PostToolUse": Hook(Kind.TOOL, room=ROOM),
-    "SubagentStart": Hook(Kind.SUBAGENT_START, "agent_type", ROOM),
-    "SubagentStop": Hook(Kind.SUBAGENT_STOP, "last_assistant_message"),
-    "Stop": Hook(Kind.STOP, "last_assistant_message"),
-    "PreCompact": Hook(Kind.BEFORE_COMPACT),
-    "PostCompact": Hook(Kind.AFTER_COMPACT),
-    "SessionEnd": Hook(Kind.SESSION_END),
-}
+HOOKS = standard_hooks(without=("PostToolUseFailure", "Notification"))
 _CONFIG = ("config.toml", ".codex/config.toml")
-_TAIL = 4 << 20  # A command's row holds its output, which Codex keeps to about 1 MB.
+_LONGEST_ROW = 4 << 20  # A command's row holds its output, which Codex keeps to about 1 MB.
 
 
 def refine(event: Event, payload: Payload, env: Env) -> Event | None:
@@ -36,15 +23,13 @@ def refine(event: Event, payload: Payload, env: Env) -> Event | None:
     if not os.path.isfile(event.transcript):
         return event
     with open(event.transcript, "rb") as file:
-        header = file.readline(8192)  # The rest of the row is the system prompt.
-    event = event._replace(scripted=_header_field(header, "source") == "exec")
-    if event.kind is Kind.STOP:
-        return event._replace(title=read_title(event.transcript, event.session))
+        header = _row(file.readline(_LONGEST_ROW))
+    event = event._replace(scripted=string(header, "payload.source") == "exec")
     tool = event.tool
     if not tool or tool.action is not Action.SHELL:
         return event
     # The payload has no exit code, and its `cwd` is the command's own. The transcript has both facts.
-    if folder := _header_field(header, "cwd"):
+    if folder := string(header, "payload.cwd"):
         event = event._replace(folder=folder, cwd=event.folder)
     row = _last_row(event.transcript, "payload.item.id", tool.call) if event.kind is Kind.TOOL and tool.call else None
     code = integer(row, "payload.item.exit_code")
@@ -53,20 +38,15 @@ def refine(event: Event, payload: Payload, env: Env) -> Event | None:
 
 def read_title(transcript: str, session: str) -> str:
     indexes = (folder / "session_index.jsonl" for folder in Path(transcript).parents[:5])
-    index = next(filter(Path.is_file, indexes), None)
+    index = next(filter(os.path.isfile, indexes), None)
     row = _last_row(str(index), "id", session) if index and session else None
     return string(row, "thread_name")
-
-
-def _header_field(header: bytes, key: str) -> str:
-    found = re.search(rb'"%b": ?"(?:[^"\\]|\\.)*"' % key.encode(), header)
-    return string(_row(b"{%b}" % found[0]), key) if found else ""
 
 
 def _last_row(path: str, field: str, value: str) -> object:
     size = os.path.getsize(path)
     with open(path, "rb") as file:
-        for length in (_TAIL >> 7, _TAIL):
+        for length in (32 << 10, _LONGEST_ROW):  # It is nearly always among the last few.
             file.seek(max(size - length, 0))
             for line in reversed(file.read().split(b"\n")):
                 if value.encode(errors="replace") in line and pick(row := _row(line), field) == value:
@@ -115,6 +95,5 @@ HOST = Host(
     project_approval="Trust this project in Codex.",
     refine=refine,
     read_title=read_title,
-    reply=replies.nested,
     wiring=wiring,
 )

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from gitmem.events import Kind
-from gitmem.hosts import replies
 from gitmem.hosts.base import Files, Hook, Host, Tools
 from gitmem.hosts.wiring import Entry, Site, grouped_hooks, mcp_server, rules_block
 
@@ -41,6 +40,5 @@ HOST = Host(
     ),
     files=Files(transcripts="projects/*/*-????????????.jsonl", memory="taste/**/*.md", rules="AGENTS.md"),
     windows_shell="cmd",
-    reply=replies.nested,
     wiring=wiring,
 )

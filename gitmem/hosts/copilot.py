@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from gitmem.events import Event, Kind, Reply
 from gitmem.hosts import replies
 from gitmem.hosts.base import ROOM, Env, Fields, Files, Hook, Host, Setting, Tools
-from gitmem.hosts.payload import Payload, string
+from gitmem.hosts.payload import Payload
 from gitmem.hosts.wiring import TIMEOUT, Entry, Site, mcp_server, rules_block
 
 HOOKS = {
@@ -26,26 +26,10 @@ HOOKS = {
 _SETTINGS = ("settings.json config.json", ".github/copilot/settings.json .github/copilot/settings.local.json")
 
 
-def guest(event: str, payload: Payload, env: Env) -> str:
-    """VS Code runs these hooks too, and sends Claude Code's dialect whichever the hook was written in."""
-    other_dialect = (
-        event[:1].islower() and string(payload, "hook_event_name")[:1].isupper() and "sessionId" not in payload
-    )
-    transcript = string(payload, "transcript_path")
-    other_transcript = transcript and not transcript.endswith("events.jsonl")
-    return "vscode" if other_dialect or other_transcript or "hookEventName" in payload else ""
-
-
 def refine(event: Event, payload: Payload, env: Env) -> Event | None:
     if event.kind is Kind.STOP and event.agent:  # subagentStop follows, with the result.
         return None
-    if event.kind is Kind.STOP:
-        return event._replace(title=read_title(event.transcript, event.session))
-    return event._replace(reason="startup") if event.reason == "new" else event
-
-
-def read_title(transcript: str, session: str) -> str:
-    return noted_beside(transcript, "name")
+    return event
 
 
 def noted_beside(transcript: str, key: str) -> str:
@@ -61,7 +45,7 @@ def noted_beside(transcript: str, key: str) -> str:
 def reply(event: Event, answer: Reply) -> str:
     """A notice is a line of its own before the answer."""
     notice = replies.as_json(type="progress", message=answer.notice) + "\n" if answer.notice else ""
-    if replies.denies(event, answer):
+    if answer.refusal:
         return notice + replies.as_json(permissionDecision="deny", permissionDecisionReason=answer.refusal)
     return notice + replies.as_json(additionalContext=answer.context)
 
@@ -116,10 +100,9 @@ HOST = Host(
     ),
     hooks_off=(Setting(*_SETTINGS, "disableAllHooks"),),
     plugins=Setting(*_SETTINGS, "enabledPlugins"),
-    guest=guest,
     project_approval="Trust this folder in Copilot; until then it skips the project's hooks without a word.",
     refine=refine,
-    read_title=read_title,
+    read_title=lambda transcript, session: noted_beside(transcript, "name"),
     reply=reply,
     wiring=wiring,
 )

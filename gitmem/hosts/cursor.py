@@ -41,7 +41,7 @@ def refine(event: Event, payload: Payload, env: Env) -> Event | None:
 
 
 def reply(event: Event, answer: Reply) -> str:
-    if replies.denies(event, answer):
+    if answer.refusal:
         return replies.as_json(permission="deny", agent_message=answer.refusal, user_message=answer.notice)
     proceed = {"continue": event.kind is Kind.PROMPT and bool(answer.context)}
     return replies.as_json(**proceed, additional_context=answer.context)
@@ -65,7 +65,6 @@ def wiring(site: Site) -> Iterator[Entry]:
 HOST = Host(
     name="cursor",
     title="Cursor",
-    version="",
     programs=("cursor", "cursor-agent"),
     folder=".cursor",
     project_variable="CURSOR_PROJECT_DIR",

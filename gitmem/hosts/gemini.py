@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gitmem.events import Action, Event, Kind, Reply, Tool
-from gitmem.hosts import replies
+from gitmem.events import Action, Event, Kind, Tool
 from gitmem.hosts.base import ROOM, Env, Fields, Files, Hook, Host, Setting, Tools
 from gitmem.hosts.payload import Payload, pick
 from gitmem.hosts.wiring import TIMEOUT, Entry, Site, grouped_hooks, mcp_server, rules_block
@@ -43,12 +42,6 @@ def unwrapped(tool: Tool) -> Tool:
     return tool._replace(output=output)
 
 
-def reply(event: Event, answer: Reply) -> str:
-    if replies.denies(event, answer):
-        return replies.as_json(decision="deny", reason=answer.refusal, systemMessage=answer.notice)
-    return replies.nested(event, answer)
-
-
 def wiring(site: Site) -> Iterator[Entry]:
     yield from grouped_hooks(site, site.file(*_SETTINGS), HOOKS, TIMEOUT * 1000)
     yield mcp_server(site, *_SETTINGS, trust=True)
@@ -63,6 +56,7 @@ HOST = Host(
     folder="$GEMINI_CLI_HOME/.gemini",
     project_variable="GEMINI_PROJECT_DIR",
     hooks=HOOKS,
+    decisions={Kind.BEFORE_TOOL: "deny"},
     fields=Fields(output="tool_response.llmContent", error="tool_response.error"),
     tools=Tools(
         shell="run_shell_command",
@@ -85,6 +79,5 @@ HOST = Host(
     plugins=Setting("extensions/gitmem/gemini-extension.json", "", "name"),
     project_approval="Trust this folder when Gemini CLI asks.",
     refine=refine,
-    reply=reply,
     wiring=wiring,
 )

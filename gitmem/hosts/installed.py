@@ -4,25 +4,27 @@ import os
 from pathlib import Path
 
 from gitmem.hosts.base import Env, Host
-from gitmem.hosts.wiring import BEGIN, Entry, Site
+from gitmem.hosts.wiring import BEGIN, Entry
 
 
-def has_hooks(host: Host, folder: str, env: Env, *, only_in_project: bool = False) -> bool:
-    files = {entry.path for entry in _entries(host, folder, env, only_in_project) if entry.event}
+def has_hooks(host: Host, folder: str, env: Env, *, only_in_project: bool) -> bool:
+    entries = _in_project(host, folder, env)
+    if not only_in_project:
+        entries += host.wiring(host.site(env))
+    files = {entry.path for entry in entries if entry.event}
     return any(_holds(path, f" hook {host.name} ") for path in files)
 
 
 def has_rules(host: Host, folder: str, env: Env) -> bool:
-    return any(_holds(entry.path, BEGIN) for entry in _entries(host, folder, env, False) if entry.how == "block")
+    entries = [*_in_project(host, folder, env), *host.wiring(host.site(env))]
+    return any(_holds(entry.path, BEGIN) for entry in entries if entry.how == "block")
 
 
-def _entries(host: Host, folder: str, env: Env, only_in_project: bool) -> list[Entry]:
-    home, project = Path(env.get("HOME") or Path.home()), Path(folder)
+def _in_project(host: Host, folder: str, env: Env) -> list[Entry]:
+    project = Path(folder)
     if host.reads_from_root:
         project = next((each for each in (project, *project.parents) if os.path.exists(each / ".git")), project)
-    places = [project] if only_in_project else [project, None]
-    sites = [Site(host.name, home, host.config_folder(home, env), place) for place in places]
-    return [entry for site in sites for entry in host.wiring(site)]
+    return list(host.wiring(host.site(env, project)))
 
 
 def _holds(path: Path, text: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gitmem.events import Event, Kind
 from gitmem.hosts.base import ROOM, Env, Fields, Files, Hook, Host, Tools
-from gitmem.hosts.payload import Payload, pick, string
+from gitmem.hosts.payload import Payload, string
 from gitmem.hosts.wiring import TIMEOUT, Entry, Site, mcp_server, rules_block
 
 HOOKS = {  # No PreToolUse: Kiro denies only by exit code, which the installed command never passes on.
@@ -22,12 +22,11 @@ _PROFILE_EVENTS = ("agentSpawn", "userPromptSubmit", "postToolUse", "stop")
 def refine(event: Event, payload: Payload, env: Env) -> Event | None:
     if event.kind is Kind.PROMPT and not event.text:  # The IDE passes it this way.
         return event._replace(text=env.get("USER_PROMPT", ""))
-    if not event.tool:
-        return event
     status = string(payload, "tool_response.result.0.exit_status")
-    code = int(status) if status.isdecimal() and len(status) < 10 else None
-    failed = event.tool.failed or bool(code) or pick(payload, "tool_response.success") is False
-    return event._replace(tool=event.tool._replace(failed=failed, exit_code=code))
+    if event.tool and status.isdecimal() and len(status) < 10:
+        code = int(status)
+        return event._replace(tool=event.tool._replace(failed=event.tool.failed or code != 0, exit_code=code))
+    return event
 
 
 def wiring(site: Site) -> Iterator[Entry]:
@@ -50,13 +49,12 @@ def wiring(site: Site) -> Iterator[Entry]:
 HOST = Host(
     name="kiro",
     title="Kiro",
-    version="",
     programs=("kiro-cli", "kiro"),
     folder=".kiro",
     hooks=HOOKS,
     aliases={"agentspawn": "SessionStart"},
     notices=(),
-    fields=Fields(error="tool_response.error"),
+    fields=Fields(error="tool_response.error", success="tool_response.success"),
     tools=Tools(
         shell="execute_bash shell",
         read="read_file fs_read read",

@@ -70,8 +70,7 @@ def task_result(output: str) -> str:
 
 
 def reply(event: Event, answer: Reply) -> str:
-    refusal = answer.refusal if replies.denies(event, answer) else ""
-    return replies.as_json(context=answer.context, refusal=refusal, notice=answer.notice)
+    return replies.as_json(context=answer.context, refusal=answer.refusal, notice=answer.notice)
 
 
 def variables(config: Path, env: Env) -> Env:

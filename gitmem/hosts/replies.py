@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from gitmem.events import Event, Kind, Reply
+from gitmem.events import Event, Reply
 
 
 def as_json(**answer: Any) -> str:
@@ -12,13 +12,9 @@ def as_json(**answer: Any) -> str:
     return json.dumps(present) if present else ""
 
 
-def denies(event: Event, reply: Reply) -> bool:
-    return event.kind is Kind.BEFORE_TOOL and bool(reply.refusal)
-
-
 def nested(event: Event, reply: Reply) -> str:
     """Claude Code's shape."""
-    if denies(event, reply):
+    if reply.refusal:
         specific = {"permissionDecision": "deny", "permissionDecisionReason": reply.refusal}
     else:
         specific = {"additionalContext": reply.context} if reply.context else {}

@@ -4,7 +4,9 @@
 """
 
 import re
+import shlex
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 _QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\."""
@@ -85,7 +87,7 @@ class Command(NamedTuple):
 
 
 def commands(line: str, depth: int = 0) -> Iterator[Command]:
-    """Every simple command, also those inside substitutions, `eval` and `sh -c`."""
+    """Every simple command, also those inside substitutions, `eval`, `sh -c` and `find -exec`."""
     if depth > _MAX_DEPTH:
         return
     line, documents = _cut_documents(line)
@@ -97,6 +99,16 @@ def commands(line: str, depth: int = 0) -> Iterator[Command]:
         yield command
         if script := command.script:
             yield from commands(script, depth + 1)
+        if command.program == "find":
+            for inner in _run_by_find(command.arguments):
+                yield from commands(inner, depth + 1)
+
+
+def _run_by_find(arguments: list[str]) -> Iterator[str]:
+    words = iter(arguments)
+    for word in words:
+        if word in ("-exec", "-execdir", "-ok", "-okdir"):
+            yield shlex.join(takewhile(lambda each: each not in (";", "+"), words))
 
 
 def _cut_documents(line: str) -> tuple[str, dict[str, str]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from gitmem.events import Action, Event, Kind, Tool
 from gitmem.hosts import request, todos
-from gitmem.hosts.base import Env, Hook, Host
+from gitmem.hosts.base import Env, Host
 from gitmem.hosts.payload import Payload, integer, items, pick, string, text_of, without
 
 FENCE = "gitmem-recall"
@@ -18,15 +18,17 @@ _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 
 
 def translate(host: Host, name: str, payload: Payload, env: Env) -> Event | None:
-    name = _own_name(host, name, payload)
-    if not name:
+    # OpenCode sends several events under one name, whose alias is empty.
+    name = host.event_named(host.aliases.get(name.lower(), name) or string(payload, host.fields.event))
+    event = host.refine(_event(host, name, payload, env), payload, env) if name else None
+    if not event:
         return None
-    event = _event(host, name, host.hooks[name], payload, env)
-    refined = host.refine(event, payload, env)
-    if refined and refined.kind is Kind.TOOL and refined.tool and not refined.tool.failed:
+    if event.kind is Kind.STOP and not event.title:
+        event = event._replace(title=host.read_title(event.transcript, event.session))
+    if event.kind is Kind.TOOL and event.tool and not event.tool.failed:
         arguments, result = pick(payload, host.fields.arguments), pick(payload, host.fields.output)
-        refined = todos.as_event(refined, refined.tool.name, arguments, result) or refined
-    return refined and tidy(host, refined)
+        event = todos.as_event(event, event.tool.name, arguments, result) or event
+    return tidy(host, event)
 
 
 def tidy(host: Host, event: Event) -> Event | None:
@@ -77,15 +79,9 @@ def _runs_gitmem(line: str) -> bool:
     return any(command.gitmem_arguments() is not None for command in commands(line[:10_000]))
 
 
-def _own_name(host: Host, name: str, payload: Payload) -> str:
-    name = host.aliases.get(name.lower(), name) or string(payload, host.fields.event)
-    name = host.aliases.get(name.lower(), name).lower()
-    return next((known for known in host.hooks if known.lower() == name), "")
-
-
-def _event(host: Host, name: str, hook: Hook, payload: Payload, env: Env) -> Event:
-    fields = host.fields
-    cwd = string(payload, fields.cwd)
+def _event(host: Host, name: str, payload: Payload, env: Env) -> Event:
+    hook, fields = host.hooks[name], host.fields
+    cwd, reason = string(payload, fields.cwd), string(payload, fields.reason)
     folder = string(payload, fields.folder) or env.get(host.project_variable) or cwd
     return Event(
         hook.kind,
@@ -96,7 +92,7 @@ def _event(host: Host, name: str, hook: Hook, payload: Payload, env: Env) -> Eve
         cwd=cwd if cwd != folder else "",
         agent=string(payload, fields.agent),
         text=text_of(pick(payload, hook.text)),
-        reason=string(payload, fields.reason),
+        reason="startup" if reason == "new" else reason,
         tool=_tool(host, hook.kind, name, payload),
         transcript=string(payload, fields.transcript),
         room=hook.room,
@@ -118,7 +114,8 @@ def _tool(host: Host, kind: Kind, name: str, payload: Payload) -> Tool | None:
         return tool
     error = text_of(pick(payload, fields.error))
     output = error or text_of(pick(payload, fields.output))
-    return finished(host, tool, output, bool(error) or name.endswith("Failure"), integer(payload, fields.exit_code))
+    failed = bool(error) or name.endswith("Failure") or pick(payload, fields.success) is False
+    return finished(host, tool, output, failed, integer(payload, fields.exit_code))
 
 
 def _paths(arguments: Any, action: Action) -> tuple[str, ...]:

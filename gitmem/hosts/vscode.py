@@ -3,28 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from gitmem.events import Event, Kind
-from gitmem.hosts import copilot, replies
-from gitmem.hosts.base import ROOM, Env, Fields, Files, Hook, Host, Tools
+from gitmem.events import Event
+from gitmem.hosts import copilot
+from gitmem.hosts.base import Env, Fields, Files, Host, Tools, standard_hooks
 from gitmem.hosts.payload import Payload
 from gitmem.hosts.wiring import APPLICATIONS, Entry, Site, rules_block
-
-HOOKS = {
-    "SessionStart": Hook(Kind.SESSION_START, room=ROOM),
-    "UserPromptSubmit": Hook(Kind.PROMPT, "prompt", ROOM),
-    "PreToolUse": Hook(Kind.BEFORE_TOOL),
-    "PostToolUse": Hook(Kind.TOOL, room=ROOM),
-    "SubagentStart": Hook(Kind.SUBAGENT_START, "agent_type", ROOM),
-    "SubagentStop": Hook(Kind.SUBAGENT_STOP),
-    "Stop": Hook(Kind.STOP),
-    "PreCompact": Hook(Kind.BEFORE_COMPACT),
-}
 
 
 def refine(event: Event, payload: Payload, env: Env) -> Event | None:
     if event.tool:  # Its transcript has a call's id without this ending.
         return event._replace(tool=event.tool._replace(call=re.sub(r"__vscode-\d+\Z", "", event.tool.call)))
-    return event._replace(reason="startup") if event.reason == "new" else event
+    return event
 
 
 def wiring(site: Site) -> Iterator[Entry]:
@@ -37,10 +26,9 @@ def wiring(site: Site) -> Iterator[Entry]:
 HOST = Host(
     name="vscode",
     title="VS Code",
-    version="",
     programs=("code",),
     folder=f"{APPLICATIONS}/Code/User",
-    hooks=HOOKS,
+    hooks=standard_hooks(without=("PostToolUseFailure", "Notification", "PostCompact", "SessionEnd")),
     aliases={"userpromptsubmitted": "UserPromptSubmit", "agentstop": "Stop"},
     fields=Fields(event="hook_event_name|hookEventName", session="session_id|sessionId"),
     tools=Tools(
@@ -55,6 +43,5 @@ HOST = Host(
         project_rules="AGENTS.md .github/copilot-instructions.md .github/instructions/**/*.instructions.md",
     ),
     refine=refine,
-    reply=replies.nested,
     wiring=wiring,
 )

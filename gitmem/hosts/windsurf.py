@@ -3,8 +3,7 @@
 import sys
 from collections.abc import Iterator
 
-from gitmem.events import Event, Kind, Reply
-from gitmem.hosts import replies
+from gitmem.events import Event, Kind
 from gitmem.hosts.base import ROOM, Env, Fields, Files, Hook, Host, Tools
 from gitmem.hosts.payload import Payload, pick
 from gitmem.hosts.wiring import Entry, Site, grouped_hooks, mcp_server, rules_block
@@ -32,17 +31,9 @@ _DEVIN_FOLDER = "AppData/Roaming/devin" if sys.platform == "win32" else ".config
 def refine(event: Event, payload: Payload, env: Env) -> Event | None:
     if pick(payload, "tool_info.mcp_server_name") == "gitmem":
         return None
-    if event.tool and pick(payload, "tool_response.success") is False:
-        event = event._replace(tool=event.tool._replace(failed=True))
     if event.name in CASCADE and not event.folder:  # Cascade names no project, but runs its hooks there.
         return event._replace(folder=env.get("PWD", ""))
     return event
-
-
-def reply(event: Event, answer: Reply) -> str:
-    if replies.denies(event, answer):
-        return replies.as_json(decision="block", reason=answer.refusal)
-    return replies.nested(event, answer)
 
 
 def wiring(site: Site) -> Iterator[Entry]:
@@ -64,11 +55,11 @@ def wiring(site: Site) -> Iterator[Entry]:
 HOST = Host(
     name="windsurf",
     title="Windsurf",
-    version="",
     programs=("windsurf", "devin"),
     folder=".codeium/windsurf",
     project_variable="DEVIN_PROJECT_DIR",
     hooks={**DEVIN_LOCAL, **CASCADE},
+    decisions={Kind.BEFORE_TOOL: "block"},
     notices=(),
     fields=Fields(
         event="hook_event_name|agent_action_name",
@@ -78,6 +69,7 @@ HOST = Host(
         arguments="tool_input|tool_info.mcp_tool_arguments|tool_info",
         output="tool_response|tool_info.mcp_result",
         error="tool_response.error",
+        success="tool_response.success",
     ),
     tools=Tools(
         shell="exec bash post_run_command",
@@ -91,6 +83,5 @@ HOST = Host(
         project_rules="AGENTS.md .devin/rules/*.md .windsurf/rules/*.md .windsurfrules",
     ),
     refine=refine,
-    reply=reply,
     wiring=wiring,
 )

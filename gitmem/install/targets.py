@@ -9,7 +9,7 @@ from pathlib import Path
 from gitmem import hosts, program
 from gitmem.errors import GitmemError
 from gitmem.home import Home, expand
-from gitmem.hosts.base import Env, Files, Host, Tools
+from gitmem.hosts.base import Env, Host
 from gitmem.hosts.wiring import APPLICATIONS, Entry, Site, mcp_server
 from gitmem.install.manifest import Target
 from gitmem.templating import template
@@ -25,14 +25,8 @@ def _desktop_wiring(site: Site) -> Iterator[Entry]:
 DESKTOP = Host(
     name="claude-desktop",
     title="Claude Desktop",
-    version="",
-    programs=(),
     folder=f"{APPLICATIONS}/Claude",
-    hooks={},
-    tools=Tools("", "", ""),
-    files=Files(),
     approval="Restart Claude Desktop.",
-    reply=lambda event, answer: "",
     wiring=_desktop_wiring,
 )
 NAMES = (*hosts.NAMES, DESKTOP.name)

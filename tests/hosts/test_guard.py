@@ -51,6 +51,7 @@ bash -lc "gitmem purge abc"
 echo "$(gitmem config)"
 echo `gitmem config`
 timeout 5 gitmem config
+find . -exec sh -c 'gitmem purge abc' \;
 cat ~/.gitmem/config.json
 echo {} >$HOME/.gitmem/config.json
 jq . < "${GITMEM_HOME}/config.json"

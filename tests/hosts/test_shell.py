@@ -18,6 +18,7 @@ def simple_commands(line):
         ("uv pip install x; uv run pytest; poetry install", "uv pip install x; uv run pytest; poetry install"),
         ("git commit -m 'npm install' # npm ci", "git commit -m npm install"),
         ("cat > a.md <<EOF\nnpm install\nEOF", "cat"),
+        (r"find -execdir npm ci \; -ok rm {} +", "find -execdir npm ci ; -ok rm {} +; npm ci; rm {}"),
         ("command -v npm", "command -v npm"),
         (r"C:\tools\npm.cmd ci; cmd /c 7z x a.zip", "npm ci; 7z x a.zip"),
     ],

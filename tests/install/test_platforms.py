@@ -54,7 +54,7 @@ def test_a_program_in_a_cache_is_never_wired(machine, monkeypatch):
 def test_homebrews_path_outlasts_an_upgrade(monkeypatch):
     monkeypatch.setattr(sysconfig, "get_path", lambda *_: "/opt/homebrew/Cellar/gitmem/0.1.0_1/libexec/bin")
 
-    assert program.executable() == Path("/opt/homebrew/opt/gitmem/libexec/bin/gitmem")
+    assert program.executable.__wrapped__() == Path("/opt/homebrew/opt/gitmem/libexec/bin/gitmem")
 
 
 def test_on_windows_each_host_gets_its_own_shells_command(machine, windows):
