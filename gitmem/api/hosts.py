@@ -1,24 +1,20 @@
 """Wiring agent hosts, and how each of them stands."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from gitmem.errors import GitmemError
-from gitmem.home import expand
-from gitmem.hosts.base import Env
-from gitmem.install import NAMES, Plan, Probe, Status, Target, checks, host_named, is_present
+from gitmem.home import Home
+from gitmem.hosts.base import Env, Host
 from gitmem.install.changes import Change
+from gitmem.install.checks import Probe, Status
+from gitmem.install.host_settings import has_plugin
+from gitmem.install.manifest import Manifest
+from gitmem.install.plan import Plan
+from gitmem.install.targets import NAMES, Target, host_named
 
-__all__ = ["NAMES", "Change", "Hosts", "KnownHost", "Probe", "Status", "Target"]
-
-
-class KnownHost(NamedTuple):
-    name: str
-    title: str
-    version: str  # the release that was run; empty if the adapter only follows the host's documentation
-    events: list[str]  # none if it has only MCP
-    state: str  # wired, plugin, found or not found
+__all__ = ["NAMES", "Change", "Host", "Hosts", "Probe", "Status", "Target"]
 
 
 class Hosts:
@@ -27,36 +23,42 @@ class Hosts:
     def __init__(self, env: Env) -> None:
         self._env = env
 
-    def known(self) -> list[KnownHost]:
+    def known(self) -> list[Host]:
         """Every host that gitmem can be wired into."""
-        wired = {target.host for target in checks.wired(self._env)}
-        known = []
-        for host in map(host_named, NAMES):
-            state = "found" if is_present(host, self._env) else "not found"
-            state = "plugin" if checks.has_plugin(Target(host.name), self._env) else state
-            state = "wired" if host.name in wired else state
-            known.append(KnownHost(host.name, host.title, host.version, list(host.hooks), state))
-        return known
+        return [host_named(name) for name in NAMES]
+
+    def state(self, host: Host) -> str:
+        """One of: wired, plugin, found, not found."""
+        site = host.site(self._env)
+        if any(target.host == host.name for target in self._installed()):
+            return "wired"
+        if has_plugin(host, site):
+            return "plugin"
+        on_path = any(shutil.which(name, path=self._env.get("PATH", "")) for name in host.programs)
+        # A folder that we made proves nothing: VS Code's hooks go into Copilot's.
+        has_folder = site.config.is_dir() and not Manifest(Home.of(self._env)).made(site.config.resolve())
+        return "found" if on_path or has_folder else "not found"
 
     def connected(self) -> list[Target]:
         """What `install` has wired, and the hosts that have the plugin."""
-        return [*checks.wired(self._env), *(Target(host.name) for host in self.known() if host.state == "plugin")]
+        plugins = [Target(host.name) for host in self.known() if has_plugin(host, host.site(self._env))]
+        return list(dict.fromkeys(self._installed() + plugins))
 
     def status(self, target: Target, folder: Path | None = None) -> Status:
-        """`folder` is the project whose settings count too, and which the probes' payloads name."""
-        return checks.status(target, self._env, str(folder or ""))
+        """`folder` is a project whose settings count too."""
+        return Status(target, self._env, folder, installed=target in self._installed())
 
-    def last_used(self, name: str) -> float:
+    def last_used(self, host: Host) -> float:
         """When the host last wrote a transcript; 0 if never."""
-        files = host_named(name).transcripts(Path(expand("~", self._env)), self._env)
+        files = host.transcripts(host.site(self._env).home, self._env)
         return max((file.stat().st_mtime for file in files), default=0)
 
     def install(self, names: Sequence[str], project: Path | None = None, *, dry_run: bool = False) -> list[Change]:
         plan = Plan(self._env)
-        for name in names:
-            if project and not host_named(name).hooks:
-                raise GitmemError(f"{name} has no project config; leave out --project.")
-            plan.install(Target(host_named(name).name, project))
+        for host in map(host_named, names):
+            if project and not host.hooks:
+                raise GitmemError(f"{host.name} has no project config; leave out --project.")
+            plan.install(Target(host.name, project))
         if not dry_run:
             plan.apply()
         return plan.changes
@@ -72,3 +74,8 @@ class Hosts:
         if not dry_run:
             plan.apply()
         return plan.changes
+
+    def _installed(self) -> list[Target]:
+        """Less projects that no longer exist."""
+        targets = Manifest(Home.of(self._env)).targets()
+        return [target for target in targets if target.project is None or target.project.is_dir()]

@@ -65,7 +65,7 @@ def uninstall(console: Console, names: Names, project: bool, dry_run: bool, as_j
     changes = hosts.uninstall(names, folder, dry_run=dry_run)
     _report(console, changes, dry_run, as_json, "gitmem is not wired there; nothing changed.")
     for host in hosts.known():
-        if host.state == "plugin" and host.name in (names or NAMES) and not project:
+        if host.name in (names or NAMES) and not project and hosts.state(host) == "plugin":
             console.remark(f"{host.title} still has the gitmem plugin; remove that in {host.title}.")
 
 
@@ -77,7 +77,7 @@ def _project_folder(console: Console) -> Path:
 
 
 def _choose(console: Console, hosts: Hosts, ask: bool, project: bool) -> Names:
-    found = [host for host in hosts.known() if host.state != "not found" and (host.events or not project)]
+    found = [host for host in hosts.known() if hosts.state(host) != "not found" and (host.hooks or not project)]
     if not found:
         raise GitmemError(f"No agent host was found on this machine; name one of {', '.join(NAMES)}.")
     if ask and not console.stdin.isatty():
@@ -96,18 +96,18 @@ def _report(console: Console, changes: list[Change], dry_run: bool, as_json: boo
 
 def _say_what_is_next(console: Console, hosts: Hosts, targets: list[Target], as_json: bool, offered: bool) -> None:
     say = console.remark if as_json else console.say
-    titles, connected = {host.name: host.title for host in hosts.known()}, hosts.connected()
-    for target in targets:
-        title, status = titles[target.host], hosts.status(target, locate(console.cwd).root)
+    statuses = [hosts.status(target, locate(console.cwd).root) for target in targets]
+    for status in statuses:
+        target, title = status.target, status.host.title
         for step in filter(None, (status.disabled, status.approval)):
             say(console.style(f"{title}: {step}", fg="yellow"))
         if status.plugin:
             say(f"{title} also has the gitmem plugin, which now adds only its commands.")
-        elif target.project and Target(target.host) in connected:
+        elif target.project and Target(target.host) in hosts.connected():
             console.remark(f"{title} is also wired for your user, so its hooks may run twice in this project.")
-    if not offered and any(hosts.last_used(target.host) for target in targets):
+    if not offered and any(hosts.last_used(status.host) for status in statuses):
         say("`gitmem import` brings in your past sessions and rules.")
-    where = " or ".join(titles[target.host] for target in targets) if len(targets) < 3 else "your agent"
+    where = " or ".join(status.host.title for status in statuses) if len(statuses) < 3 else "your agent"
     say(f"Next: start a new session in {where} and work as usual. Afterwards `gitmem doctor` shows that it works.")
 
 
@@ -136,10 +136,11 @@ def _list(console: Console, hosts: Hosts, names: Names, as_json: bool) -> int:
     rows = []
     for host in (host for host in hosts.known() if host.name in names):
         verified = f"run at {host.version}" if host.version else "from its docs only"
-        rows.append({"host": host.name, "state": host.state, "verified": verified, "events": host.events})
+        state = hosts.state(host)
+        rows.append({"host": host.name, "state": state, "verified": verified, "events": list(host.hooks)})
         if not as_json:
-            events = click.wrap_text(", ".join(host.events) or "MCP only", console.width, "  ", "  ")
-            console.say(f"{host.name:16}{host.state:11}{verified}\n{console.style(events, dim=True)}")
+            events = click.wrap_text(", ".join(host.hooks) or "MCP only", console.width, "  ", "  ")
+            console.say(f"{host.name:16}{state:11}{verified}\n{console.style(events, dim=True)}")
     if as_json:
         console.json(rows)
     return 0

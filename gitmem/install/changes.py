@@ -3,7 +3,8 @@
 import difflib
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,6 +41,18 @@ def read(path: Path) -> bytes | None:
         return path.read_bytes()
     except OSError as error:
         raise GitmemError(f"{path} cannot be read ({error.strerror}); fix its permissions and try again.") from error
+
+
+def read_text(path: Path) -> str:
+    return (read(path.resolve()) or b"").decode()
+
+
+@contextmanager
+def refusing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, RecursionError) as error:
+        raise GitmemError(f"{path} is not valid ({error}), so no file was changed; repair it and try again.") from error
 
 
 def apply(changes: Sequence[Change]) -> None:

@@ -1,22 +1,18 @@
-"""How each wired host stands, for `install --verify` and `doctor`. Nothing here writes."""
+"""How a host stands, for `install --verify` and `doctor`. Nothing here writes."""
 
-import json
 import re
 import shlex
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gitmem.errors import GitmemError
-from gitmem.events import Kind
-from gitmem.home import Home, expand
-from gitmem.hosts.base import Env, Host
+from gitmem.home import expand
+from gitmem.hosts.base import Env
 from gitmem.hosts.wiring import Entry
 from gitmem.install import changes, codex, documents, host_settings
-from gitmem.install.manifest import Manifest, Target
-from gitmem.install.plan import refusing
-from gitmem.install.targets import host_named, site_of, wanted
+from gitmem.install.targets import Target, host_named, site_of, wanted
 
 
 class Probe(NamedTuple):
@@ -24,103 +20,70 @@ class Probe(NamedTuple):
 
     event: str
     words: list[str]  # the program and its arguments
-    payload: str  # for its stdin
+
+
+class Status:
+    def __init__(self, target: Target, env: Env, folder: Path | None, *, installed: bool) -> None:
+        """`folder` is a project whose settings count too."""
+        self.target, self.host, self._env = target, host_named(target.host), env
+        site = self.host.site(env, target.project or folder)
+        self.installed = installed  # by `install`, and not by hand or as a plugin
+        self.plugin = host_settings.has_plugin(self.host, site)
+        self.disabled = host_settings.hooks_turned_off(self.host, site)  # a sentence that names the setting
+        self.drift: list[str] = []  # a sentence for each file that differs from what `install` would write
+        self.has_broken_file = False  # which has to be repaired by hand before `install` can
+        self.probes: list[Probe] = []
+        self.hooks_changed = 0.0  # an earlier event says nothing about these hooks
+        self.approved: bool | None = None  # None where the host needs no approval, or keeps it where we cannot look
+        if installed or target.project or not self.plugin:
+            self._check_files(site.config)
+        elif not shutil.which("gitmem", path=env.get("PATH", "")):
+            self.drift.append("The plugin needs gitmem on PATH.")
 
     @property
-    def command(self) -> str:
-        return shlex.join(self.words)
-
-
-class Status(NamedTuple):
-    target: Target
-    drift: list[str]  # one sentence for each file that differs from what `install` would write
-    approved: bool | None  # None where the host needs no approval, or keeps it where we cannot look
-    approval: str  # what the user may still have to do
-    probes: list[Probe]
-    disabled: str  # a sentence, if a setting of the host's turns its hooks off
-    plugin: bool  # the plugin is enabled; it does the work unless `install` has wired the host too
-    hooked: float = 0  # when `install` last changed its hooks; an earlier event says nothing about these
+    def approval(self) -> str:
+        """What the user may still have to do."""
+        steps = ["" if self.approved else self.host.approval, self.host.project_approval if self.target.project else ""]
+        return " ".join(filter(None, steps))
 
     @property
     def cure(self) -> str:
         command = f"gitmem install {self.target.host}"
         return f"cd {shlex.quote(str(self.target.project))} && {command} --project" if self.target.project else command
 
+    def _check_files(self, config: Path) -> None:
+        hooks = []
+        for path, entries in wanted(self.target, self._env).items():
+            hooks += [entry for entry in entries if entry.event]
+            try:
+                with changes.refusing(path):
+                    self._check_file(path, entries)
+            except GitmemError as error:
+                self.drift.append(str(error))
+                self.has_broken_file = True
+        if self.host.name == "codex":
+            with suppress(GitmemError, ValueError):  # The drift names a file that cannot be read.
+                self.approved = codex.approved(hooks, config / "config.toml")
 
-def wired(env: Env) -> list[Target]:
-    """What has been installed, less projects that no longer exist."""
-    return [each for each in Manifest(Home.of(env)).targets() if each.project is None or each.project.is_dir()]
+    def _check_file(self, path: Path, entries: list[Entry]) -> None:
+        text = changes.read_text(path)
+        if stale := [entry for entry in entries if documents.add(text, entry) != text]:
+            names = (entry.event or ".".join(entry.keys) or "rules" for entry in stale)
+            self.drift.append(f"{path} has missing or changed entries: {', '.join(names)}.")
+        if probes := [probe for entry in entries for probe in self._probes(text, entry)]:
+            self.probes += probes
+            self.hooks_changed = max(self.hooks_changed, path.stat().st_mtime)
 
-
-def is_present(host: Host, env: Env) -> bool:
-    """A folder that we made proves nothing: VS Code's hooks go into Copilot's."""
-    folder = host.config_folder(Path(expand("~", env)), env).resolve()
-    on_path = any(shutil.which(name, path=env.get("PATH", "")) for name in host.programs)
-    return on_path or (folder.is_dir() and not Manifest(Home.of(env)).made_all_of(folder))
-
-
-def has_plugin(target: Target, env: Env) -> bool:
-    return host_settings.has_plugin(host_named(target.host), site_of(target, env))
-
-
-def status(target: Target, env: Env, folder: str = "") -> Status:
-    """`folder` is the project whose settings count too, and which the probes' payloads name."""
-    host, files = host_named(target.host), wanted(target, env)
-    site = site_of(Target(target.host, target.project or (Path(folder) if folder else None)), env)
-    disabled, plugin = host_settings.hooks_turned_off(host, site), host_settings.has_plugin(host, site)
-    if plugin and not target.project and target not in wired(env):
-        missing = [] if shutil.which("gitmem", path=env.get("PATH", "")) else ["The plugin needs gitmem on PATH."]
-        return Status(target, missing, None, host.approval, [], disabled, plugin)
-    drift, probes, approved = [], [], None
-    for path, entries in files.items():
-        try:
-            with refusing(path):
-                text = (changes.read(path) or b"").decode()
-                stale = [
-                    each.event or ".".join(each.keys) or "rules"
-                    for each in entries
-                    if documents.add(text, each) != text
-                ]
-                probes += [probe for entry in entries for probe in _probes(host, text, entry, env, folder)]
-        except GitmemError as error:
-            drift.append(str(error))
-        else:
-            drift += [f"{path} has missing or changed entries: {', '.join(stale)}."] if stale else []
-    if host.name == "codex":
-        hooks = [entry for entries in files.values() for entry in entries if entry.event]
-        with suppress(GitmemError, ValueError):  # The drift names a file that cannot be read.
-            approved = codex.approved(hooks, site.config / "config.toml")
-    steps = ["" if approved else host.approval, host.project_approval if target.project else ""]
-    approval, hooked = " ".join(filter(None, steps)), Manifest(Home.of(env)).hooked(target)
-    return Status(target, drift, approved, approval, probes, disabled, plugin, hooked)
-
-
-def _probes(host: Host, text: str, entry: Entry, env: Env, folder: str) -> list[Probe]:
-    name = host.aliases.get(entry.event.lower(), entry.event).lower()
-    if not (event := next((known for known in host.hooks if known.lower() == name), "")):
-        return []
-    if entry.how == "file":  # A plugin, which starts the program itself.
-        program = site_of(Target(host.name), env).program
-        commands = [[program, "hook", host.name, entry.event]] if text == entry.value else []
-    else:
-        commands = [documents.hook_words(hook) for _, hook in documents.installed_hooks(text, entry)]
-    # People who share their dotfiles between machines start the path with ~ or $HOME.
-    expanded = [[expand(re.sub(r"\A\$\{?HOME\}?", "~", path), env), *rest] for path, *rest in commands]
-    return [Probe(entry.event, words, _sample(host, event, folder)) for words in expanded]
-
-
-def _sample(host: Host, event: str, folder: str) -> str:
-    """A payload with each fact in the first place where the adapter looks for it."""
-    hook, fields = host.hooks[event], host.fields
-    facts = {fields.event: event, fields.session: "gitmem-doctor", fields.cwd: folder or str(Path.cwd())}
-    facts[hook.text] = "Check that the hooks work."
-    if hook.kind in (Kind.BEFORE_TOOL, Kind.TOOL):
-        facts |= {fields.tool: host.tools.shell.split()[0], f"{fields.arguments.split('|')[0]}.command": "true"}
-    payload: dict[str, Any] = {}
-    for paths, value in facts.items():
-        *parents, key = paths.split("|")[0].split(".")
-        place = payload
-        for parent in parents:
-            place = place.setdefault(parent, {})
-        place.update({key: value} if key else {})
-    return json.dumps(payload)
+    def _probes(self, text: str, entry: Entry) -> list[Probe]:
+        if not (event := self.host.event_named(entry.event)):
+            return []
+        if entry.how == "file":  # A plugin, which starts the program itself.
+            program = site_of(self.target, self._env).program
+            return [Probe(event, [program, "hook", self.host.name, event])] if text == entry.value else []
+        probes = []
+        for _, hook in documents.installed_hooks(text, entry):
+            program, *arguments = documents.hook_words(hook)
+            # People who share their dotfiles between machines start the path with ~ or $HOME.
+            program = expand(re.sub(r"\A\$\{?HOME\}?", "~", program), self._env)
+            probes.append(Probe(event, [program, *arguments]))
+        return probes

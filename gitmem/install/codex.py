@@ -14,7 +14,7 @@ def fingerprints(entries: list[Entry]) -> dict[str, str]:
     found = {}
     for entry in entries:
         event = re.sub(r"(?<!^)(?=[A-Z])", "_", entry.event).lower()
-        for keys, value in documents.installed_hooks((changes.read(entry.path.resolve()) or b"").decode(), entry):
+        for keys, value in documents.installed_hooks(changes.read_text(entry.path), entry):
             group, index, hook = (keys[2], 0, value["hooks"][0]) if len(keys) == 3 else (keys[2], keys[4], value)
             identity = {"event_name": event, "hooks": [{"async": False, **hook}]}
             text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
@@ -23,7 +23,7 @@ def fingerprints(entries: list[Entry]) -> dict[str, str]:
 
 
 def approved(entries: list[Entry], config: Path) -> bool:
-    hooks = toml.load((changes.read(config.resolve()) or b"").decode()).get("hooks")
+    hooks = toml.load(changes.read_text(config)).get("hooks")
     states = hooks.get("state") if isinstance(hooks, dict) else None
     trusted = {
         (_real(key), state.get("trusted_hash"))

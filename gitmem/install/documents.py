@@ -1,7 +1,7 @@
 """Finding, adding and removing one entry of ours in a file's text. A ValueError means: leave this file alone."""
 
-import copy
 import re
+from pathlib import Path
 from typing import Any
 
 from gitmem.hosts.payload import items, pick, string
@@ -16,20 +16,25 @@ _AROUND_HOOK = ("", "true", "exit", "test", "echo", "set")  # what `Site.command
 _SERVER = re.compile(r"""gitmem(?:-py)?(?:\.exe)?['"]? mcp\b""")
 
 
+def load(text: str, path: Path) -> Any:
+    return toml.load(text) if path.suffix == ".toml" else jsonc.load(text)
+
+
 def add(text: str, entry: Entry) -> str:
     """`text` with exactly this entry in it; the same text if it is there already."""
     if entry.how == "file":
         return str(entry.value)
     if entry.how == "block":
         return _add_block(text, entry.value)
-    data = _load(text, entry)
+    data = load(text, entry.path)
     if entry.how == "item":
         return _add_item(text, entry, data)
     current = _at(data, entry.keys)
     value = _merged(current, entry.value)
     if current is not _MISSING and (entry.how == "default" or current == value):
         return text
-    return _changed(text, entry, entry.keys, value)
+    put = toml.put if entry.path.suffix == ".toml" else jsonc.put
+    return put(text, entry.keys, value)
 
 
 def remove(text: str, entry: Entry, original: str = "") -> str:
@@ -40,20 +45,22 @@ def remove(text: str, entry: Entry, original: str = "") -> str:
         return re.sub(rf"(?:(?<=\n)\r?\n)?{_BLOCK.pattern}", "", text, flags=re.DOTALL)
     if entry.how == "default":  # Others' entries in the same file may need it.
         return text
-    data = _load(text, entry)
+    data = load(text, entry.path)
     if _at(data, entry.keys) is _MISSING:
         return text
+    if entry.path.suffix == ".toml":
+        return toml.remove(text, entry.keys)
     found: list[Keys] = _ours(data, entry) if entry.how == "item" else [entry.keys]
     for keys in reversed(found):
-        text = _changed(text, entry, keys, _MISSING)
-    return _prune(text, entry, original) if found and entry.path.suffix != ".toml" else text
+        text = jsonc.remove(text, keys)
+    return _prune(text, entry, original) if found else text
 
 
 def is_empty(text: str, entries: list[Entry]) -> bool:
     """Whether nothing is left but the scaffolding that these entries brought."""
     if not text.strip():
         return True
-    if entries[0].path.suffix != ".json" or jsonc.has_comments(text):
+    if entries[0].path.suffix != ".json" or jsonc.comments(text):
         return False
     scaffolding = {entry.keys[0]: entry.value for entry in entries if entry.how == "default"}
     return all(scaffolding.get(key, _MISSING) == value for key, value in jsonc.load(text).items())
@@ -64,7 +71,7 @@ def is_taken(text: str, entry: Entry) -> bool:
     if entry.how == "file":
         signature = next(line for line in entry.value.splitlines() if "gitmem" in line)
         return bool(text.strip()) and signature not in text
-    if entry.how != "key" or (server := _at(_load(text, entry), entry.keys)) is _MISSING:
+    if entry.how != "key" or (server := _at(load(text, entry.path), entry.keys)) is _MISSING:
         return False
     words = [string(server, "command"), *items(pick(server, "command")), *items(pick(server, "args"))]
     return not _SERVER.search(" ".join(map(str, words)))
@@ -72,7 +79,7 @@ def is_taken(text: str, entry: Entry) -> bool:
 
 def installed_hooks(text: str, entry: Entry) -> list[tuple[Keys, Any]]:
     """Where this hook entry is in the file, as it stands there."""
-    data = _load(text, entry)
+    data = load(text, entry.path)
     return [(keys, _at(data, keys)) for keys in _ours(data, entry)]
 
 
@@ -108,9 +115,9 @@ def _add_item(text: str, entry: Entry, data: Any) -> str:
     """Append, or replace in place: Codex files each approval under the hook's position."""
     first, *copies = _ours(data, entry) or [(*entry.keys, len(items(_at(data, entry.keys))))]
     for keys in reversed(copies):
-        text = _changed(text, entry, keys, _MISSING)
+        text = jsonc.remove(text, keys)
     value = entry.value if len(first) == len(entry.keys) + 1 else entry.value["hooks"][0]
-    return text if _at(data, first) == value else _changed(text, entry, first, value)
+    return text if _at(data, first) == value else jsonc.put(text, first, value)
 
 
 def _merged(current: Any, wanted: Any) -> Any:
@@ -137,42 +144,9 @@ def _prune(text: str, entry: Entry, original: str) -> str:
     for keys in (entry.keys[:length] for length in range(len(entry.keys), 0, -1)):
         if _at(jsonc.load(text), keys) in ([], {}) and _at(before, keys) is _MISSING:
             pruned = jsonc.remove(text, keys)
-            lost = len(re.findall("/[/*]", text)) - len(re.findall("/[/*]", pruned))
-            text = text if lost else pruned  # A container that holds only a comment stays.
+            if jsonc.comments(pruned) == jsonc.comments(text):  # A container that holds only a comment stays.
+                text = pruned
     return text
-
-
-def _changed(text: str, entry: Entry, keys: Keys, value: Any) -> str:
-    """Splice the text, then prove by parsing it again that this value changed and nothing else did."""
-    expected = _with(_load(text, entry), keys, value)
-    if entry.path.suffix == ".toml":
-        text = toml.remove(text, entry.keys) if value is _MISSING else toml.put(text, entry.keys, value)
-    else:
-        text = jsonc.remove(text, keys) if value is _MISSING else jsonc.put(text, keys, value)
-    if {keys[0]: {}, **_load(text, entry)} != expected:  # In TOML a parent table goes with its last child.
-        raise ValueError(f"`{'.'.join(entry.keys)}` is written in a form that gitmem cannot edit safely")
-    return text
-
-
-def _with(data: Any, keys: Keys, value: Any) -> Any:
-    key, rest = keys[0], keys[1:]
-    if data is _MISSING:
-        data = [] if isinstance(key, int) else {}
-    if not isinstance(data, list if isinstance(key, int) else dict):
-        raise ValueError(f"it has {str(data)[:30]} where {'a list' if isinstance(key, int) else 'an object'} belongs")
-    changed: Any = copy.copy(data)
-    inner = _with(_at(data, (key,)), rest, value) if rest else value
-    if inner is _MISSING:
-        del changed[key]
-    elif key == len(data):
-        changed.append(inner)
-    else:
-        changed[key] = inner
-    return changed
-
-
-def _load(text: str, entry: Entry) -> Any:
-    return (toml if entry.path.suffix == ".toml" else jsonc).load(text)
 
 
 def _at(data: Any, keys: Keys) -> Any:

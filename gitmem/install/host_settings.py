@@ -9,7 +9,7 @@ from gitmem.errors import GitmemError
 from gitmem.hosts.base import Host, Setting
 from gitmem.hosts.payload import pick
 from gitmem.hosts.wiring import Site
-from gitmem.install import changes, jsonc, toml
+from gitmem.install import changes, documents
 
 
 def hooks_turned_off(host: Host, site: Site) -> str:
@@ -35,6 +35,5 @@ def _values(setting: Setting, site: Site) -> Iterator[tuple[Path, Any]]:
     paths += [site.project / name for name in setting.project.split() if site.project]
     for path in paths:
         with suppress(GitmemError, ValueError, RecursionError):  # The host complains of such a file itself.
-            text = (changes.read(path.resolve()) or b"").decode()
-            if (value := pick((toml if path.suffix == ".toml" else jsonc).load(text), setting.key)) is not None:
+            if (value := pick(documents.load(changes.read_text(path), path), setting.key)) is not None:
                 yield path, value

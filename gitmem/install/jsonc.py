@@ -1,4 +1,7 @@
-"""Editing JSON, with or without comments, by splicing its text, so that every other byte stays as it was."""
+"""Editing JSON, with or without comments, by splicing its text, so that every other byte stays as it was.
+
+Positions are found in a copy whose comments and trailing commas are turned into spaces, which `json` can read.
+"""
 
 import json
 import re
@@ -7,122 +10,120 @@ from typing import Any, NamedTuple
 
 Keys = Sequence[str | int]
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_COMMENT = r"//[^\n]*+|/\*[\s\S]*?(?:\*/|\Z)"
-_TOKEN = re.compile(rf'({_COMMENT})|{_STRING}|[{{}}\[\],:]|[^\s\ufeff{{}}\[\],:"/]+')
-_GAP = rf"(?>\s|{_COMMENT})*+"
-# The group is left as it is: a string, or a comma that trails nothing and so is an error.
-_NOT_JSON = re.compile(rf"({_STRING}|[{{\[]{_GAP},)|{_COMMENT}|\A\ufeff|,(?={_GAP}[}}\]])")
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+# In both, only the group is blanked. The rest passes over strings, and over errors that the parser should see.
+_COMMENT = re.compile(rf'(//[^\n]*+|/\*[\s\S]*?\*/)|/\*[\s\S]*|(?:{_STRING}|[^"/]++)++')
+_TRAILING_COMMA = re.compile(rf"(\A\ufeff|,(?=\s*+[}}\]]))|[{{\[]\s*+,|{_STRING}")
+_NEXT_VALUE = re.compile(r"[^\s,:]")
+_DECODER = json.JSONDecoder()
 
 
 class _Member(NamedTuple):
-    key: str | int
     start: int  # of its key, in an object
     value: int
     end: int
-    comma: int | None
 
 
 def load(text: str) -> Any:
     """Raises ValueError, with the line number, unless `text` is JSON apart from comments and trailing commas."""
-    plain = _NOT_JSON.sub(_blanked, text)
-    return json.loads(plain) if plain.strip() else {}
+    return json.loads(_plain(text).rstrip() or "{}")
 
 
-def has_comments(text: str) -> bool:
-    return any(token[1] for token in _TOKEN.finditer(text))
+def comments(text: str) -> list[str]:
+    return list(filter(None, _COMMENT.findall(text)))
 
 
 def put(text: str, keys: Keys, value: Any) -> str:
     """Set a value, making the containers on the way. The index just past a list's end appends."""
-    if _root(text) is None:
-        text += "{}\n" if text.endswith("\n") or not has_comments(text) else "\n{}\n"
-    start = _root(text) or 0
-    for depth, key in enumerate(keys):
-        members, close = _members(text, start)
-        member = _last(members, key)
-        if member is None:
-            for inner in reversed(keys[depth + 1 :]):
-                value = [value] if isinstance(inner, int) else {inner: value}
-            return _insert(text, members, close, key, value)
-        start = member.value
-    assert member is not None
-    return text[:start] + _dump(text, value, _indent_at(text, member.start)) + text[member.end :]
+    if not (plain := _plain(text)).strip():
+        return put(text + ("{}\n" if text.endswith("\n") or not comments(text) else "\n{}\n"), keys, value)
+    member, missing = _locate(plain, keys)
+    if not missing:
+        return text[: member.value] + _dump(text, value, _indent_at(text, member.start)) + text[member.end :]
+    for key in reversed(missing[1:]):
+        value = [value] if isinstance(key, int) else {key: value}
+    last = max(_members(plain, member).values(), default=None)
+    return _append(text, last, member.end - 1, missing[0], value)
 
 
 def remove(text: str, keys: Keys) -> str:
     """Take out a value that exists, with its comma and its line."""
-    opening = start = _root(text) or 0
-    for key in keys:
-        members, close = _members(text, opening := start)
-        member = _last(members, key)
-        assert member is not None
-        start = member.value
-    assert member is not None
-    if len(members) == 1 and not (text[opening + 1 : member.start] + text[member.end : close]).strip():
-        return text[: opening + 1] + text[close:]
-    begin = len(text[: member.start].rstrip())
-    rest = text[member.end :] if member.comma is None else text[member.end : member.comma] + text[member.comma + 1 :]
-    if "//" in text[text.rfind("\n", 0, begin) + 1 : begin] and not rest.startswith(("\n", "\r")):
-        begin = member.start  # What follows must not end up inside a comment.
-    text = text[:begin] + rest
-    if member.comma is None and len(members) > 1 and (comma := members[-2].comma):
-        text = text[:comma] + text[comma + 1 :]
-    return text
+    (start, _, end), _ = _locate(_plain(text), keys)
+    code = _blanked(_COMMENT, text)
+    before, after = len(code[:start].rstrip()) - 1, len(code) - len(code[end:].lstrip())  # a comma or a bracket each
+    head, tail = text[:start], text[end:]
+    if code[after] == ",":
+        tail = text[end:after] + text[after + 1 :]
+    elif code[before] == ",":
+        head = text[:before] + text[before + 1 : start]
+    elif not comments(text[before:start] + text[end:after]):  # It is all that its container holds.
+        return text[: before + 1] + text[after:]
+    last_line = head.rstrip().rpartition("\n")[2]
+    would_join_comment = "//" in last_line and not tail.startswith(("\n", "\r"))
+    return (head if would_join_comment else head.rstrip()) + tail
 
 
-def _blanked(match: re.Match[str]) -> str:
-    """A comment that is never closed stays, for the parser to refuse."""
-    unclosed = match[0].startswith("/*") and not match[0][2:].endswith("*/")
-    return match[0] if match[1] or unclosed else " " + "\n" * match[0].count("\n")
+def _plain(text: str) -> str:
+    return _blanked(_TRAILING_COMMA, _blanked(_COMMENT, text))
 
 
-def _root(text: str) -> int | None:
-    return next((token.start() for token in _TOKEN.finditer(text) if not token[1]), None)
+def _blanked(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda match: re.sub(".", " ", match[0]) if match[1] else match[0], text)
 
 
-def _last(members: list[_Member], key: str | int) -> _Member | None:
-    """Of duplicate keys the last one counts."""
-    return next((member for member in reversed(members) if member.key == key), None)
+def _locate(plain: str, keys: Keys) -> tuple[_Member, Keys]:
+    """The last value that exists on the way, and the keys that are missing below it."""
+    start = _next_value(plain, 0)
+    member = _Member(start, start, len(plain.rstrip()))
+    for depth, key in enumerate(keys):
+        bracket, kind = ("[", "a list") if isinstance(key, int) else ("{", "an object")
+        if plain[member.value] != bracket:
+            raise ValueError(f"it has {plain[member.value : member.end].split()[0][:30]} where {kind} belongs")
+        if key not in (members := _members(plain, member)):
+            return member, keys[depth:]
+        member = members[key]
+    return member, ()
 
 
-def _members(text: str, opening: int) -> tuple[list[_Member], int]:
-    """What the object or list that opens here holds, and where it closes."""
-    members: list[_Member] = []
-    own: list[re.Match[str]] = []  # The current member's tokens, less those nested inside it.
-    depth = 0
-    for token in _TOKEN.finditer(text, opening + 1):
-        depth -= token[0] in "}]"
-        if depth < 0 or (depth == 0 and token[0] == ","):
-            if own:
-                key, value = (json.loads(own[0][0]), own[2]) if text[opening] == "{" else (len(members), own[0])
-                members.append(
-                    _Member(key, own[0].start(), value.start(), own[-1].end(), None if depth else token.start())
-                )
-            if depth:
-                return members, token.start()
-            own = []
-        elif depth == 0 and not token[1]:
-            own.append(token)
-        depth += token[0] in "{["
-    raise ValueError("a bracket is never closed")
+def _members(plain: str, container: _Member) -> dict[str | int, _Member]:
+    members: dict[str | int, _Member] = {}
+    end = container.value + 1
+    while (start := _next_value(plain, end)) < container.end - 1:
+        key, value = len(members), start
+        if plain[container.value] == "{":
+            key, key_end = _DECODER.raw_decode(plain, start)
+            value = _next_value(plain, key_end)
+        _, end = _DECODER.raw_decode(plain, value)
+        members[key] = _Member(start, value, end)
+    return members
 
 
-def _insert(text: str, members: list[_Member], close: int, key: str | int, value: Any) -> str:
-    newline, outer = "\r\n" if "\r\n" in text else "\n", _indent_at(text, close)
-    at = len(text[:close].rstrip(" \t\r\n"))
-    broken = "\n" in text[at:close]
-    indent = _indent_at(text, members[-1].start) if members and broken else outer + _unit(text)
+def _next_value(plain: str, position: int) -> int:
+    return next(_NEXT_VALUE.finditer(plain, position)).start()
+
+
+def _append(text: str, last: _Member | None, close: int, key: str | int, value: Any) -> str:
+    """To the container that ends at `close`, in the style of its last member."""
+    head = text[:close].rstrip()
+    tail = text[len(head) :]
+    closes_on_own_line = "\n" in text[len(head) : close]
+    indent = _indent_at(text, last.start) if last and closes_on_own_line else _indent_at(text, close) + _unit(text)
+    if last and "," in _blanked(_COMMENT, text[last.end : close]):  # It has a trailing comma, and so gets ours.
+        tail = "," + tail
+    elif last:
+        head = f"{head[: last.end]},{head[last.end :]}"
+    elif not closes_on_own_line:
+        tail = _newline(text) + _indent_at(text, close) + tail
     label = f"{json.dumps(key)}: " if isinstance(key, str) else ""
-    trailing = "," if members and members[-1].comma else ""
-    closing = "" if broken or members else newline + outer
-    text = f"{text[:at]}{newline}{indent}{label}{_dump(text, value, indent)}{trailing}{closing}{text[at:]}"
-    return f"{text[: members[-1].end]},{text[members[-1].end :]}" if members and not trailing else text
+    return f"{head}{_newline(text)}{indent}{label}{_dump(text, value, indent)}{tail}"
 
 
 def _dump(text: str, value: Any, indent: str) -> str:
-    newline = "\r\n" if "\r\n" in text else "\n"
-    return json.dumps(value, indent=_unit(text), ensure_ascii=False).replace("\n", newline + indent)
+    return json.dumps(value, indent=_unit(text), ensure_ascii=False).replace("\n", _newline(text) + indent)
+
+
+def _newline(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
 
 
 def _unit(text: str) -> str:

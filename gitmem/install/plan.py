@@ -1,8 +1,6 @@
 """Working out, before anything is written, every change that an install or uninstall will make."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from gitmem.errors import GitmemError
@@ -10,9 +8,9 @@ from gitmem.home import Home
 from gitmem.hosts.base import Env
 from gitmem.hosts.wiring import Entry
 from gitmem.install import changes, documents
-from gitmem.install.changes import Change
-from gitmem.install.manifest import Manifest, Record, Target, digest
-from gitmem.install.targets import lasting_program, wanted
+from gitmem.install.changes import Change, refusing
+from gitmem.install.manifest import Manifest, Record, digest
+from gitmem.install.targets import Target, lasting_program, wanted
 from gitmem.locks import Lock
 
 
@@ -23,7 +21,6 @@ class Plan:
         self._env = env
         self._home = Home.of(env)
         self._manifest = Manifest(self._home)
-        self._recorded = Manifest(self._home).records
         self._changes: dict[Path, Change] = {}
         self._spare_folders: list[str] = []
 
@@ -52,13 +49,11 @@ class Plan:
             self._take_out(path, target, files.get(path, []))
 
     def apply(self) -> None:
-        if not self.changes and not self._manifest.changes():
+        if not (all_changes := self._manifest.changes() + self.changes):
             return
         self._home.create()
         with Lock(self._manifest.folder / "lock").held():
-            if Manifest(self._home).records != self._recorded:
-                raise GitmemError("Another `gitmem install` ran just now, so nothing was written; try again.")
-            changes.apply([*self._manifest.changes(), *self.changes])
+            changes.apply(all_changes)
         for folder in sorted(self._spare_folders, reverse=True):
             with suppress(OSError):  # Someone else's files are in it by now.
                 Path(folder).rmdir()
@@ -77,11 +72,10 @@ class Plan:
                 record.original = _without(current, record.all_entries() or entries, record.original)
             places = {_place(entry) for entry in entries}
             for entry in record.entries.get(target, []):
-                text = text if _place(entry) in places else documents.remove(text, entry)
+                if _place(entry) not in places:  # An older version wrote it.
+                    text = documents.remove(text, entry)
             for entry in entries:
-                before, text = text, documents.add(text, entry)
-                if entry.event and text != before:
-                    record.hooked[target] = time.time()
+                text = documents.add(text, entry)
         record.entries[target] = entries
         record.folders = record.folders or [str(folder) for folder in path.parents if not folder.exists()]
         record.written = digest(text.encode())
@@ -115,14 +109,6 @@ class Plan:
 
     def _set(self, path: Path, data: bytes | None, mode: int = 0o600) -> None:
         self._changes[path] = self._changes[path]._replace(after=data, mode=mode)
-
-
-@contextmanager
-def refusing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, RecursionError) as error:
-        raise GitmemError(f"{path} is not valid ({error}), so no file was changed; repair it and try again.") from error
 
 
 def _without(data: bytes | None, entries: list[Entry], original: bytes | None) -> bytes | None:

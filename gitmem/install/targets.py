@@ -5,14 +5,24 @@ import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from gitmem import hosts, program
 from gitmem.errors import GitmemError
-from gitmem.home import Home, expand
+from gitmem.home import Home
 from gitmem.hosts.base import Env, Host
 from gitmem.hosts.wiring import APPLICATIONS, Entry, Site, mcp_server
-from gitmem.install.manifest import Target
 from gitmem.templating import template
+
+
+class Target(NamedTuple):
+    """A host, wired for the user or for one project."""
+
+    host: str
+    project: Path | None = None
+
+    def __str__(self) -> str:
+        return f"{self.host} in {self.project}" if self.project else self.host
 
 
 def _desktop_wiring(site: Site) -> Iterator[Entry]:
@@ -53,16 +63,12 @@ def _is_in_cache(path: Path) -> bool:
 
 
 def site_of(target: Target, env: Env) -> Site:
-    host, user_home, home = host_named(target.host), Path(expand("~", env)), Home.of(env).path
-    return Site(
-        target.host,
-        user_home,
-        host.config_folder(user_home, env),
-        target.project,
+    host, home = host_named(target.host), Home.of(env).path
+    site = host.site(env, target.project)
+    return site._replace(
         program=str(lasting_program(env) or program.executable()),
-        gitmem_home="" if home == user_home / ".gitmem" else str(home),
+        gitmem_home="" if home == site.home / ".gitmem" else str(home),
         rules=template("rules.md"),
-        moved=bool(env.get(host.folder_variable)),
         shell=host.windows_shell if sys.platform == "win32" else "sh",
     )
 

@@ -5,23 +5,36 @@ import tomllib
 from collections.abc import Sequence
 from typing import Any
 
+# Down to a table's last key. Comments after that belong to what follows.
+_BODY = r"(?:(?:[ \t]*+(?:#.*+)?\r?\n)*+[ \t]*+[^\s\[#].*+\n?)*+"
+
 
 def load(text: str) -> Any:
     return tomllib.loads(text.removeprefix("\ufeff"))
 
 
-def put(text: str, keys: Sequence[str], value: Any) -> str:
+def put(text: str, keys: Sequence[Any], value: Any) -> str:
     import tomlkit  # Late: it would slow every command that has no worker.
 
     parent, name = keys
-    text = remove(text, keys)
-    table = tomlkit.dumps({parent: {name: value}})
     newline = "\r\n" if "\r\n" in text else "\n"
-    return text + (("\n" if text else "") + table).replace("\n", newline)
+    text = remove(text, keys)
+    gap = newline if text else ""
+    text += gap + tomlkit.dumps({parent: {name: value}}).replace("\n", newline)
+    load(text)  # Raises if the parent is an inline table, to which nothing can be added.
+    return text
 
 
-def remove(text: str, keys: Sequence[str]) -> str:
-    """The table and its subtables, down to their last key: comments after that belong to what follows."""
-    name = r"\s*\.\s*".join(rf"""["']?{re.escape(key)}["']?""" for key in keys)
-    body = r"(?:(?:[ \t]*+(?:#.*+)?\r?\n)*+[ \t]*+[^\s\[#].*+\n?)*+"
-    return re.sub(rf"(?m)(?:^\r?\n)?^[ \t]*\[\s*{name}\s*(?:\.[^\]\n]*)?\].*+\n?{body}", "", text)
+def remove(text: str, keys: Sequence[Any]) -> str:
+    """Take out the table and its subtables, and prove by parsing that nothing else changed."""
+    parent, name = keys
+    header = rf"""\[\s*["']?{parent}["']?\s*\.\s*["']?{name}["']?\s*(?:\.[^\]\n]*)?\]"""
+    shorter = re.sub(rf"(?m)(?:^\r?\n)?^[ \t]*{header}.*+\n?{_BODY}", "", text)
+    # A parent table goes with its last child.
+    expected, found = {parent: {}} | load(text), {parent: {}} | load(shorter)
+    if not isinstance(expected[parent], dict):
+        raise ValueError(f"`{parent}` is no table")
+    expected[parent].pop(name, None)
+    if found != expected:
+        raise ValueError(f"`{parent}.{name}` is written in a form that gitmem cannot edit safely")
+    return shorter

@@ -349,8 +349,15 @@ def test_the_hosts_whose_opening_context_comes_late():
 
 
 def test_only_the_host_asked_for_is_imported():
-    code = "import sys; from gitmem import hosts; hosts.parse('claude-code', 'Stop', {}, {}); print(*sys.modules)"
+    code = "import sys, gitmem.hosts; gitmem.hosts.parse('claude-code', 'Stop', {}, {}); print(*sys.modules)"
 
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
 
-    assert not loaded & {"gitmem.hosts.codex", "gitmem.hosts.copilot", "gitmem.hosts.shell", "dataclasses", "sqlite3", "click"}
+    assert not loaded & {
+        "gitmem.hosts.codex",
+        "gitmem.hosts.copilot",
+        "gitmem.hosts.shell",
+        "dataclasses",
+        "sqlite3",
+        "click",
+    }

@@ -1,6 +1,7 @@
 import pytest
 
-from gitmem.install import Plan, Target
+from gitmem.api.hosts import Hosts, Target
+from gitmem.install.plan import Plan
 
 
 class Machine:
@@ -22,6 +23,9 @@ class Machine:
 
     def uninstall(self, *names, project=None):
         return self._carry_out(Plan.uninstall, names, project)
+
+    def status(self, name, project=None):
+        return Hosts(self.env).status(Target(name, project))
 
     def snapshot(self):
         paths = [path for path in self.home.rglob("*") if ".gitmem" not in path.parts]

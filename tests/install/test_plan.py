@@ -1,5 +1,4 @@
 import json
-import shlex
 import shutil
 import subprocess
 import tomllib
@@ -7,9 +6,11 @@ import tomllib
 import pytest
 
 from gitmem import hosts, program
+from gitmem.doctor.trial import sample
 from gitmem.errors import GitmemError
-from gitmem.install import NAMES, Plan, Target, changes, codex, jsonc, status
-from gitmem.install.targets import wanted
+from gitmem.install import changes, codex, jsonc
+from gitmem.install.plan import Plan
+from gitmem.install.targets import NAMES, Target, wanted
 from tests.kit import ANTHROPIC_KEY
 
 SETTINGS = ".claude/settings.json"
@@ -42,7 +43,7 @@ def test_install_twice_then_uninstall_gives_every_byte_back(machine, files, in_p
 
     assert machine.install(*NAMES, project=project)
     assert machine.install(*NAMES, project=project) == []
-    assert [status(Target(name, project), machine.env).drift for name in NAMES] == [[]] * len(NAMES)
+    assert [machine.status(name, project).drift for name in NAMES] == [[]] * len(NAMES)
     for name in NAMES:
         machine.uninstall(name, project=project)
 
@@ -128,7 +129,11 @@ def test_symlinks_and_modes_survive(machine, dangling):
         (SETTINGS, b"[]"),
         (SETTINGS, b'{"hooks": {"Stop": "x"}}'),
         (SETTINGS, "{}".encode("utf-16")),
+        (SETTINGS, b'{"hooks": [], "permissions": null}'),
         (".codex/config.toml", b"model = "),
+        (".codex/config.toml", b"[[mcp_servers]]"),
+        (".codex/config.toml", b'mcp_servers.gitmem = { command = "gitmem", args = ["mcp"] }'),
+        (".codex/config.toml", b"prompt = '''\n[mcp_servers.gitmem]\n#\n'''\nnote = 1\n"),
         (".codex/config.toml", b'mcp_servers = { other = { command = "x" } }'),
     ],
 )
@@ -170,13 +175,24 @@ def test_a_file_that_its_host_rewrites_meanwhile_is_not_overwritten(machine):
     assert state.read_text() == '{"fresh": 1}' and not (machine.home / SETTINGS).exists()
 
 
+def test_two_installs_at_once_do_not_lose_each_others_record(machine):
+    plan = Plan(machine.env)
+    plan.install(Target("claude-code"))
+    machine.install("codex")
+
+    with pytest.raises(GitmemError, match="changed just now"):
+        plan.apply()
+
+    assert Plan(machine.env).wired() == [Target("codex")] and not (machine.home / SETTINGS).exists()
+
+
 def test_a_moved_program_is_drift_and_is_replaced_in_place(machine, monkeypatch):
     machine.install("claude-code")
     text = (machine.home / SETTINGS).read_text()
     machine.write(SETTINGS, jsonc.put(text, ("hooks", "Stop", 1), THEIRS))
     move_program(monkeypatch, machine.home / "new/gitmem")
 
-    assert "Stop" in status(Target("claude-code"), machine.env).drift[0]
+    assert "Stop" in machine.status("claude-code").drift[0]
     machine.install("claude-code")
 
     ours, theirs = stop_hooks(machine)
@@ -274,10 +290,10 @@ def test_what_the_user_added_to_our_server_entry_survives_a_moved_program(machin
 def test_a_hook_written_by_hand_is_recognised_and_not_doubled(machine, command):
     machine.write(SETTINGS, json.dumps({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}}))
 
-    [probe] = status(Target("claude-code"), machine.env).probes
+    [probe] = machine.status("claude-code").probes
     machine.install("claude-code")
 
-    assert shlex.split(probe.command) == [str(machine.home / "bin/gitmem"), "hook", "claude-code", "Stop"]
+    assert probe.words == [str(machine.home / "bin/gitmem"), "hook", "claude-code", "Stop"]
     assert len(stop_hooks(machine)) == 1
 
 
@@ -309,7 +325,7 @@ def test_drift_blames_only_the_file_that_is_broken(machine):
     machine.install("codex")
     config = machine.write(".codex/config.toml", "model =")
 
-    [drift] = status(Target("codex"), machine.env).drift
+    [drift] = machine.status("codex").drift
 
     assert drift.startswith(f"{config} is not valid")
 
@@ -317,22 +333,24 @@ def test_drift_blames_only_the_file_that_is_broken(machine):
 def test_codex_approval_is_reported_and_never_given(machine):
     machine.install("codex")
     config = machine.home / ".codex/config.toml"
-    assert status(Target("codex"), machine.env).approved is False
+    assert machine.status("codex").approved is False
 
     hooks = wanted(Target("codex"), machine.env)[machine.home / ".codex/hooks.json"]
     states = [f'[hooks.state."{key}"]\ntrusted_hash = "{value}"\n' for key, value in codex.fingerprints(hooks).items()]
     config.write_text(config.read_text() + "".join(states))
 
-    assert status(Target("codex"), machine.env)[1:4] == ([], True, "")
+    status = machine.status("codex")
+    assert (status.drift, status.approved, status.approval) == ([], True, "")
 
 
 @pytest.mark.parametrize("name", hosts.NAMES)
 def test_every_installed_hook_has_a_sample_payload_that_its_adapter_understands(machine, name):
     machine.install(name)
 
-    probes = status(Target(name), machine.env, "/work/shop").probes
+    probes = machine.status(name).probes
 
     assert probes
     for probe in probes:
-        event = hosts.parse(*probe.words[2:], json.loads(probe.payload), {"HOME": str(machine.home)})
+        payload = json.loads(sample(hosts.get(name), probe.event, "/work/shop"))
+        event = hosts.parse(*probe.words[2:], payload, {"HOME": str(machine.home)})
         assert (event.host, event.session, event.folder) == (name, "gitmem-doctor", "/work/shop")

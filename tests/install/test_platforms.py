@@ -13,7 +13,8 @@ from gitmem import hosts, program
 from gitmem.api.hosts import Hosts
 from gitmem.errors import GitmemError
 from gitmem.hosts.wiring import Site
-from gitmem.install import NAMES, Target, status, targets
+from gitmem.install import targets
+from gitmem.install.targets import NAMES, Target
 
 SETTINGS = ".claude/settings.json"
 
@@ -81,8 +82,8 @@ def test_windows_commands_are_found_again_without_the_manifest(machine, windows)
     machine.install(*NAMES)
 
     assert hook_of(machine, SETTINGS, "Stop")["shell"] == "powershell"
-    assert [status(Target(name), machine.env).drift for name in NAMES] == [[]] * len(NAMES)
-    assert status(Target("codex"), machine.env).probes[0].words[0] == "C:/Users/Zoë O'Neil/bin/gitmem.exe"
+    assert [machine.status(name).drift for name in NAMES] == [[]] * len(NAMES)
+    assert machine.status("codex").probes[0].words[0] == "C:/Users/Zoë O'Neil/bin/gitmem.exe"
     machine.uninstall(*NAMES)
     assert not any(machine.snapshot().values())
 
@@ -149,7 +150,7 @@ def test_vscode_and_copilot_share_one_set_of_hooks(machine):
 
     machine.uninstall("copilot")
 
-    assert status(Target("vscode"), machine.env).drift == []
+    assert machine.status("vscode").drift == []
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from gitmem import __version__, hosts, program
-from gitmem.install import NAMES, host_named
+from gitmem.install.targets import NAMES, host_named
 
 ROOT = Path(__file__).parents[2]
 HOOKS = ROOT / "hooks"

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from gitmem import program
-from gitmem.install import Target, codex
-from gitmem.install.targets import wanted
+from gitmem.install import codex
+from gitmem.install.targets import Target, wanted
 from tests.real_hosts.drivers import DRIVERS
 
 ROOT = Path(__file__).parents[2]
