@@ -10,6 +10,9 @@ from tests.kit import Agent
 from tests.web.viewing import address, viewer
 
 _QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
+# A page asks for news every second or two, and ignores clicks for half a second after an action.
+_ASK_SOONER = "const later = setTimeout; setTimeout = (work, ms, ...rest) => later(work, Math.min(ms, 200), ...rest)"
+_TAKE_CLICKS_AT_ONCE = "addEventListener('animationstart', () => document.getAnimations()[0].finish())"
 expect.set_options(timeout=20_000)
 
 
@@ -25,23 +28,32 @@ def browser():
         yield it
 
 
+@pytest.fixture(scope="module")
+def context(browser):
+    """One for all tests, since each is a window with a cache of its own."""
+    with browser.new_context() as it:
+        it.new_page()  # It keeps the window open between tests.
+        yield it
+
+
 @pytest.fixture
-def page(browser, web):
+def page(context, web):
     troubles = []
-    with browser.new_context() as context:
-        page = context.new_page()
+    with context.new_page() as page:
         page.on("pageerror", troubles.append)
         page.on("dialog", lambda dialog: troubles.append(dialog.message) or dialog.dismiss())
         page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
         page.on("request", lambda sent: sent.url.startswith(f"http://{web.host}/") or troubles.append(sent.url))
         yield page
-        assert context.cookies() == []
+    assert context.cookies() == []
     assert [trouble for trouble in troubles if "409 (Conflict)" not in str(trouble)] == []
 
 
 def test_a_new_store_from_its_empty_state_to_a_stop(browser, gitmem):
     """One viewer of its own, for what needs a quiet store."""
     with browser.new_context() as context:
+        context.add_init_script(_ASK_SOONER)
+        context.add_init_script(_TAKE_CLICKS_AT_ONCE)
         page = context.new_page()
         with viewer(gitmem) as web:
             page.goto(web.url)
@@ -150,7 +162,8 @@ def test_a_filter_takes_typing_and_is_part_of_the_address(page, web):
 def test_several_are_selected_changed_forgotten_and_restored(page, web):
     store = web.store.acting(repo="bulk")
     first, second = store.remember("Alpha", expires="2099-01-01"), store.remember("Beta")
-    page.add_init_script("addEventListener('animationstart', () => document.getAnimations()[0].finish())")
+    page.add_init_script(_ASK_SOONER)
+    page.add_init_script(_TAKE_CLICKS_AT_ONCE)
     page.goto(web.link("/?repo=bulk"))
     page.get_by_label("Select: Alpha").check()
     store.remember("Gamma")
@@ -179,6 +192,7 @@ def test_several_are_selected_changed_forgotten_and_restored(page, web):
 
 
 def test_the_overview_left_open_shows_what_doctor_finds(page, web):
+    page.add_init_script(_ASK_SOONER)
     page.goto(web.link("/overview"))
     expect(page.locator(".health li").first).to_be_visible()
 
@@ -215,7 +229,8 @@ def test_search_open_and_edit_by_keyboard_alone(page, web):
 
 def test_the_timeline_follows_a_session_as_it_happens(page, web):
     web.store.remember("Thumbnails are cropped by the imgproxy sidecar")
-    web.machine("index")
+    web.store.index()
+    page.add_init_script(_ASK_SOONER)
     page.goto(web.link("/sessions"))
     agent = Agent(web.machine)
 
