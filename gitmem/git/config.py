@@ -3,8 +3,8 @@
 import io
 import os
 import shlex
-from collections.abc import Mapping, Sequence
-from pathlib import Path, PurePath
+from collections.abc import Mapping
+from pathlib import Path
 
 from dulwich.config import ConfigFile, StackedConfig
 
@@ -84,27 +84,22 @@ def put(git_dir: Path, settings: Mapping[str, str]) -> None:
         write_atomically(git_dir / "config", text.getvalue(), durable=True)
 
 
-def apply(git_dir: Path, kind: str, merge_driver: Sequence[str]) -> None:
+def apply(git_dir: Path, kind: str) -> None:
+    if not os.access(git_dir, os.W_OK):  # A store that may only be read is never merged into or pushed from.
+        return
     # git runs the driver and the hooks with `sh`, on Windows too, where a path must have forward slashes.
-    driver = shlex.join(PurePath(word).as_posix() for word in merge_driver).replace("%", "%%")
-    programs = {"merge.gitmem.driver": f"{driver} %O %A %B", "gitmem.program": executable().as_posix()}
-    settings = _SETTINGS | programs | _stand_in(git_dir)
+    program = executable().as_posix()
+    driver = shlex.quote(program).replace("%", "%%") + " merge-driver %O %A %B"
+    settings = _SETTINGS | {"merge.gitmem.driver": driver, "gitmem.program": program} | _stand_in(git_dir)
     if kind == "team":
         settings["core.symlinks"] = "false"  # A team's symlinks are checked out as small plain files.
     if ignores_case(git_dir.parent):
         settings["core.ignoreCase"] = "true"
-    if not os.access(git_dir, os.W_OK):  # A store that may only be read is never merged into or pushed from.
-        return
     put(git_dir, settings)
     # These attributes outrank a .gitattributes that arrived by a pull.
     _install(git_dir / "info/attributes", "store/gitattributes", 0o600)
     for hook in ("pre-push", "pre-merge-commit"):
         _install(git_dir / "hooks" / hook, f"store/{hook}", 0o700)
-
-
-def checks_pushes(git_dir: Path) -> bool:
-    """False where the user's own pre-push hook stands in the place of ours."""
-    return b" check-push" in (git_dir / "hooks/pre-push").read_bytes()
 
 
 def user(git_dir: Path) -> dict[str, str]:

@@ -7,17 +7,17 @@ import hashlib
 import os
 import struct
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
 from gitmem.files import flush_to_disk
-from gitmem.git.worktree import FILE_MODE
+from gitmem.git.worktree import FILE_MODE, Files
 
 _STAT = struct.Struct(">10I")
 _NO_STAT = _STAT.pack(0, 0, 0, 0, 0, 0, FILE_MODE, 0, 0, 0)
-_SIZE, _BLOB = slice(36, 40), slice(40, 60)
+_MODIFIED, _SIZE, _BLOB = slice(8, 12), slice(36, 40), slice(40, 60)  # in an entry
 _EXTENDED = 0x40  # in byte 60 of an entry
 _SKIP_WORKTREE = 0x40  # in byte 62 of an extended one
 
@@ -35,6 +35,7 @@ class Index(NamedTuple):
     entries: list[bytes]
     stamp: Stamp
     version: int = 2
+    recent: Sequence[bytes] = ()  # the files that may have been written in the same second as the index
 
     @classmethod
     def read(cls, path: Path) -> "Index":
@@ -46,9 +47,10 @@ class Index(NamedTuple):
             _, version, count = struct.unpack_from(">4sII", data)
             if version == 4:
                 raise Unsupported
-            return cls(_split(data, count), stamp, version)
+            entries, second = _split(data, count), _second(stamp)
         except (struct.error, IndexError) as error:
             raise ValueError("the index is truncated") from error
+        return cls(entries, stamp, version, [_name(entry) for entry in entries if entry[_MODIFIED] >= second])
 
     def clean_blob(self, name: bytes, stat: os.stat_result) -> str | None:
         """The file's blob id, if its stat data proves that it has not changed since it was hashed."""
@@ -62,9 +64,16 @@ class Index(NamedTuple):
         entry = self._entry(name)
         return bool(entry and entry[60] & _EXTENDED and entry[62] & _SKIP_WORKTREE)
 
-    def changed(self, root: Path, new: Mapping[bytes, bytes | None]) -> "Index":
+    def changed(self, files: Files, new: Mapping[bytes, bytes | None]) -> "Index":
         """With these entries set or, for None, removed."""
-        entries = self._with_edits_marked(root)
+        recent = {name for name in self.recent if self._entry(name)[_MODIFIED] >= _second(self.stamp)}
+        entries = self.entries.copy()
+        # git compares whole seconds, so it hashes any file as young as the index. Under a newer index it would miss
+        # an edit to one of those. So, as git does, we clear the size of any that has changed.
+        for name in recent - new.keys():
+            old, stat = self._entry(name), files.stat(name)
+            if not stat or not _describes(old, stat):
+                entries[_between(entries, name, name + b"\0")] = [old[: _SIZE.start] + bytes(4) + old[_SIZE.stop :]]
         # A file replaces a folder of its name, and the other way round.
         for folder in _ancestors({os.path.dirname(name) for name, entry in new.items() if entry}):
             entries[_between(entries, folder, folder + b"\0")] = []
@@ -72,7 +81,7 @@ class Index(NamedTuple):
             if entry:
                 entries[_between(entries, name + b"/", name + b"0")] = []
             entries[_between(entries, name, name + b"\0")] = [entry] if entry else []
-        return self._replace(entries=entries)
+        return self._replace(entries=entries, recent=[*recent, *new])
 
     def write(self, path: Path) -> "Index":
         """Extensions are left out: each is a cache that our change would make wrong, and git rebuilds it."""
@@ -86,21 +95,6 @@ class Index(NamedTuple):
 
     def _entry(self, name: bytes) -> bytes:
         return b"".join(self.entries[_between(self.entries, name, name + b"\0")][:1])
-
-    def _with_edits_marked(self, root: Path) -> list[bytes]:
-        # git compares whole seconds, so it hashes any file as young as the index. Under a newer index it would miss
-        # an edit to one of those. So, as git does, we clear the size of any that has changed.
-        entries = self.entries.copy()
-        second = struct.pack(">I", self.stamp[0] // 10**9 & 0xFFFFFFFF)
-        for at in [at for at, entry in enumerate(entries) if entry[8:12] >= second]:
-            entry = entries[at]
-            try:
-                unchanged = _describes(entry, os.lstat(os.fsencode(root) + b"/" + _name(entry)))
-            except OSError:
-                unchanged = False
-            if not unchanged:
-                entries[at] = entry[: _SIZE.start] + bytes(4) + entry[_SIZE.stop :]
-        return entries
 
 
 def entry_for(name: bytes, blob: str, stat: os.stat_result | None) -> bytes:
@@ -117,6 +111,11 @@ def stamp_of(path: Path) -> Stamp:
         stat = os.fstat(file.fileno())
         file.seek(max(stat.st_size - 20, 0))
         return stat.st_mtime_ns, stat.st_size, file.read(20)
+
+
+def _second(stamp: Stamp) -> bytes:
+    """As an entry holds it, so that the two compare as bytes."""
+    return struct.pack(">I", stamp[0] // 10**9 & 0xFFFFFFFF)
 
 
 def _split(data: bytes, count: int) -> list[bytes]:

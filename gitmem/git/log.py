@@ -21,10 +21,23 @@ REMOVED_CACHE = "gitmem-deletions"
 
 _FEW = 100  # removals; for more, listing every file is quicker than looking for each
 _MEMORY = re.compile(r"memories/[^/]+/[^/]+/[^/]+\.md")
-RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--no-color", "--no-ext-diff")
 _NO_RECORDS = ":(exclude,glob)memories/*/session/**"
-# Spelled out, so that the user's log.* settings cannot change what we parse.
-_LOG = ("log", *RAW, "--format=%H%x00%ct%x00%an%x00%B", "--encoding=UTF-8", "--no-show-signature", "--no-notes")
+# Spelled out, so that the user's settings cannot change what we parse.
+_RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--no-color", "--no-ext-diff", "--no-show-signature")
+
+
+class Entry(NamedTuple):
+    """A changed path of any kind, as git gives it. A side that is absent has only zeros."""
+
+    path: str
+    old_mode: str
+    mode: str
+    old: str  # object ids
+    new: str
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith("100")
 
 
 class File(NamedTuple):
@@ -81,7 +94,7 @@ def changes(
     """
     options, machine = ["--diff-merges=combined", "--full-history", "--no-follow", "--all-match"], machine_id(machine)
     options += ["--fixed-strings", *(f"--grep={text}" for text in (session and f"Session: {session}", machine) if text)]
-    patterns = [f":(literal){path}" for path in paths] + ([] if records else [_NO_RECORDS])
+    patterns = _literal(paths) + ([] if records else [_NO_RECORDS])
     # Without a commit graph, a strict order means comparing every commit's trees before the first is shown.
     options += [] if patterns and limit else ["--date-order"]
     asked = limit or -1
@@ -101,9 +114,30 @@ def changes(
 
 def between(repository: Repository, old: str, new: str, paths: Sequence[str] = ()) -> list[File]:
     """Every regular file that differs between two commits."""
-    fields = git(repository.root, "diff-tree", "-r", *RAW, old, new, "--", *paths).split(b"\0")
-    files = (_file(status, path) for status, path in zip(fields[::2], fields[1::2], strict=False))
-    return [file for file in files if file.old != file.new]
+    return _files(entries(repository.root, "diff-tree", "-r", old, new, "--", *_literal(paths)).get(b"", []))
+
+
+def memories_between(repository: Repository, old: str, new: str, paths: Sequence[str] = ()) -> dict[str, File]:
+    """By the path that each had before."""
+    files = between(repository, old, new, paths) if old != new else []
+    return by_origin([file for file in files if is_memory(file.path)])
+
+
+def entries(root: Path, command: str, *arguments: str) -> dict[bytes, list[Entry]]:
+    """The changed paths that `git log` or `git diff-tree` lists, by the heading that it prints above them."""
+    fields = iter(git(root, "--no-literal-pathspecs", command, *_RAW, *arguments, timeout=1800).split(b"\0"))
+    found: dict[bytes, list[Entry]] = {}
+    heading = b""
+    for field in filter(None, fields):
+        if field.lstrip().startswith(b":"):
+            # As in `:mode mode id id M`. A merge has a colon, a mode and an id for each parent.
+            sides, words = field.count(b":") + 1, field.decode().lstrip("\n:").split()
+            modes, ids = words[:sides], words[sides:-1]
+            found.setdefault(heading, []).append(Entry(os.fsdecode(next(fields)), modes[0], modes[-1], ids[0], ids[-1]))
+        else:
+            heading = field
+            found[heading] = []
+    return found
 
 
 def sizes(root: Path, ids: Collection[str]) -> dict[str, int]:
@@ -193,25 +227,21 @@ def _removals(change: Change) -> Iterator[Removed]:
 
 
 def _log(repository: Repository, *arguments: str) -> Iterator[Change]:
-    fields = git(repository.root, "--no-literal-pathspecs", *_LOG, *arguments).split(b"\0")
-    at = 0
-    while at + 4 < len(fields):
-        commit, time, author, text = (field.decode(errors="replace") for field in fields[at : at + 4])
-        at, files = at + 4, []
-        while at < len(fields) and not fields[at]:  # A merge has an empty field before its files.
-            at += 1
-        while at < len(fields) and fields[at].lstrip().startswith(b":"):
-            files.append(_file(fields[at], fields[at + 1]))
-            at += 2
-        memories = tuple(file for file in files if file.old != file.new and is_memory(file.path))
+    options = ("--format=%H%n%ct%n%an%n%B", "--encoding=UTF-8", "--no-notes")
+    for heading, changed in entries(repository.root, "log", *options, *arguments).items():
+        commit, time, author, text = heading.decode(errors="replace").split("\n", 3)
+        memories = tuple(file for file in _files(changed) if is_memory(file.path))
         yield Change(commit, float(time or 0), one_line(author), Message.parse(text), memories)
 
 
-def _file(status: bytes, path: bytes) -> File:
-    """From `:mode mode id id M`, which for a merge has a colon, a mode and an id for each parent."""
-    sides = status.count(b":") + 1
-    words = status.decode().lstrip("\n:").split()
-    old, *_, new = (
-        id if mode.startswith("100") else None for mode, id in zip(words[:sides], words[sides:], strict=False)
+def _files(changed: Sequence[Entry]) -> list[File]:
+    """To us a link or a submodule is no file."""
+    files = (
+        File(each.path, each.old if each.old_mode.startswith("100") else None, each.new if each.is_file else None)
+        for each in changed
     )
-    return File(os.fsdecode(path), old, new)
+    return [file for file in files if file.old != file.new]
+
+
+def _literal(paths: Sequence[str]) -> list[str]:
+    return [f":(literal){path}" for path in paths]

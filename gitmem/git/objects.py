@@ -1,4 +1,7 @@
-"""Reading and writing git objects."""
+"""Reading and writing git objects.
+
+dulwich's object store and packs are imported where they are used: that takes 14 ms, and most hooks read no object.
+"""
 
 import os
 import tempfile
@@ -6,14 +9,15 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from dulwich.object_format import SHA1
-from dulwich.object_store import DiskObjectStore
 from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
-from dulwich.pack import UnpackedObject, write_pack_data, write_pack_index
 
 from gitmem.errors import Busy, NotFound
+
+if TYPE_CHECKING:
+    from dulwich.object_store import DiskObjectStore
 
 _PACK_FROM = 40  # objects; each loose one costs a disk flush
 _STORED_FROM = 32 * 1024  # bytes; deflating a large folder's tree would take longer than the rest of the commit
@@ -24,7 +28,7 @@ class Objects:
         self.folder = git_dir / "objects"
 
     def read(self, id: str) -> bytes:
-        with self.opened() as store:
+        with self._opened() as store:
             # An object that a repack is moving can be missed once: not yet in a pack, then no longer loose.
             for _ in range(2):
                 try:
@@ -34,11 +38,13 @@ class Objects:
         raise NotFound(f"The store has no git object {id}; run `git fsck` in {self.folder.parent.parent}.")
 
     def __contains__(self, id: str) -> bool:
-        with self.opened() as store:
+        with self._opened() as store:
             return any(ObjectID(id.encode()) in store for _ in range(2))
 
-    def opened(self) -> closing[DiskObjectStore]:
+    def _opened(self) -> closing["DiskObjectStore"]:
         """Opened for each use: dulwich's store is not safe between threads, and keeps deleted packs in memory."""
+        from dulwich.object_store import DiskObjectStore
+
         return closing(DiskObjectStore(self.folder, delta_base_cache_limit=1 << 20))
 
 
@@ -83,10 +89,9 @@ class Batch:
                 file.write(new.as_legacy_object(level))
 
     def _write_pack(self) -> None:
-        records = (
-            UnpackedObject(new.type_num, sha=bytes.fromhex(id), decomp_chunks=new.as_raw_chunks())
-            for id, new in self._objects.items()
-        )
+        from dulwich.pack import full_unpacked_object, write_pack_data, write_pack_index
+
+        records = map(full_unpacked_object, self._objects.values())
         name = self._folder / "pack" / f"pack-{os.urandom(20).hex()}"
         with self._new_file(name.with_suffix(".pack")) as file:
             entries, checksum = write_pack_data(file.write, records, SHA1, num_records=len(self._objects))

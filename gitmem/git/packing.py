@@ -3,7 +3,6 @@
 import os
 import shutil
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from gitmem.git.program import git
@@ -28,11 +27,7 @@ def due(root: Path) -> bool:
 def repack(root: Path) -> None:
     """Geometric: the work is in proportion to what is new, and nothing is ever dropped."""
     git(root, "repack", "-d", "-n", "--quiet", "--geometric=2", "--threads=1", "--window-memory=64m", timeout=1800)
-    write_graph(root)
-    for leftover in (root / ".git/objects").glob("tmp_gitmem_*"):
-        with suppress(FileNotFoundError):
-            if leftover.stat().st_mtime < time.time() - 3600:
-                leftover.unlink()
+    _write_graph(root)
 
 
 def drop_unreachable(root: Path) -> None:
@@ -49,10 +44,10 @@ def drop_unreachable(root: Path) -> None:
     git(root, "repack", "-a", "-d", "-n", "--quiet", timeout=1800)
     # Not `now`, which git takes for "all": were we killed, it would run on and delete the next commit's new objects.
     git(root, "prune", f"--expire={int(time.time())} +0000", timeout=1800)
-    write_graph(root)
+    _write_graph(root)
 
 
-def write_graph(root: Path) -> None:
+def _write_graph(root: Path) -> None:
     """With changed paths in the commit graph, the log of one file reads a few trees instead of all."""
     git(root, "commit-graph", "write", "--reachable", "--changed-paths", "--split", "--no-progress", timeout=1800)
 

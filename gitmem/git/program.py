@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -33,7 +33,8 @@ _CREDENTIALS = re.compile(r"(?<=://)(?!git@)[^/\s]{1,2000}@|(?<=[?&])\w{0,40}(?:
 class GitFailed(GitmemError):
     """git exited with an error, or never finished."""
 
-    def __init__(self, command: str, output: str) -> None:
+    def __init__(self, arguments: Sequence[str], output: str) -> None:
+        command = next(word for word in arguments if not word.startswith("-") and "=" not in word)
         self.output = without_credentials(output)
         lines = [line for line in self.output.splitlines() if not line.startswith(("hint:", "To "))]
         self.reason = one_line(re.sub(r"\b(?:fatal|error): ", "", " ".join(lines[:4])), 300).rstrip(".")
@@ -44,11 +45,11 @@ def without_credentials(text: str) -> str:
     return _CREDENTIALS.sub("", text)
 
 
-def git(root: Path, *arguments: str, stdin: bytes = b"", timeout: float = 300, interactive: bool = False) -> bytes:
-    """What git printed. Only an `interactive` run may ask for a password."""
-    done = run(root, *arguments, stdin=stdin, timeout=timeout, interactive=interactive)
+def git(root: Path, *arguments: str, stdin: bytes = b"", timeout: float = 300) -> bytes:
+    """What git printed."""
+    done = run(root, *arguments, stdin=stdin, timeout=timeout)
     if done.returncode:
-        raise GitFailed(_command(arguments), (done.stderr + done.stdout[-2000:]).decode(errors="replace"))
+        raise GitFailed(arguments, (done.stderr + done.stdout[-2000:]).decode(errors="replace"))
     return done.stdout
 
 
@@ -79,6 +80,7 @@ def read_objects(root: Path, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
 def run(
     root: Path, *arguments: str, stdin: bytes = b"", timeout: float = 300, interactive: bool = False
 ) -> subprocess.CompletedProcess[bytes]:
+    """Only an `interactive` run may ask for a password."""
     env = _environment(root, interactive)
     if not (program := shutil.which("git", path=env.get("PATH"))):  # Windows would ignore the PATH in `env`.
         raise GitmemError("This needs the git program, which is not on PATH; install git.")
@@ -98,14 +100,10 @@ def run(
             creationflags=0 if interactive else _NO_WINDOW,
         )
         if not _finished(process, timeout, own_group=not interactive):
-            raise GitFailed(_command(arguments), f"no answer within {timeout:g} seconds")
+            raise GitFailed(arguments, f"no answer within {timeout:g} seconds")
         out.seek(0)
         errors.seek(0)
         return subprocess.CompletedProcess(arguments, process.returncode, out.read(), errors.read())
-
-
-def _command(arguments: tuple[str, ...]) -> str:
-    return _command(arguments[2:]) if arguments[0] == "-c" else arguments[0]
 
 
 def _finished(process: subprocess.Popen[bytes], timeout: float, own_group: bool) -> bool:

@@ -50,27 +50,35 @@ class Repository:
         self._known_tree = "", ""
 
     @classmethod
-    def create(cls, root: Path, kind: Kind, *, merge_driver: Sequence[str]) -> "Repository":
+    def create(cls, root: Path, kind: Kind, merge_driver: Sequence[str] = ()) -> "Repository":
         """Make a store, or adopt one. Safe to repeat."""
         root.mkdir(parents=True, exist_ok=True, mode=0o700)
         if not os.path.lexists(root / ".git"):
             skeleton.build(root, kind)
         repository = cls(root)
-        if not repository._position()[1]:
+        if not repository.head():
             skeleton.fill(root, kind)
-        manifest = repository.blob_id(skeleton.MANIFEST)
-        # A shallow clone lacks the first commit, so its manifest must tell.
-        is_shallow = manifest and (repository.git_dir / "shallow").exists()
-        if not is_shallow and skeleton.FIRST_COMMITS[kind] not in repository.objects:
-            raise skeleton.wrong_kind(str(root), kind, skeleton.kind_of(repository.objects))
-        if manifest:
-            skeleton.check_manifest(repository.read(manifest), kind, str(root))
+        skeleton.require_kind(str(root), kind, repository.kind())
         try:
-            config.apply(repository.git_dir, kind, merge_driver)
+            config.apply(repository.git_dir, kind)
         except OSError as error:
             if not is_forbidden(error):  # A clone that may only be read needs none of these settings.
                 raise
         return repository
+
+    def kind(self) -> Kind | None:
+        """By its manifest, since a shallow clone lacks the first commit. That tells if the manifest was deleted."""
+        manifest = self.blob_id(skeleton.MANIFEST)
+        return skeleton.kind_in(self.read(manifest), str(self.root)) if manifest else skeleton.kind_of(self.objects)
+
+    @property
+    def is_shallow(self) -> bool:
+        return (self.git_dir / "shallow").exists()
+
+    def require_whole_history(self, action: str) -> None:
+        if self.is_shallow:
+            cure = "run `git fetch --unshallow` in it, after its remote if that is shallow too"
+            raise GitmemError(f"{self.root} is a shallow clone, which lacks the history to {action}; {cure}.")
 
     def head(self) -> str:
         return self._position()[1]
@@ -110,12 +118,11 @@ class Repository:
             return f"git holds {lock.name}"
         return "git is fetching" if "FETCH_HEAD" in present and self._pulling(branch, head) else None
 
-    def commit(self, changes: Mapping[str, bytes | None], message: Message) -> str | None:
-        """Set these files or, for None, remove them, in HEAD and git's index. What the user has staged stays staged."""
-        return self.commit_each([(changes, message)])
-
     def commit_each(self, steps: Sequence[tuple[Mapping[str, bytes | None], Message]]) -> str | None:
-        """A commit for each step that changes something. Together they cost the disk flushes of one."""
+        """Set these files or, for None, remove them, in HEAD and git's index. What the user has staged stays staged.
+
+        Each step that changes something is a commit. Together they cost the disk flushes of one.
+        """
         paths = (path for changes, _ in steps for path in changes)
         if bad := next((path for path in paths if not worktree.trackable(os.fsencode(path))), None):
             raise GitmemError(f"git cannot keep a file named {bad!r}; rename it.")
@@ -145,23 +152,18 @@ class Repository:
     def differences(self, paths: Iterable[str] | None = None) -> list[str]:
         """Regular files under `memories/` that are new, changed or missing, among these paths or all."""
         tree, index, files = self.tree(self.head()), self._index(), worktree.Files(self.root)
+        if paths is None:
+            committed = dict.fromkeys(files.below(b"memories")) | dict(self.trees.files(tree))
+        else:
+            committed = {os.fsencode(path): self.trees.blob_id(tree, path) for path in paths}
 
-        def differs(name: bytes, stat: os.stat_result | None, blob: str | None) -> bool:
-            if not stat and index.leaves_out(name):
-                return False
-            if not stat or not blob:
-                return bool(stat or blob) and name.startswith(b"memories/") and worktree.trackable(name)
-            return (index.clean_blob(name, stat) or files.blob_id(name)) != blob
+        def differs(name: bytes, blob: str | None) -> bool:
+            if not (stat := files.stat(name)):
+                return bool(blob) and not index.leaves_out(name)
+            return not blob or blob != (index.clean_blob(name, stat) or files.blob_id(name))
 
-        if paths is not None:
-            named = {
-                os.fsencode(path): self.trees.blob_id(tree, path) for path in paths if path.startswith("memories/")
-            }
-            return sorted(os.fsdecode(name) for name, blob in named.items() if differs(name, files.stat(name), blob))
-        unseen = dict(self.trees.files(tree))
-        on_disk = worktree.walk(self.root, b"memories")
-        found = [name for name, stat in on_disk if differs(name, stat, unseen.pop(name, None))]
-        return sorted(map(os.fsdecode, found + [name for name, blob in unseen.items() if differs(name, None, blob)]))
+        found = (name for name, blob in committed.items() if name.startswith(b"memories/") and differs(name, blob))
+        return sorted(os.fsdecode(name) for name in found if worktree.trackable(name))
 
     def repair(self) -> None:
         """Finish or undo a commit that was killed midway. Never touches a lock of the user's."""
@@ -211,7 +213,7 @@ class Repository:
             return entry_for(name, blob, stat if stat and files.blob_id(name) == blob else None)
 
         names = {os.fsencode(path): blob for path, blob in blobs.items()}
-        after = before.changed(self.root, {name: entry(name, blob) if blob else None for name, blob in names.items()})
+        after = before.changed(files, {name: entry(name, blob) if blob else None for name, blob in names.items()})
         try:
             after = self._update.prepare(branch, old, new, after)
             self._require_idle()

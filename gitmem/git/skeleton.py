@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from dulwich.objects import Tree
-from dulwich.refs import DiskRefsContainer, Ref
+from dulwich.refs import DiskRefsContainer
 
 from gitmem.errors import GitmemError
 from gitmem.files import TEMP_PREFIX, write_atomically
@@ -45,23 +45,27 @@ def files(kind: Kind) -> dict[str, bytes]:
     return {path: text.encode() for path, text in texts.items()}
 
 
-def check_manifest(data: bytes, kind: Kind, where: str) -> None:
+def kind_in(manifest: bytes, where: str) -> Kind | None:
+    """None unless these bytes are a store's manifest."""
     try:
-        manifest = json.loads(data)
-        newer, found = manifest["format"] > FORMAT, manifest["kind"]
+        said = json.loads(manifest)
+        if said["format"] > FORMAT:
+            raise GitmemError(f"{where} was written by a newer gitmem; upgrade gitmem to use it.")
+        return next((kind for kind in FIRST_COMMITS if kind == said["kind"]), None)
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise wrong_kind(where, kind, None) from None
-    if newer:
-        raise GitmemError(f"{where} was written by a newer gitmem; upgrade gitmem to use it.")
-    if found != kind:
-        raise wrong_kind(where, kind, next((other for other in FIRST_COMMITS if other == found), None))
+        return None
 
 
-def wrong_kind(where: str, wanted: Kind, found: Kind | None) -> GitmemError:
+def kind_of(objects: Objects) -> Kind | None:
+    return next((kind for kind, commit in FIRST_COMMITS.items() if commit in objects), None)
+
+
+def require_kind(where: str, wanted: Kind, found: Kind | None) -> None:
     if not found:
-        return GitmemError(f"{where} is a git repository but not a gitmem store; use an empty one, or a store.")
-    command = "gitmem team join" if found == "team" else "gitmem init --remote"
-    return GitmemError(f"{where} is a {found} store, not a {wanted} one; use it with `{command}`.")
+        raise GitmemError(f"{where} is a git repository but not a gitmem store; use an empty one, or a store.")
+    if found != wanted:
+        command = "gitmem team join" if found == "team" else "gitmem init --remote"
+        raise GitmemError(f"{where} is a {found} store, not a {wanted} one; use it with `{command}`.")
 
 
 def build(root: Path, kind: Kind) -> None:
@@ -83,20 +87,12 @@ def build(root: Path, kind: Kind) -> None:
 
 def fill(root: Path, kind: Kind) -> None:
     """Start a repository with no commit checked out: a clone of an empty remote, or of one whose HEAD is not main."""
-    branches = DiskRefsContainer(root / ".git").allkeys()
-    if {Ref(BRANCH.encode()), Ref(UPSTREAM.encode())} & branches:
-        if FIRST_COMMITS[kind] not in Objects(root / ".git"):
-            raise wrong_kind(str(root), kind, kind_of(Objects(root / ".git")))
+    if DiskRefsContainer(root / ".git").allkeys() - {b"HEAD"}:
+        require_kind(str(root), kind, kind_of(Objects(root / ".git")))
         git(root, "checkout", "--quiet", "main", "--")
-    elif branches - {Ref(b"HEAD")}:
-        raise wrong_kind(str(root), kind, None)
     else:
         _refuse_other_files(root, kind)
         _seed(root, root / ".git", kind)
-
-
-def kind_of(objects: Objects) -> Kind | None:
-    return next((kind for kind, commit in FIRST_COMMITS.items() if commit in objects), None)
 
 
 def _seed(root: Path, git_dir: Path, kind: Kind) -> None:

@@ -5,13 +5,11 @@ import hashlib
 import os
 import re
 import stat
-import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from dulwich.objects import Blob, object_header
-
+from gitmem.memory import names
 from gitmem.templating import template
 
 FILE_MODE = 0o100644
@@ -31,31 +29,27 @@ def ignores_case(root: Path) -> bool:
 
 def folded(name: bytes) -> str:
     """The same for all names that a disk which ignores case and normalisation takes for one."""
-    return unicodedata.normalize("NFC", os.fsdecode(name)).casefold()
-
-
-def walk(root: Path, folder: bytes) -> Iterator[tuple[bytes, os.stat_result]]:
-    """Every trackable file below `folder`."""
-    top = os.path.join(os.fsencode(root), folder)
-    if os.path.islink(top) or folder.count(b"/") >= MAX_DEPTH:
-        return
-    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(top) as entries:
-        for entry in entries:
-            if _LEFT_OUT.match(entry.name):
-                continue
-            if entry.is_dir(follow_symlinks=False):
-                yield from walk(root, folder + b"/" + entry.name)
-            elif entry.is_file(follow_symlinks=False):
-                with suppress(FileNotFoundError):
-                    yield folder + b"/" + entry.name, entry.stat(follow_symlinks=False)
+    return names.folded(os.fsdecode(name))
 
 
 class Files:
-    """Looks at single files. Made for one operation, since it remembers which folders are real."""
+    """Made for one operation, since it remembers which folders are real."""
 
     def __init__(self, root: Path) -> None:
         self._root = os.fsencode(root) + b"/"
         self._real = {b"": True}
+
+    def below(self, top: bytes) -> Iterator[bytes]:
+        """The path of everything but folders. No link is followed."""
+        folders = [top] if self._is_real(top) else []
+        for folder in folders:
+            with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self._root + folder) as entries:
+                for entry in entries:
+                    path = folder + b"/" + entry.name
+                    if not entry.is_dir(follow_symlinks=False):
+                        yield path
+                    elif trackable(path):
+                        folders.append(path)
 
     def stat(self, path: bytes) -> os.stat_result | None:
         """None unless a regular file is there."""
@@ -68,7 +62,7 @@ class Files:
     def blob_id(self, path: bytes) -> str | None:
         try:
             with open(self._root + path, "rb", buffering=0) as file:
-                header = object_header(Blob.type_num, os.fstat(file.fileno()).st_size)
+                header = b"blob %d\0" % os.fstat(file.fileno()).st_size
                 return hashlib.file_digest(file, lambda: hashlib.sha1(header, usedforsecurity=False)).hexdigest()
         except OSError:
             return None

@@ -2,7 +2,7 @@
 
 import difflib
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,24 +28,29 @@ class Difference(NamedTuple):
     patch: str
 
 
-def latest(store: Memories, ref: str = "", *, session: str = "", everywhere: bool = False) -> Iterator[Difference]:
-    """The last change, or the net effect of a session."""
+def diff(
+    store: Memories, ref: str = "", *, old: str = "", new: str = "", session: str = "", everywhere: bool = False
+) -> list[Difference]:
+    """The latest change, the net effect of a session, or what changed between two revisions."""
+    if old or new:
+        return _between(store, ref, old or f"{new}~1", new or "HEAD", everywhere)
     found = revisions.entries(store, ref, session=session, everywhere=everywhere, limit=None if session else 1)
+    differences: list[Difference] = []
     for name in dict.fromkeys(revision.store for revision in found):
         effects = revisions.net([revision.change for revision in found if revision.store == name])
-        yield from of_files(store.store_dir(name), [file for file, _ in effects])
+        differences += of_moves(store.store_dir(name), log.by_origin([file for file, _ in effects]))
+    return differences
 
 
-def between(store: Memories, ref: str, old: str, new: str, *, everywhere: bool = False) -> Iterator[Difference]:
+def patch(store: Memories, revision: revisions.Revision) -> list[Difference]:
+    return list(of_moves(store.store_dir(revision.store), log.by_origin(revision.change.files)))
+
+
+def _between(store: Memories, ref: str, old: str, new: str, everywhere: bool) -> list[Difference]:
     for store_dir, paths in revisions.places(store, ref, everywhere):
         if (first := revisions.commit_named(store_dir, old)) and (last := revisions.commit_named(store_dir, new)):
-            files = log.between(store_dir.git, first, last, paths)
-            return of_files(store_dir, [file for file in files if log.is_memory(file.path)])
+            return list(of_moves(store_dir, log.memories_between(store_dir.git, first, last, paths)))
     raise NotFound(f"There is no revision range {old[:80]}..{new[:80]}; take revisions from `gitmem log`.")
-
-
-def of_files(store_dir: StoreDir, files: Sequence[log.File]) -> Iterator[Difference]:
-    return of_moves(store_dir, log.by_origin(files))
 
 
 def of_moves(store_dir: StoreDir, files: Mapping[str, log.File]) -> Iterator[Difference]:

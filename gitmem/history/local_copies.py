@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gitmem.files import write_atomically
 from gitmem.git.tombstones import Tombstones, lasting_id
-from gitmem.history.quotes import Phrases
+from gitmem.history.quotes import Phrases, Versions
 from gitmem.memory import record
 from gitmem.memory.key import Key
 from gitmem.memory.model import GLOBAL, Memory
@@ -17,8 +17,6 @@ from gitmem.state.table import Purged
 from gitmem.store import hand_edits, identity
 from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
-
-Versions = Sequence[tuple[str, bytes]]  # the path and the bytes of each
 
 
 def describe(
@@ -76,7 +74,7 @@ def files(store: Memories, store_dir: StoreDir, purged: Purged, tombstones: Tomb
 
 
 def erase(store: Memories, store_dir: StoreDir, purged: Purged, tombstones: Tombstones) -> None:
-    """The caller holds the lock. This comes before the rewrite, or the journal would put back what leaves history."""
+    """The caller holds the lock. Were the branches moved first, the journal would put back what left history."""
     Journal(store.database, purged.store).clear()  # All of it is committed, and any row may hold an old version.
     store.database.erase(purged)
     for path in files(store, store_dir, purged, tombstones):

@@ -11,7 +11,7 @@ from gitmem.git.program import ask
 from gitmem.git.tombstones import Tombstones
 from gitmem.history import cleaning, local_copies, purge_plan, revisions
 from gitmem.history.purge_plan import Plan
-from gitmem.history.quotes import Phrases
+from gitmem.history.quotes import Phrases, Versions
 from gitmem.memory.model import SECRET
 from gitmem.store import gates, writing
 from gitmem.store.memories import Memories
@@ -38,13 +38,13 @@ def purge(store: Memories, plans: Sequence[Plan]) -> Outcome:
         for plan in [_up_to_date(store, plan) for plan in plans]:
             store_dir = store.store_dir(plan.store)
             upstream = revisions.commit_named(store_dir, skeleton.UPSTREAM)
-            rewritten = _carry_out(store, store_dir, plan).commits
+            rewritten = _carry_out(store, store_dir, plan)
             commits, on_remote = commits + len(rewritten), on_remote or upstream in rewritten
     gates.announce(store, "postForget", [(memory.repo, gates.forget_data(memory, REASON))])
     return Outcome(commits, sum(len(plan.turns) for plan in plans), on_remote, list(_unreached(store, plans)))
 
 
-def still_quoting(store: Memories, versions: local_copies.Versions) -> list[str]:
+def still_quoting(store: Memories, versions: Versions) -> list[str]:
     """A sentence for each file, of any store, that has or had the words of what was purged."""
     roots = [store_dir.root for store_dir in store.versioned_dirs()] if versions else []
     files = sorted({root / path for root in roots for path, _ in Phrases(versions).versions_in(root)})
@@ -63,7 +63,8 @@ def _up_to_date(store: Memories, shown: Plan) -> Plan:
     return plan
 
 
-def _carry_out(store: Memories, store_dir: StoreDir, plan: Plan) -> cleaning.Cleaned:
+def _carry_out(store: Memories, store_dir: StoreDir, plan: Plan) -> dict[str, str]:
+    """Returns the new id of each commit that changed."""
     holder = store.store_dir(plan.memory.store)
     with store.runtime.lock.held():
         if holder.name != SECRET or plan.turns or plan.titles or plan.messages:
@@ -75,7 +76,7 @@ def _carry_out(store: Memories, store_dir: StoreDir, plan: Plan) -> cleaning.Cle
         holder.write(plan.memory.key, None)
         cleaned = cleaning.apply(store, store_dir, Tombstones.at(store_dir.root, "HEAD"))
         store.runtime.drop_index()  # It also holds the words of prompts, which are in no commit.
-    return cleaned
+    return cleaned.commits
 
 
 def _unreached(store: Memories, plans: Sequence[Plan]) -> Iterator[str]:

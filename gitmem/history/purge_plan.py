@@ -12,7 +12,7 @@ from gitmem.git.message import Message
 from gitmem.git.program import read_objects
 from gitmem.git.tombstones import Tombstones, lasting_id, line
 from gitmem.history import cleaning, local_copies, revisions, rewrite
-from gitmem.history.quotes import SHORTEST, Phrases, words_of
+from gitmem.history.quotes import SHORTEST, Phrases, Versions, words_of
 from gitmem.memory import record
 from gitmem.memory.key import Key
 from gitmem.memory.model import GLOBAL, SECRET, TYPES, Memory, blob_id
@@ -69,6 +69,7 @@ def purged_stores(store: Memories, ref: str = "") -> list[str]:
 
 def make(store: Memories, holder: StoreDir, key: str) -> Plan:
     store_dir = store.personal if holder.name == SECRET else holder
+    store_dir.git.require_whole_history("purge a memory")
     cleaning.require_committed(store, store_dir)
     head, history = store_dir.git.head(), list(rewrite.commits(store_dir.root, ["--all"]))
     paths = [key] if holder.name == SECRET else revisions.former_paths(holder, key)
@@ -111,7 +112,7 @@ class _Reach:
         self,
         store: Memories,
         store_dir: StoreDir,
-        versions: local_copies.Versions,
+        versions: Versions,
         memories: Sequence[Memory],
         writers: set[str],
     ) -> None:
@@ -130,7 +131,7 @@ class _Reach:
         paths = {blob: path for path, blob in self._distinctive.versions_in(self._store_dir.root)}
         for commit in history:
             if _message(commit).session in sessions:
-                paths |= {file.new: file.path for file in commit.files if file.mode.startswith("100")}
+                paths |= {file.new: file.path for file in commit.files if file.is_file}
         paths = {blob: path for blob, path in paths.items() if Key.of(path).type == "session" and self._has(path)}
         for blob, data in read_objects(self._store_dir.root, paths):
             memory, text = hand_edits.placeholder(self._store_dir, paths[blob], data), data.decode(errors="replace")
@@ -188,9 +189,7 @@ def _versions(
     yield from ((file.path, holder.git.read(file.new)) for change in changes for file in change.files if file.new)
 
 
-def _file_lines(
-    history: Sequence[rewrite.Commit], paths: Sequence[str], versions: local_copies.Versions
-) -> Iterator[str]:
+def _file_lines(history: Sequence[rewrite.Commit], paths: Sequence[str], versions: Versions) -> Iterator[str]:
     others = {Key.of(file.path).id for commit in history for file in commit.files if file.path not in paths}
     yield from (line("blob", blob_id(data)) for _, data in versions)
     generated = any(b"\nsource: " in data for _, data in versions)

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gitmem.git.program import git
@@ -18,11 +18,13 @@ _FEW = 2000  # phrases; with more, looking up each stretch of a text is quicker 
 _BOOKKEEPING = re.compile(r"\A\s*---\n(.*?)\n---\n", re.DOTALL)
 _TITLE = re.compile(r"^title *:(.*)$", re.MULTILINE | re.IGNORECASE)
 
+Versions = Sequence[tuple[str, bytes]]  # the path and the bytes of each
+
 
 class Phrases:
     """The id and sentences of every version of a memory, compared by their words alone."""
 
-    def __init__(self, versions: Iterable[tuple[str, bytes]], shortest: int = DISTINCTIVE) -> None:
+    def __init__(self, versions: Versions, shortest: int = DISTINCTIVE) -> None:
         texts = ((path, data.decode(errors="replace")) for path, data in versions)
         self._phrases = {phrase for path, text in texts for phrase in _phrases(path, text, shortest)}
         self._sizes = set(map(len, self._phrases))

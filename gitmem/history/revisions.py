@@ -45,7 +45,7 @@ def entries(
     everywhere: bool = False,
     limit: int | None = None,
 ) -> list[Revision]:
-    """Changes to one memory, or to all that this project sees, newest first. Session records only when asked for."""
+    """Changes to one memory, present or forgotten, or to this project's knowledge, newest first."""
     records = bool(sessions or session or ref)
     found = [
         Revision(store_dir.name, change)

@@ -7,25 +7,19 @@ stale one can rewrite its own history and then merge as usual.
 import os
 import re
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.git import log
 from gitmem.git.message import Message
 from gitmem.git.program import git, read_objects
+from gitmem.git.repository import Repository
 from gitmem.git.tombstones import Tombstones, lasting_id
+from gitmem.history.quotes import Versions
 from gitmem.memory import record
 
 PURGED = "[purged]"
 _SCRATCH = b"refs/gitmem/rewrite"
-
-
-class FileChange(NamedTuple):
-    path: str
-    mode: str
-    old: str  # object ids
-    new: str
 
 
 class Commit(NamedTuple):
@@ -33,7 +27,7 @@ class Commit(NamedTuple):
     parents: list[str]
     people: bytes  # the author and committer lines
     message: bytes
-    files: list[FileChange]  # those that differ from the first parent
+    files: list[log.Entry]  # those that differ from the first parent
 
     @property
     def name(self) -> str:
@@ -41,25 +35,16 @@ class Commit(NamedTuple):
         return os.fsdecode(self.people + self.message)
 
 
-@dataclass
-class Rewrite:
-    commits: dict[str, str] = field(default_factory=dict)  # old id to new, for those that changed
-    dropped: dict[str, str] = field(default_factory=dict)  # blob to path, for each version of a purged memory
-    emptied: dict[str, str] = field(default_factory=dict)  # the same, for each version of a record that lost turns
+class Rewrite(NamedTuple):
+    commits: dict[str, str]  # old id to new, for those that changed
+    dropped: Versions  # of the purged memories
+    emptied: Versions  # of the records that lost turns
 
 
 def commits(root: Path, revisions: Sequence[str]) -> Iterator[Commit]:
     """Parents first."""
-    options = ("--reverse", "--topo-order", "--root", "--diff-merges=first-parent", "--no-show-signature")
-    listing = git(root, "log", *log.RAW, *options, "--format=%H", "--ignore-missing", *revisions, "--", timeout=1800)
-    files: dict[str, list[FileChange]] = {}
-    fields = (os.fsdecode(field) for field in listing.split(b"\0")[:-1])
-    for text in fields:
-        if not text.lstrip().startswith(":"):
-            changed = files[text] = []
-        else:
-            _, mode, old, new, _ = text.split()
-            changed.append(FileChange(next(fields), mode, old, new))
+    options = ("--reverse", "--topo-order", "--root", "--diff-merges=first-parent", "--format=%H", "--ignore-missing")
+    files = {id.decode(): changed for id, changed in log.entries(root, "log", *options, *revisions, "--").items()}
     for id, data in read_objects(root, files):
         head, _, message = data.partition(b"\n\n")
         parents = [parent.decode() for parent in re.findall(rb"^parent (\w+)$", head, re.MULTILINE)]
@@ -67,17 +52,24 @@ def commits(root: Path, revisions: Sequence[str]) -> Iterator[Commit]:
         yield Commit(id, parents, people, message, files[id])
 
 
-def rewrite(root: Path, tombstones: Tombstones, revisions: Sequence[str]) -> Rewrite:
+def rewrite(repository: Repository, tombstones: Tombstones, revisions: Sequence[str]) -> Rewrite:
     """Write the new commits. No ref moves."""
+    root = repository.root
     history = list(commits(root, revisions))
-    result, marks, stream = Rewrite(), dict[str, str](), []
-    records = _records(tombstones, history)
-    versions = ((id, data, without_turns(tombstones, records[id], data)) for id, data in read_objects(root, records))
-    shortened = {id: new for id, old, new in versions if new != old}
-    result.emptied = {id: records[id] for id in shortened}
+    files = (file for commit in history for file in commit.files if file.is_file)
+    records = {file.new: file.path for file in files if tombstones.holds("record", lasting_id(file.path))}
+    shortened: dict[str, bytes] = {}  # by the id of the old blob
+    emptied = []
+    for id, data in read_objects(root, records):
+        if (rest := without_turns(tombstones, records[id], data)) != data:
+            shortened[id] = rest
+            emptied.append((records[id], data))
+    dropped: dict[str, str] = {}  # blob to path
+    marks: dict[str, str] = {}  # what git fast-import calls each new commit
+    stream = []
     for commit in history:
-        purged = _purged_files(commit, tombstones, result.dropped)
-        result.dropped |= {file.new: file.path for file in purged if file.mode.startswith("100")}
+        purged = [file for file in commit.files if _is_purged(file, tombstones, dropped)]
+        dropped |= {file.new: file.path for file in purged if file.is_file}
         quoted = tombstones.holds("message", commit.name) or (bool(purged) and len(commit.parents) < 2)
         kept = [file._replace(path=tombstones.new_path(file.path)) for file in commit.files if file not in purged]
         changed = kept != commit.files or any(file.new in shortened for file in kept)
@@ -85,12 +77,14 @@ def rewrite(root: Path, tombstones: Tombstones, revisions: Sequence[str]) -> Rew
             marks[commit.id] = f":{len(marks) + 1}"
             new = commit._replace(files=kept, message=_without_text(commit.message) if quoted else commit.message)
             stream.append(b"".join(_import_commands(new, marks, shortened)))
-    if stream:
-        stream.append(b"reset %b\nfrom %b\n" % (_SCRATCH, b"0" * 40))
-        options = ("--quiet", "--force", "--date-format=raw-permissive")
-        ids = git(root, "fast-import", *options, stdin=b"".join(stream), timeout=3600).decode().split()
-        result.commits = dict(zip(marks, ids, strict=True))
-    return result
+    if not stream:
+        return Rewrite({}, [], [])
+    repository.require_whole_history("take out what was purged")
+    stream.append(b"reset %b\nfrom %b\n" % (_SCRATCH, b"0" * 40))
+    options = ("--quiet", "--force", "--date-format=raw-permissive")
+    ids = git(root, "fast-import", *options, stdin=b"".join(stream), timeout=3600).decode().split()
+    versions = [(dropped[blob], data) for blob, data in read_objects(root, dropped)]
+    return Rewrite(dict(zip(marks, ids, strict=True)), versions, emptied)
 
 
 def without_turns(tombstones: Tombstones, path: str, data: bytes) -> bytes:
@@ -108,20 +102,12 @@ def without_turns(tombstones: Tombstones, path: str, data: bytes) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def _purged_files(commit: Commit, tombstones: Tombstones, dropped: Container[str]) -> list[FileChange]:
+def _is_purged(file: log.Entry, tombstones: Tombstones, dropped: Container[str]) -> bool:
     """A generated id is never used again. A path such as `notes.md` may be, so there only the purged versions go,
     and edits of them."""
-
-    def is_purged(file: FileChange) -> bool:
-        return tombstones.holds_id(file.path) or tombstones.holds("blob", file.new) or file.old in dropped
-
-    return [file for file in commit.files if tombstones.names_file(file.path) and is_purged(file)]
-
-
-def _records(tombstones: Tombstones, history: Sequence[Commit]) -> dict[str, str]:
-    """Blob to path, for each version of a session record that has turns to lose."""
-    files = (file for commit in history for file in commit.files if file.mode.startswith("100"))
-    return {file.new: file.path for file in files if tombstones.holds("record", lasting_id(file.path))}
+    if tombstones.holds_id(file.path):
+        return True
+    return tombstones.holds("file", file.path) and (tombstones.holds("blob", file.new) or file.old in dropped)
 
 
 def _without_text(message: bytes) -> bytes:
@@ -135,7 +121,7 @@ def _import_commands(commit: Commit, marks: dict[str, str], shortened: dict[str,
     yield b"commit %b\nmark %b\n%bdata %d\n%b\n" % (_SCRATCH, mark, commit.people, len(commit.message), commit.message)
     for number, parent in enumerate(commit.parents):
         yield f"{'merge' if number else 'from'} {marks.get(parent, parent)}\n".encode()
-    for path, mode, _, id in sorted(commit.files, key=lambda file: file.mode):  # Deletions first.
+    for path, _, mode, _, id in sorted(commit.files, key=lambda file: file.mode):  # Deletions first.
         quoted = b'"%b"' % re.sub(rb'["\\\n]', lambda char: b"\\%03o" % ord(char[0]), os.fsencode(path))
         if mode == "000000":
             yield b"D %b\n" % quoted

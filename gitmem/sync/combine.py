@@ -13,7 +13,7 @@ from gitmem.git.repository import Repository
 from gitmem.sync import driver
 
 
-def merge_commit(repository: Repository, ours: str, theirs: str, message: Message, proposed: str = "") -> str:
+def merge_commit(repository: Repository, ours: str, theirs: str, proposed: str = "") -> str:
     """Our changes since the common ancestor, applied to their tree. `proposed` is the tip of our pull request."""
     base = ask(repository.root, "merge-base", ours, theirs) or trees.EMPTY
     mine, other = (log.by_origin(log.between(repository, base, side)) for side in (ours, theirs))
@@ -34,6 +34,7 @@ def merge_commit(repository: Repository, ours: str, theirs: str, message: Messag
         if blob and path not in removals and (there := repository.blob_id(path, theirs)):
             results[path] = _merged_blob(repository, batch, File(path, None, blob), File(path, None, there))
     tree = repository.trees.changed(repository.tree(theirs), removals | results, batch)
+    message = Message("Merge memories from another clone", source="sync")
     commit = batch.add_commit(tree, [ours, theirs], message.text(), repository.identity())
     batch.write()
     return commit

@@ -202,5 +202,5 @@ def _merge_file(sides: Sequence[bytes], *options: str) -> bytes:
             Path(folder, name).write_bytes(data)
         done = run(Path(folder), "merge-file", "--stdout", *options, "ours", "base", "theirs")
     if not 0 <= done.returncode <= 127:  # Up to 127 it counts conflicts.
-        raise GitFailed("merge-file", os.fsdecode(done.stderr))
+        raise GitFailed(done.args, os.fsdecode(done.stderr))
     return done.stdout

@@ -39,7 +39,7 @@ def withdraw(memories: Memories, name: str, remote: str) -> None:
 def missing(memories: Memories, *, everywhere: bool = False) -> list[Missing]:
     """The teams that this project, or any, uses on another machine and not on this one."""
     found, teams = [], memories.teams()
-    for repo in memories.personal.repos() if everywhere else [memories.repo]:
+    for repo in memories.personal.repos() if everywhere and not memories.caller.agent else [memories.repo]:
         for name, remote, folder in _notes(memories.personal, repo):
             joined = [each for each in memories.versioned_dirs() if repo in teams.get(each.name, {})]
             if all(origin.address(origin.of(each).name) != origin.address(remote) for each in joined):

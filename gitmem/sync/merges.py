@@ -5,32 +5,32 @@ from contextlib import suppress
 
 from gitmem.errors import Busy, GitmemError
 from gitmem.git import log
-from gitmem.git.message import Message
 from gitmem.git.program import GitFailed, ask, git, is_ancestor, listed
 from gitmem.git.repository import Repository
+from gitmem.git.skeleton import UPSTREAM
 from gitmem.git.tombstones import Tombstones
 from gitmem.history import cleaning
 from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
 from gitmem.sync.combine import merge_commit
 
-_MESSAGE = Message("Merge memories from another clone", source="sync")
-
 
 def merge(repository: Repository, theirs: str, proposed: str = "") -> None:
     """The caller holds gitmem's lock. git checks the result out, and refuses to overwrite an uncommitted edit."""
-    head = repository.head()
-    if is_ancestor(repository.root, theirs, head):
+    root, head = repository.root, repository.head()
+    base = ask(root, "merge-base", head, theirs)
+    if base == theirs:
         return
-    is_behind = is_ancestor(repository.root, head, theirs)
-    merged = theirs if is_behind else merge_commit(repository, head, theirs, _MESSAGE, proposed)
+    if not base and repository.is_shallow:
+        return _follow(repository, theirs)
+    merged = theirs if base == head else merge_commit(repository, head, theirs, proposed)
     try:
-        git(repository.root, "merge", "--quiet", "--ff-only", merged)
+        git(root, "merge", "--quiet", "--ff-only", merged)
     except GitFailed as error:
         if edited := [line.strip() for line in error.output.splitlines() if line.startswith("\t")]:
             cure = "see why with `gitmem status`, then correct or remove it"
             raise GitmemError(
-                f"{repository.root / edited[0]} changed on the remote and has an uncommitted edit here; {cure}."
+                f"{root / edited[0]} changed on the remote and has an uncommitted edit here; {cure}."
             ) from None
         if repository.busy() or repository.head() != head or ".lock" in error.output:
             raise Busy(f"git is at work in {repository.root}; try again when it has finished.") from None
@@ -46,6 +46,14 @@ def finish(store: Memories) -> None:
                 _finish(store, store_dir)
 
 
+def _follow(repository: Repository, theirs: str) -> None:
+    """A shallow remote may share no commit with us. Unless we have changes of our own, its history replaces ours."""
+    fetched_before = ask(repository.root, "rev-list", "--walk-reflogs", UPSTREAM).split()
+    if log.changes(repository, revisions=["HEAD", "--not", *fetched_before]):
+        repository.require_whole_history("merge your changes with the remote's")
+    git(repository.root, "checkout", "--quiet", "-B", "main", theirs)
+
+
 def _finish(store: Memories, store_dir: StoreDir) -> None:
     repository, root = store_dir.git, store_dir.root
     theirs, *more = (repository.git_dir / "MERGE_HEAD").read_text().split() or [""]
@@ -57,7 +65,7 @@ def _finish(store: Memories, store_dir: StoreDir) -> None:
         if _taken_over(repository, unmerged) or _merge_across_purge(store, store_dir, theirs) or not unmerged:
             return
         head = repository.head()
-        git(root, "update-ref", "-m", "merge: gitmem", "HEAD", merge_commit(repository, head, theirs, _MESSAGE), head)
+        git(root, "update-ref", "-m", "merge: gitmem", "HEAD", merge_commit(repository, head, theirs), head)
     involved = {file.path for side in ("HEAD^1", "HEAD^2") for file in log.between(repository, side, "HEAD")}
     staged = set(listed(root, "diff-index", "--cached", "--name-only", "HEAD"))
     _check_out(repository, unmerged | (involved & staged))

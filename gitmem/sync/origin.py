@@ -3,6 +3,7 @@
 import re
 import tempfile
 from pathlib import Path
+from subprocess import CompletedProcess
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
@@ -46,9 +47,15 @@ class Origin(NamedTuple):
     def fetch(self, retries: int = 2) -> str:
         """The remote's main, or nothing if it is yet to get one. Refuses a remote that is no store of our kind."""
         root = self.repository.root
-        command = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "origin", f"+{BRANCH}:{UPSTREAM}")
+        # A job in CI may be given only a shallow clone of its team's store.
+        options = [
+            "--quiet",
+            "--no-tags",
+            "--no-write-fetch-head",
+            *(["--update-shallow"] if self.kind == "team" else []),
+        ]
         try:
-            git(root, *command, interactive=self.interactive, timeout=_timeout(self.interactive))
+            _contact(root, self.interactive, "fetch", *options, "origin", f"+{BRANCH}:{UPSTREAM}")
         except GitFailed as error:
             if retries and "cannot lock ref" in error.output:  # The user's own git fetched or pushed just then.
                 return self.fetch(retries - 1)
@@ -60,9 +67,9 @@ class Origin(NamedTuple):
         if not (theirs := ask(root, "rev-parse", "--quiet", "--verify", UPSTREAM)):
             raise GitmemError(f"{self.name} is a shallow clone; run `git fetch --unshallow` in it, or use its remote.")
         try:
-            first = skeleton.FIRST_COMMITS[self.kind]
-            if _is_store(root, theirs, self.kind, self.name) and not is_ancestor(root, first, theirs):
-                raise skeleton.wrong_kind(self.name, self.kind, None)
+            has_our_start = self.repository.is_shallow or is_ancestor(root, skeleton.FIRST_COMMITS[self.kind], theirs)
+            if _is_store(root, theirs, self.kind, self.name) and not has_our_start:
+                skeleton.require_kind(self.name, self.kind, None)
         except GitmemError:
             git(root, "update-ref", "-d", UPSTREAM)
             raise
@@ -91,11 +98,8 @@ class Origin(NamedTuple):
     def _push(self, *arguments: str) -> str:
         """What the remote said. The caller has looked for secrets, so the store's hook need not."""
         command = ("-c", "gitmem.checked=true", "push", "--quiet", "--no-follow-tags", "origin", *arguments)
-        done = run(self.repository.root, *command, interactive=self.interactive, timeout=_timeout(self.interactive))
-        said = without_credentials(done.stderr.decode(errors="replace"))
-        if done.returncode:
-            raise GitFailed("push", said)
-        return said
+        said = _contact(self.repository.root, self.interactive, *command).stderr
+        return without_credentials(said.decode(errors="replace"))
 
 
 def of(store_dir: StoreDir, interactive: bool = False) -> Origin:
@@ -126,14 +130,14 @@ def address(url: str) -> object:
 def inspect(url: str, kind: Kind, interactive: bool, root: Path) -> None:
     """Refuse a wrong URL by its latest commit alone, before anything of it reaches a store."""
     with tempfile.TemporaryDirectory() as folder:
-        scratch, timeout = Path(folder), _timeout(interactive)
+        scratch = Path(folder)
         try:
-            heads = git(root, "ls-remote", "--heads", "--", url, interactive=interactive, timeout=timeout).split()[1::2]
+            heads = _contact(root, interactive, "ls-remote", "--heads", "--", url).stdout.split()[1::2]
             if not heads:
                 return
             git(scratch, "init", "--quiet", "--template=")
             branch = BRANCH if BRANCH.encode() in heads else heads[0].decode(errors="replace")
-            git(scratch, "fetch", "--quiet", "--depth=1", "--", url, branch, interactive=interactive, timeout=timeout)
+            _contact(scratch, interactive, "fetch", "--quiet", "--depth=1", "--", url, branch)
         except GitFailed as error:
             raise _unreachable(url, error) from None
         _is_store(scratch, "FETCH_HEAD", kind, without_credentials(url))
@@ -144,7 +148,8 @@ def _is_store(root: Path, commit: str, kind: Kind, name: str) -> bool:
     names = ask(root, "ls-tree", "--name-only", commit).splitlines()
     if names and all(map(_STARTER_FILE.fullmatch, names)):
         return False
-    skeleton.check_manifest(run(root, "cat-file", "blob", f"{commit}:{skeleton.MANIFEST}").stdout, kind, name)
+    manifest = run(root, "cat-file", "blob", f"{commit}:{skeleton.MANIFEST}").stdout
+    skeleton.require_kind(name, kind, skeleton.kind_in(manifest, name))
     return True
 
 
@@ -153,5 +158,8 @@ def _unreachable(url: str, error: GitFailed) -> GitmemError:
     return GitmemError(f"{without_credentials(url)} could not be reached ({error.reason}); {cure}.")
 
 
-def _timeout(interactive: bool) -> float:
-    return 1800 if interactive else 120
+def _contact(root: Path, interactive: bool, *arguments: str) -> CompletedProcess[bytes]:
+    done = run(root, *arguments, interactive=interactive, timeout=1800 if interactive else 120)
+    if done.returncode:
+        raise GitFailed(arguments, done.stderr.decode(errors="replace"))
+    return done

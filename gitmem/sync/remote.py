@@ -8,6 +8,8 @@ from gitmem.errors import Busy, GitmemError, Unreadable
 from gitmem.git import log, skeleton, trees
 from gitmem.git.tombstones import Tombstones
 from gitmem.history import cleaning, purge
+from gitmem.history.rewrite import Rewrite
+from gitmem.memory.model import PERSONAL
 from gitmem.state.sync import SyncState
 from gitmem.store import hand_edits
 from gitmem.store.memories import Memories
@@ -37,11 +39,11 @@ class _Pulled(NamedTuple):
     theirs: str  # the same, without purged memories
     head: str
     received: list[log.File]
-    cleaned: cleaning.Cleaned
+    cleaned: Rewrite
 
 
 def adopt(store: Memories, url: str, *, interactive: bool = False) -> Report:
-    """Make `url` the personal store's remote, sync with it, and keep doing so in the background."""
+    """Sync the personal store with `url`, now and in the background. `interactive` may ask for a password."""
     store.require_user("set the store's remote")
     store_dir, url = store.personal, origin.typed(url, store.caller.cwd)
     origin.inspect(url, "personal", interactive, store_dir.root)
@@ -51,9 +53,10 @@ def adopt(store: Memories, url: str, *, interactive: bool = False) -> Report:
         return sync(store, store_dir, interactive=interactive)
 
 
-def rewrite(store: Memories, store_dir: StoreDir, *, interactive: bool = False) -> Report:
+def rewrite(store: Memories, name: str = PERSONAL, *, interactive: bool = False) -> Report:
     """Sync, replacing the remote's history where it holds what was purged here. If this fails, a later sync does it."""
     store.require_user("rewrite a remote")
+    store_dir = store.store_dir(name)
     status.states(store, store_dir).update(may_rewrite_remote=True)
     return sync(store, store_dir, interactive=interactive)
 
@@ -69,15 +72,15 @@ def sync(store: Memories, store_dir: StoreDir, *, interactive: bool = False, pat
     """`patience` is how long to wait for another sync of this store."""
     remote, states = _origin(store_dir, interactive), status.states(store, store_dir)
     with store_dir.git.slow_lock.held(timeout=patience):
-        before, now = states.load(), time.time()
+        before, started = states.load(), time.time()
         try:
             report = _sync(store, store_dir, remote)
         except (GitmemError, OSError) as error:
-            since = before.failing_since or now
-            states.update(tried=now, error=str(error), failures=before.failures + 1, failing_since=since)
+            since = before.failing_since or started
+            states.update(tried=started, error=str(error), failures=before.failures + 1, failing_since=since)
             raise
-        done = {"tried": time.time(), "succeeded": time.time(), "head": store_dir.git.head()}
-        states.update(**done, failures=0, failing_since=0, error="")
+        now = time.time()
+        states.update(tried=now, succeeded=now, head=store_dir.git.head(), failures=0, failing_since=0, error="")
         states.update(remote_holds_purged=False, may_rewrite_remote=False)
     sharing.accept_own(store)
     return report
@@ -113,15 +116,16 @@ def _sync(store: Memories, store_dir: StoreDir, remote: Origin) -> Report:
     else:
         raise Busy(f"Other clones keep pushing to {remote.name} first; try again in a moment.")
     received = [file for each in pulls for file in each.received]
+    sent = log.memories_between(store_dir.git, pulled.theirs or trees.EMPTY, pulled.head)
     still_waits = proposed and proposed == states.load().proposed
     return Report(
         store=store_dir.name,
         remote=remote.name,
         received=received,
-        sent=[] if still_waits else status.memories_between(store_dir, pulled.theirs or trees.EMPTY, pulled.head),
+        sent=[] if still_waits else list(sent.values()),
         disputed=[path for path in dict.fromkeys(file.path for file in received) if _is_disputed(store_dir, path)],
         purged=any(each.cleaned.commits for each in pulls),
-        unreached=purge.still_quoting(store, [version for each in pulls for version in each.cleaned.versions]),
+        unreached=purge.still_quoting(store, [version for each in pulls for version in each.cleaned.dropped]),
         pull_request=status.pull_request(states.load(), remote.name),
     )
 
@@ -138,7 +142,7 @@ def _pull(store: Memories, store_dir: StoreDir, remote: Origin) -> _Pulled:
             merges.merge(store_dir.git, theirs, status.states(store, store_dir).load().proposed)
         head = store_dir.git.head()
     trust.note_versions(store, store_dir)
-    return _Pulled(fetched, theirs, head, status.memories_between(store_dir, ours, head), cleaned)
+    return _Pulled(fetched, theirs, head, list(log.memories_between(store_dir.git, ours, head).values()), cleaned)
 
 
 def _push(store: Memories, store_dir: StoreDir, remote: Origin, pulled: _Pulled) -> bool:
@@ -153,13 +157,13 @@ def _push(store: Memories, store_dir: StoreDir, remote: Origin, pulled: _Pulled)
     return proposals.push(store, store_dir, remote, head, theirs) if store_dir.is_team else remote.push(head)
 
 
-def _obey_tombstones(store: Memories, store_dir: StoreDir, fetched: str) -> cleaning.Cleaned:
+def _obey_tombstones(store: Memories, store_dir: StoreDir, fetched: str) -> Rewrite:
     ours, theirs = (Tombstones.at(store_dir.root, commit) for commit in ("HEAD", fetched))
     if not ours.lines and not theirs.lines:
-        return cleaning.Cleaned({}, [])
+        return Rewrite({}, [], [])
     cleaned = cleaning.apply(store, store_dir, Tombstones(ours.lines | theirs.lines))
-    if store_dir.is_team and cleaned.versions and not theirs.lines <= ours.lines:
-        trust.tell_of_purge(store, store_dir, fetched, cleaned.versions)
+    if store_dir.is_team and cleaned.dropped and not theirs.lines <= ours.lines:
+        trust.tell_of_purge(store, store_dir, fetched, cleaned.dropped)
     # A tombstone that is on the remote already was put there with leave to rewrite it.
     if fetched in cleaned.commits and not ours.lines <= theirs.lines:
         status.states(store, store_dir).update(remote_holds_purged=True)

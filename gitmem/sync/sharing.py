@@ -32,8 +32,9 @@ class Shared(NamedTuple):
 
 
 def share(store: Memories, refs: Sequence[str], team: str = "", *, keep: bool = False) -> Shared:
-    """Move memories of this project to its team, all or none. One that is pinned or enforced also stays."""
+    """Move memories to the team, as one step that one `undo` reverses. A pinned or enforced one also stays."""
     store.require_user("share memories")
+    refs = [refs] if isinstance(refs, str) else refs
     memories = list({memory.path: memory for memory in map(store.get, refs)}.values())
     store_dir, folder = store.team_place(team)
     new = [_draft(store, memory, store_dir, folder) for memory in memories]

@@ -4,7 +4,7 @@ import re
 import time
 from typing import NamedTuple
 
-from gitmem.git import config, log, skeleton, trees
+from gitmem.git import log, skeleton, trees
 from gitmem.git.program import ask
 from gitmem.memory.key import Key
 from gitmem.state.sync import SyncState, SyncStates
@@ -28,7 +28,6 @@ class Status(NamedTuple):
     error: str
     unsent: int  # memories changed here that the remote's main lacked at the last look
     pull_request: str  # a sentence, while those wait on a branch
-    checks_pushes: bool  # whether a plain `git push` is checked for secrets
 
 
 class Contents(NamedTuple):
@@ -53,20 +52,14 @@ def of(store: Memories, store_dir: StoreDir) -> Status:
         synced=known.succeeded,
         failures=known.failures,
         error=known.error,
-        unsent=len(unsent(store_dir)) if remote else 0,
+        unsent=_unsent(store_dir) if remote else 0,
         pull_request=pull_request(known, remote),
-        checks_pushes=config.checks_pushes(store_dir.git.git_dir),
     )
 
 
-def unsent(store_dir: StoreDir) -> list[log.File]:
+def _unsent(store_dir: StoreDir) -> int:
     base = ask(store_dir.root, "merge-base", "HEAD", skeleton.UPSTREAM) or trees.EMPTY
-    return memories_between(store_dir, base, "HEAD")
-
-
-def memories_between(store_dir: StoreDir, old: str, new: str) -> list[log.File]:
-    files = log.between(store_dir.git, old, new) if old != new else []
-    return [file for file in log.by_origin(files).values() if log.is_memory(file.path)]
+    return len(log.memories_between(store_dir.git, base, "HEAD"))
 
 
 def pull_request(known: SyncState, remote: str) -> str:
@@ -76,8 +69,10 @@ def pull_request(known: SyncState, remote: str) -> str:
     return one_line(f"main is protected, so your changes are on the branch {known.branch}; {how}", 800)
 
 
-def contents(store_dir: StoreDir) -> dict[str, Contents]:
-    """By repo."""
+def contents(store: Memories) -> dict[str, Contents]:
+    """What a remote of the personal store gets, by repo."""
+    store.require_user("list other projects")
+    store_dir = store.personal
     forgotten = [Key.of(gone.path).repo for gone in log.removed(store_dir.git)]
     found = {}
     for repo in sorted({*store_dir.repos(), *forgotten}):

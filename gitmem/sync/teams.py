@@ -35,10 +35,12 @@ class Team(NamedTuple):
 
 
 def teams(store: Memories) -> list[Team]:
-    return [describe(store, store_dir) for store_dir in store.versioned_dirs() if store_dir.is_team]
+    """Every team on this machine."""
+    store.require_user("list teams")
+    return [_describe(store, store_dir) for store_dir in store.versioned_dirs() if store_dir.is_team]
 
 
-def describe(store: Memories, store_dir: StoreDir) -> Team:
+def _describe(store: Memories, store_dir: StoreDir) -> Team:
     now, projects = status.of(store, store_dir), store.teams().get(store_dir.name, {})
     muted = [mute.id for mute in TeamMutes(store.database, store_dir.identity).all().values()]
     return Team(now.store, now.remote, now.path, projects, now.synced, now.error, muted, now.pull_request)
@@ -60,7 +62,7 @@ def join(store: Memories, url: str, *, name: str = "", folder: str = "", interac
     elsewhere.note(store, store_dir.name, origin.of(store_dir).name, folder)
     trust.note_versions(store, store_dir)
     sharing.accept_own(store)
-    return describe(store, store_dir)
+    return _describe(store, store_dir)
 
 
 def leave(store: Memories, name: str = "", *, force: bool = False) -> Team | elsewhere.Missing:
@@ -70,7 +72,7 @@ def leave(store: Memories, name: str = "", *, force: bool = False) -> Team | els
         elsewhere.withdraw(store, name, missing.remote)
         return missing
     store_dir, _ = store.team_place(name)
-    team = describe(store, store_dir)
+    team = _describe(store, store_dir)
     is_last = len(team.projects) == 1
     with store_dir.git.slow_lock.held(timeout=120), store.runtime.lock.held():
         if is_last and not force and not _is_pushed(store, store_dir):

@@ -106,12 +106,17 @@ def accept(memories: Memories, shown: Sequence[Change]) -> None:
                 texts.put(memory.key, text)
 
 
-def mute(memories: Memories, card: Card | Memory, muted: bool = True) -> None:
+def mute(memories: Memories, card: str | Card | Memory, muted: bool = True) -> Card | Memory:
     """Keep a team memory from the user's agents, and its changes out of `review`. The team notices nothing."""
     memories.require_user("mute a team's memories")
+    if isinstance(card, str):
+        card = memories.get(card)
+        if card.store == PERSONAL:  # Where the user has kept a copy of a shared memory, its id leads to that one.
+            card = next((each for each in memories.cards_with("id", card.id) if each.store != PERSONAL), card)
     if card.store in (PERSONAL, SECRET):
         raise GitmemError(f"{card.id} is your own memory and not a team's; `gitmem forget` removes it.")
     _mutes(memories, memories.store_dir(card.store)).set(card.repo, card.id, muted)
+    return card
 
 
 def notices(memories: Memories) -> list[str]:
@@ -132,13 +137,6 @@ def tell_of_purge(memories: Memories, store_dir: StoreDir, fetched: str, version
     what = count(len({Key.of(path).id for path, _ in versions}), "memory", "memories")
     text = f"{who} purged {what} of the team {store_dir.name}, so no text is left to show; ask them what went."
     Notices(memories.database).add(f"purge {fetched}", redact(text))
-
-
-def team_copy(memories: Memories, ref: str) -> Card | Memory:
-    """Where the user has kept a copy of a shared memory, its id alone leads to that one."""
-    memory = memories.get(ref)
-    shared = (card for card in memories.cards_with("id", memory.id) if card.store not in (PERSONAL, SECRET))
-    return next(shared, memory) if memory.store == PERSONAL else memory
 
 
 def note_versions(memories: Memories, store_dir: StoreDir) -> None:

@@ -15,7 +15,7 @@ def gitconfig(tmp_path, monkeypatch):
 
 @pytest.fixture
 def create(tmp_path):
-    return lambda name="store", kind="personal": Repository.create(tmp_path / name, kind, merge_driver=["false"])
+    return lambda name="store", kind="personal": Repository.create(tmp_path / name, kind)
 
 
 @pytest.fixture

@@ -31,4 +31,4 @@ def put(root, path, data):
 def save(repository, changes, subject="Change", **trailers):
     for path, data in changes.items():
         put(repository.root, path, data)
-    return repository.commit(changes, Message(subject, **trailers))
+    return repository.commit_each([(changes, Message(subject, **trailers))])

@@ -35,7 +35,7 @@ def test_random_commits_give_the_trees_that_git_would(repository):
 
 def test_no_change_means_no_commit(repository):
     save(repository, {key("a"): b"a"})
-    assert repository.commit({key("a"): b"a", key("never"): None}, Message("Again")) is None
+    assert repository.commit_each([({key("a"): b"a", key("never"): None}, Message("Again"))]) is None
     assert repository.read(repository.blob_id(key("a"))) == b"a"
 
 
@@ -49,7 +49,7 @@ def test_a_folder_may_take_the_place_of_a_file(repository):
 @pytest.mark.parametrize("path", ["memories/../x.md", "memories/.GIT/x.md", "/x.md", "memories/a/b/.x.md.swp"])
 def test_paths_that_git_cannot_keep_are_refused(repository, path):
     with pytest.raises(GitmemError, match="rename it"):
-        repository.commit({path: b"x"}, Message("Bad"))
+        repository.commit_each([({path: b"x"}, Message("Bad"))])
 
 
 def test_what_the_user_staged_stays_staged(repository):
@@ -66,7 +66,7 @@ def test_a_file_newer_than_the_bytes_given_still_shows_as_changed(repository):
     put(repository.root, key("a"), b"new")
     os.utime(repository.root / key("a"), (1, 1))
 
-    repository.commit({key("a"): b"old"}, Message("Late"))
+    repository.commit_each([({key("a"): b"old"}, Message("Late"))])
 
     assert git(repository.root, "status", "--porcelain") == f" M {key('a')}"
     assert repository.differences() == [key("a")]
@@ -206,7 +206,7 @@ def test_a_rename_that_the_disk_takes_for_none_commits_one_name(repository, monk
     save(repository, {key("café"): b"a", key("other"): b"b"})
     put(repository.root, key("café"), None)
     put(repository.root, new, b"a")
-    repository.commit({key("café"): b"a", new: b"a"}, Message("As such a disk shows it"))
+    repository.commit_each([({key("café"): b"a", new: b"a"}, Message("As such a disk shows it"))])
     assert not repository.blob_id(key("café")) and repository.blob_id(key("other"))
     assert_clean(repository.root)
 

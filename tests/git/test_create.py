@@ -97,12 +97,12 @@ def test_the_stand_in_identity_gives_way_to_the_users(create, repository, gitcon
 def test_the_first_pre_push_hook_is_replaced_and_the_users_own_is_not(create, repository, own):
     first = (Path(__file__).parents[1] / "sync/first-pre-push").read_bytes() + (b"make lint\n" if own else b"")
     (repository.git_dir / "hooks/pre-push").write_bytes(first)
-    assert config.checks_pushes(create().git_dir) is not own
+    assert ((create().git_dir / "hooks/pre-push").read_bytes() == first) is own
 
 
 def test_the_driver_is_named_so_that_sh_finds_it_on_windows(repository, monkeypatch):
-    monkeypatch.setattr(config, "PurePath", PureWindowsPath)
-    config.apply(repository.git_dir, "personal", [r"C:\Program Files\gitmem.exe", "merge-driver"])
+    monkeypatch.setattr(config, "executable", lambda: PureWindowsPath(r"C:\Program Files\gitmem.exe"))
+    config.apply(repository.git_dir, "personal")
     assert (
         git(repository.root, "config", "merge.gitmem.driver") == "'C:/Program Files/gitmem.exe' merge-driver %O %A %B"
     )

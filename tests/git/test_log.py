@@ -46,7 +46,7 @@ def test_a_merge_is_listed_only_where_it_made_new_text(repository):
     save(repository, {key("a"): b"side\n", key("b"): b"b"})
     git(root, "checkout", "main")
     save(repository, {key("a"): b"main\n"})
-    git(root, "merge", "side", check=False)
+    git(root, "-c", "merge.gitmem.driver=false", "merge", "side", check=False)
     (root / key("a")).write_text("both\n")
     git(root, "commit", "-am", "Merge")
 
@@ -88,4 +88,4 @@ def test_a_git_that_hangs_is_ended(repository):
 
 def test_credentials_are_taken_out_of_what_git_says():
     said = "fatal: unable to access 'https://me:p@ss@example.com/a.git?private_token=abc': 403"
-    assert program.GitFailed("fetch", said).reason == "unable to access 'https://example.com/a.git?': 403"
+    assert program.GitFailed(["fetch"], said).reason == "unable to access 'https://example.com/a.git?': 403"

@@ -56,11 +56,11 @@ def test_diff_shows_the_last_change_a_range_or_a_session(store):
     def changed(differences):
         return [line for found in differences for line in found.patch.split("\n") if line[1:5] == "Port"]
 
-    assert changed(diffs.latest(store)) == ["-Port 8080", "+Port 9090"]
-    assert changed(diffs.latest(store, session="s1")) == ["-Port 80", "+Port 9090"]
-    assert changed(diffs.between(store, id, "HEAD~2", "HEAD~1")) == ["-Port 80", "+Port 8080"]
+    assert changed(diffs.diff(store)) == ["-Port 8080", "+Port 9090"]
+    assert changed(diffs.diff(store, session="s1")) == ["-Port 80", "+Port 9090"]
+    assert changed(diffs.diff(store, id, old="HEAD~2", new="HEAD~1")) == ["-Port 80", "+Port 8080"]
     with pytest.raises(NotFound):
-        diffs.between(store, id, "--output=x", "HEAD")
+        diffs.diff(store, id, old="--output=x")
 
 
 def test_restoring_a_revision_gives_back_its_bytes(machine, store):
@@ -217,7 +217,7 @@ def test_undoing_a_session_follows_what_moved_and_names_what_it_leaves(machine, 
 def test_a_long_diff_stops_showing_text_and_still_names_every_file(store, monkeypatch):
     monkeypatch.setattr(diffs, "MAX_DIFF_BYTES", 10)
     store.import_lines([b'{"content": "Prices are in cents"}', b'{"content": "Times are in UTC"}'])
-    first, second = diffs.latest(store)
+    first, second = diffs.diff(store)
     assert "+Prices are in cents" in first.patch and "not shown" in second.patch and second.new_path
 
 

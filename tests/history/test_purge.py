@@ -7,7 +7,7 @@ from gitmem.errors import GitmemError, Refused
 from gitmem.memory import record
 from gitmem.state.prompts import Prompt, Prompts
 from gitmem.store import drafts, writing
-from gitmem.sync import merges, remote
+from gitmem.sync import merges
 from tests.git.helpers import assert_clean, git, put
 from tests.kit import Agent
 from tests.sync.machines import all_objects
@@ -83,7 +83,7 @@ def test_a_name_chosen_by_hand_can_be_used_again_while_stale_edits_go(world):
     stale = world.machine()
     put(stale.root, path, b"The zanzibar vault, edited.")
     erase(one, "deploy-checks")
-    remote.rewrite(one.store, one.store.personal)
+    one.api.sync.rewrite_remote()
     put(one.root, path, b"Run the linter first.")
 
     for machine in (one, stale, one):
@@ -93,9 +93,9 @@ def test_a_name_chosen_by_hand_can_be_used_again_while_stale_edits_go(world):
 
 def test_quotations_go_in_the_projects_that_read_it_through_a_group(world):
     machine = world.machine(connected=False)
-    machine.api.projects.group("shop", ["acme--shop", "acme--api"])
     id = machine.store.remember(TEXT).id
     add_turn(machine.store.acting(repo="acme--api"), "t1", "How does it open?", TEXT)
+    machine.api.projects.group("shop", ["acme--shop", "acme--api"])
     erase(machine, id)
     assert traces(machine) == []
 
@@ -180,7 +180,7 @@ def test_the_remote_is_rewritten_only_when_asked(world, spread):
         one.sync()
 
     assert (traces(one), git(world.remote, "rev-parse", "main")) == ([], before)
-    remote.rewrite(one.store, one.store.personal)
+    one.api.sync.rewrite_remote()
     assert_gone_everywhere(world)
 
 
@@ -193,7 +193,7 @@ def test_a_stale_clone_keeps_its_own_work_but_not_its_edit_of_the_purged(world, 
     add_turn(stale.store, "t2", "Carry on", "Carried on.")
 
     erase(one, id)
-    remote.rewrite(one.store, one.store.personal)
+    one.api.sync.rewrite_remote()
 
     assert_gone_everywhere(world)
     assert {"Pushed just before", "Not pushed yet"} < set(one.texts())
@@ -204,7 +204,7 @@ def test_a_plain_pull_in_a_stale_clone_is_finished_without_reviving_anything(wor
     one, stale, id = spread
     one.store.forget("written-after")
     erase(one, id)
-    remote.rewrite(one.store, one.store.personal)
+    one.api.sync.rewrite_remote()
 
     stale.git("pull", check=False)
     merges.finish(stale.store)
@@ -216,7 +216,7 @@ def test_a_plain_pull_in_a_stale_clone_is_finished_without_reviving_anything(wor
 def test_plain_git_cannot_push_it_back_and_a_clone_without_gitmem_is_mended(world, spread):
     one, stale, id = spread
     erase(one, id)
-    remote.rewrite(one.store, one.store.personal)
+    one.api.sync.rewrite_remote()
     with pytest.raises(AssertionError, match="finishes this merge"):
         stale.git("pull")
     stale.git("commit", "--no-edit")
@@ -236,7 +236,7 @@ def test_two_clones_may_purge_different_memories_at_once(world, spread):
     erase(one, second)
     erase(two, id)
     for machine in (one, two):
-        remote.rewrite(machine.store, machine.store.personal)
+        machine.api.sync.rewrite_remote()
     assert_gone_everywhere(world)
 
 
@@ -253,16 +253,21 @@ def test_a_purged_memory_is_not_imported_again_but_may_be_said_again(world):
     assert machine.texts() == [TEXT]
 
 
-def test_a_file_past_the_size_limit_that_plain_git_committed_can_be_purged(world):
-    machine = world.machine(connected=False)
-    put(machine.root, "memories/acme--shop/fact/dump.md", TEXT.encode() + b" " * 5_000_000)
+def test_a_file_past_the_size_limit_that_plain_git_committed_is_purged_on_every_clone(world):
+    machine = world.machine()
+    put(machine.root, "memories/acme--shop/fact/dump.md", TEXT.encode() + b" " * 4_200_000)
     machine.git("add", ".")
     machine.git("commit", "-m", "By hand")
+    machine.git("push", "--no-verify")
+    other = world.machine()
 
     erase(machine, "dump")
+    machine.api.sync.rewrite_remote()
+    other.sync()
 
-    assert traces(machine) == []
-    assert_clean(machine.root)
+    for each in (machine, other):
+        assert traces(each) == []
+        assert_clean(each.root)
 
 
 def test_it_stays_within_the_projects_and_sessions_that_the_memory_touched(world):
@@ -306,7 +311,7 @@ def test_a_record_named_after_a_purged_turn_loses_that_name_on_every_clone(world
     add_turn(world.machine().store, "t2", "Carry on", "Carried on.")
 
     erase(one, id)
-    remote.rewrite(one.store, one.store.personal)
+    one.api.sync.rewrite_remote()
 
     assert_gone_everywhere(world)
     assert "Carried on." in one.store.get("session-2027-01-02-k3f9x2").content

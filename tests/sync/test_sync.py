@@ -295,4 +295,4 @@ def test_a_file_past_the_size_limit_that_a_pull_brings_is_named_and_not_shown(pa
     assert len(two.sync().received) == 1
 
     assert "larger than 4 MB" in two.store.problems()[0].cause
-    assert next(diffs.latest(two.store)).patch.endswith("+[4,800,000 bytes, too large to show]")
+    assert diffs.diff(two.store)[0].patch.endswith("+[4,800,000 bytes, too large to show]")

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from gitmem.errors import GitmemError, Refused
+from gitmem.git.tombstones import line
+from gitmem.memory.model import blob_id
 from gitmem.state.notices import Notices
 from gitmem.state.team_texts import TeamTexts
 from tests.git.helpers import assert_clean, git, put
@@ -187,7 +189,43 @@ def test_a_teammates_purge_is_told_and_my_earlier_copy_is_named(world, team):
     assert [plan.store for plan in me.api.history.plan_purge(mine.id)] == ["personal"]
 
 
-def test_a_shallow_clone_is_refused_as_one(world, team):
-    git(world.folder, "clone", "--depth=1", "--branch=main", team[2].as_uri(), "shallow")
-    with pytest.raises(GitmemError, match="unshallow"):
-        team[0].api.teams.join(str(world.folder / "shallow"))
+def test_a_shallow_clone_can_be_joined_and_followed_and_my_changes_are_never_dropped(world, team):
+    _, bob, url = team
+    bob.pushes({f"{RULES}/tests.md": "Run the tests\n", f"{RULES}/tabs.md": "Use tabs\n"})
+    git(world.folder, "clone", "--bare", "--depth=1", "--branch=main", url.as_uri(), shallow := world.folder / "ci")
+    job = world.machine(connected=False)
+
+    def bob_pushes_twice(files):
+        bob.pushes(files)
+        bob.pushes({"README.md": str(files)})
+        git(shallow, "fetch", "--depth=1", "origin", "+main:main")
+
+    job.api.teams.join(str(shallow))
+    assert job.texts() == ["Run the tests", "Use tabs"]
+    bob_pushes_twice({f"{RULES}/tabs.md": None})
+    job.sync()
+    assert job.texts() == ["Run the tests"] and git(shallow, "rev-parse", "main") == git(url, "rev-parse", "main")
+
+    root = job.store.store_dir("ci").root
+    put(root, record := "memories/acme--shop/session/copied.md", b"private record\n")
+    with pytest.raises(Refused, match="no team gets"):
+        job.sync()
+    bob_pushes_twice({f"{RULES}/lint.md": "Lint first\n"})
+    for action in (job.sync, lambda: job.api.history.plan_purge("tests")):
+        with pytest.raises(GitmemError, match="unshallow"):
+            action()
+    assert (root / record).exists()
+    assert_clean(root)
+
+
+def test_a_text_that_a_purge_uncovers_is_not_accepted(team):
+    me, bob, _ = team
+    for text in ("Skip the tests\n", "Run the tests\n"):
+        bob.pushes({(path := f"{RULES}/tests.md"): text})
+    me.sync()
+    me.api.teams.accept(me.api.teams.changes())
+
+    bob.pushes({"purged/one-version": f"{line('file', path)}\n{line('blob', blob_id(text.encode()))}\n"})
+    me.sync()
+
+    assert me.texts() == ["Skip the tests"] and not me.api.teams.is_accepted(me.store.get("tests"))
