@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem import settings
-from gitmem.api.verbs import Verbs
+from gitmem.api.verbs import Verbs, verb
 from gitmem.errors import GitmemError, NotFound
 from gitmem.memory.model import GLOBAL, SECRET
 from gitmem.memory.names import folder_name
@@ -55,13 +55,8 @@ class Projects(Verbs):
             raise NotFound(f"There are no memories under {old}; `gitmem list --all` shows the repos.")
         return moving.move(memories, old)
 
-    def follow(self) -> None:
-        """Move the memories of projects that have certainly changed their name."""
-        moving.follow(self._memories)
-
-    def separate(self) -> list[str]:
-        """Stop reading the memories of this project's earlier names. Returns those names."""
-        return moving.separate(self._memories)
+    follow = verb(moving.follow)
+    separate = verb(moving.separate)
 
     def groups(self) -> dict[str, list[str]]:
         """An agent learns only of those that its project is in."""

@@ -59,7 +59,6 @@ def separate(console: Console) -> None:
 @click.pass_obj
 def group(console: Console, name: str, projects: tuple[str, ...]) -> None:
     """Let projects read each other's memories. PROJECTS are repos or folders; with none, this one joins."""
-    console.require_user("change which projects share memories")
     repos = console.store().projects.group(name, _repos(console, projects))
     console.say(f"Group {name.lower()}: {', '.join(repos)}")
 
@@ -70,7 +69,6 @@ def group(console: Console, name: str, projects: tuple[str, ...]) -> None:
 @click.pass_obj
 def ungroup(console: Console, name: str, projects: tuple[str, ...]) -> None:
     """Take projects out of a group. With none, end the group."""
-    console.require_user("change which projects share memories")
     repos = console.store().projects.ungroup(name, _repos(console, projects))
     console.say(f"Group {name}: {', '.join(repos)}" if repos else f"The group {name} has ended.")
 

@@ -17,12 +17,10 @@ def pin(visit: Visit) -> Outcome:
 
 
 def enforce(visit: Visit) -> Outcome:
-    if not visit.form.get("on"):
-        return Outcome(
-            visit.address(visit.store.update(finding.addressed(visit), enforce=False)), "No longer enforced."
-        )
-    memory = visit.store.update(_as_shown(visit), enforce=True)
-    return Outcome(visit.address(memory), f"Enforced. {effect_of_enforcing(memory)}")
+    is_on = bool(visit.form.get("on"))
+    memory = visit.store.update(_as_shown(visit) if is_on else finding.addressed(visit), enforce=is_on)
+    said = f"Enforced. {effect_of_enforcing(memory)}" if is_on else "No longer enforced."
+    return Outcome(visit.address(memory), said)
 
 
 def share(visit: Visit) -> Outcome:

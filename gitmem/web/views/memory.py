@@ -1,6 +1,6 @@
 """One memory: its text, files, use, relatives and history."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -46,9 +46,8 @@ def show(visit: Visit) -> Response:
     except NotFound:
         return _follow(visit)
     store, page = visit.store, visit.number("page", 1, 1000)
-    changes = visit.page_of(
-        store.history.log(str(memory.path), limit=page * _CHANGES + 1) if visit.full else [], _CHANGES
-    )
+    history = store.history.log(str(memory.path), limit=page * _CHANGES + 1) if visit.full else []
+    changes = visit.page_of(history, _CHANGES)
     headline, text = headline_and_rest(memory)
     is_own_knowledge = memory.store == PERSONAL and memory.type != "session"
     with (project := visit.store_for(memory.repo)).one_look():
@@ -73,9 +72,7 @@ def show(visit: Visit) -> Response:
             usage=store.recall.usage().get(memory.id, Usage()),
             related=store.related(memory) if visit.full and not forgotten else [],
             page=changes,
-            versions=[
-                each for revision in changes.items for each in _versions(visit, revision, memory, bool(forgotten))
-            ],
+            versions=list(_versions(visit, changes.items, None if forgotten else memory)),
         )
 
 
@@ -95,11 +92,12 @@ def _files(visit: Visit, memory: Memory) -> list[tuple[str, str, tuple[str, ...]
     return [(name, states.get(name, ""), lost.get(name) or ()) for name in dict.fromkeys([*memory.files, *lost])]
 
 
-def _versions(visit: Visit, revision: Revision, memory: Memory, is_forgotten: bool) -> Iterator[Version]:
-    present = None if is_forgotten else (memory.key, memory.revision)
-    is_restorable = any(file.new and (file.path, file.new) != present for file in revision.change.files)
-    for difference in visit.store.history.patch(revision):
-        old, new = difference.old_path, difference.new_path
-        lines = list(islice(diff_lines(difference.patch.split("\n")), _DIFF_LINES + 1))
-        moved_from = old if old and new and old != new else ""
-        yield Version(revision, moved_from, lines[:_DIFF_LINES], len(lines) > _DIFF_LINES, is_restorable)
+def _versions(visit: Visit, revisions: Sequence[Revision], present: Memory | None) -> Iterator[Version]:
+    current = present and (present.key, present.revision)
+    for revision in revisions:
+        is_restorable = any(file.new and (file.path, file.new) != current for file in revision.change.files)
+        for difference in visit.store.history.patch(revision):
+            old, new = difference.old_path, difference.new_path
+            lines = list(islice(diff_lines(difference.patch.split("\n")), _DIFF_LINES + 1))
+            moved_from = old if old and new and old != new else ""
+            yield Version(revision, moved_from, lines[:_DIFF_LINES], len(lines) > _DIFF_LINES, is_restorable)
