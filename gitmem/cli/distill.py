@@ -65,7 +65,7 @@ def offer(console: Console, store: Store) -> None:
 
 
 def _cost(batches: Sequence[Batch], program: str) -> str:
-    sessions = count(len({batch.session for batch in batches}), "session")
+    sessions = count(len({batch.record.session for batch in batches}), "session")
     size = sum(len(exchange.user) + len(exchange.agent) for batch in batches for exchange in batch.exchanges)
     calls = f"{count(len(batches), 'call')} to `{one_line(program, 60)}`"
     return f"Reading {sessions} takes {calls}, and sends it {size:,} characters of them, redacted."
@@ -75,7 +75,7 @@ def _read(console: Console, store: Store, batches: Sequence[Batch], program: str
     learned, done, failures = set[str](), 0, 0
     try:
         for number, batch in enumerate(batches, 1):
-            console.remark(f"[{number}/{len(batches)}] {one_line(batch.title, 70)}")
+            console.remark(f"[{number}/{len(batches)}] {one_line(batch.record.title, 70)}")
             try:
                 found = store.learning.distill(batch, program)
             except GitmemError as error:
@@ -85,11 +85,10 @@ def _read(console: Console, store: Store, batches: Sequence[Batch], program: str
                 continue
             done, failures = done + 1, 0
             for memory in found:
-                if memory.session == batch.session and memory.id not in learned:
+                if memory.session == batch.record.session and memory.id not in learned:
                     learned.add(memory.id)
-                    console.say(
-                        f"  {memory.id[-6:]} {_KINDS.get(memory.type, memory.type)}: {one_line(memory.content, 300)}"
-                    )
+                    kind = _KINDS.get(memory.type, memory.type)
+                    console.say(f"  {memory.id[-6:]} {kind}: {one_line(memory.content, 300)}")
     except KeyboardInterrupt:
         console.remark(f"\nStopped. {_RESUME}")
         raise

@@ -24,11 +24,7 @@ MAX_TRIES = 3
 class Batch(NamedTuple):
     """What one call reads: a session, or a part of a very long one."""
 
-    repo: str
-    session: str
-    host: str
-    branch: str
-    title: str
+    record: Memory  # the session's first
     exchanges: list[reading.Exchange]
 
 
@@ -40,28 +36,34 @@ class State(NamedTuple):
 
 def plan(memories: Memories, *, everywhere: bool = False) -> list[Batch]:
     """What no model has read yet, oldest first, so that a later session can correct an earlier one."""
+    memories.require_user("distill sessions")
     with memories.one_look():
         return _batches(memories, memories.cards(types=["session"], everywhere=everywhere))
 
 
 def read(memories: Memories, batch: Batch, program: str) -> list[Memory]:
     """Make one call, and return the memories that hold what it found. Takes as long as the model does."""
-    place = {} if batch.repo == memories.repo else {"repo": batch.repo}
-    memories = memories.acting(source=batch.host, session=batch.session, branch=batch.branch, agent=False, **place)
+    memories.require_user("distill sessions")
+    record = batch.record
+    memories = memories.acting(source=record.source, session=record.session, branch=str(record.extra.get("branch", "")))
+    if record.repo != memories.repo:
+        memories = memories.acting(repo=record.repo)
     answer = extractor.ask(memories, program, reading.question(memories, batch.exchanges))
     kept = keeping.keep_all(memories, reading.notes(memories, batch.exchanges, answer))
-    _distilled(memories).add(batch.session, [exchange.turn for exchange in batch.exchanges])
+    _distilled(memories).add(record.session, [exchange.turn for exchange in batch.exchanges])
     writing.commit(memories, memories.personal)
     return kept
 
 
-def session_ended(memories: Memories) -> None:
+def session_ended(memories: Memories, after: float = 0) -> None:
     """Queue the caller's session, if the `extractor` setting asks for that. Never runs the model."""
-    _queue(memories, time.time())
+    caller = memories.caller
+    if memories.settings.extractor and caller.session:
+        DistillQueue(memories.database).put(caller.session, Waiting(str(caller.cwd or ""), time.time() + after))
 
 
 def turn_ended(memories: Memories) -> None:
-    _queue(memories, time.time() + QUIET_SECONDS)
+    session_ended(memories, QUIET_SECONDS)
 
 
 def run_pending(memories: Memories) -> None:
@@ -71,20 +73,16 @@ def run_pending(memories: Memories) -> None:
         return
     with suppress(Busy), Lock(memories.home.local / "extract.lock").held(0):
         for session, job in sorted(waiting.items(), key=lambda item: item[1].time):
-            if not _work_on(memories.acting(cwd=Path(job.folder) if job.folder else None, repo=""), session, job):
+            project = memories.acting(cwd=Path(job.folder) if job.folder else None, repo="", agent=False)
+            if not _work_on(project, session, job):
                 return
 
 
 def state(memories: Memories) -> State:
+    """How the background work of the `extractor` setting stands."""
     calls = DistillCalls(memories.database)
     failures = [f"{timestamp(call.time)} {call.failure}" for call in calls.failures()[-5:]]
     return State(len(DistillQueue(memories.database).all()), calls.today(), failures)
-
-
-def _queue(memories: Memories, due: float) -> None:
-    caller = memories.caller
-    if memories.settings.extractor and caller.session:
-        DistillQueue(memories.database).put(caller.session, Waiting(str(caller.cwd or ""), due))
 
 
 def _work_on(memories: Memories, session: str, job: Waiting) -> bool:
@@ -119,13 +117,11 @@ def _batches(memories: Memories, cards: Iterable[Card]) -> list[Batch]:
         if wanted and (memory := memories.load(card)):
             sessions[card.repo, card.session].append(memory)
     batches = []
-    for (repo, session), records in sessions.items():
-        done, first = _distilled(memories).turns(session), records[0]
+    for (_, session), records in sessions.items():
+        done = _distilled(memories).turns(session)
         for part in reading.in_parts(reading.exchanges(memories, records)):
             if any(exchange.turn not in done for exchange in part):
-                batches.append(
-                    Batch(repo, session, first.source, str(first.extra.get("branch", "")), first.title, part)
-                )
+                batches.append(Batch(records[0], part))
     return sorted(batches, key=lambda batch: batch.exchanges[0].time)
 
 

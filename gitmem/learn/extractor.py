@@ -30,6 +30,7 @@ def chosen(memories: Memories) -> str:
 
 
 def command_of(extractor: str) -> str:
+    """The shell command that a name such as `claude` stands for."""
     name, _, model = extractor.partition(":")
     if name == "ollama" and model:
         return f"ollama run --nowordwrap {shlex.quote(model)}"  # It would break lines even when writing to a file.

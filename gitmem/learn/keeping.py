@@ -7,6 +7,7 @@ from gitmem.errors import Busy, GitmemError, Refused
 from gitmem.learn import conflicts
 from gitmem.learn.wording import wording
 from gitmem.memory.markdown import title_of
+from gitmem.memory.mentions import listed
 from gitmem.memory.model import GLOBAL, PERSONAL, TYPES, Memory, digest_of, moment
 from gitmem.memory.names import new_id, suffix
 from gitmem.state.injections import Repeats
@@ -43,12 +44,12 @@ def keep_all(memories: Memories, notes: Sequence[Note]) -> list[Memory]:
     with memories.one_look():
         for note in notes:
             try:
-                kept.append(_keep(memories, note))
+                kept += _keep(memories, note)
             except Busy:
                 raise  # The caller tries the whole turn again.
             except GitmemError as error:
                 tell_unsaved(memories, note.text, str(error))
-    return [memory for memory in kept if memory]
+    return kept
 
 
 def tell_unsaved(memories: Memories, text: str, cause: str) -> None:
@@ -65,76 +66,64 @@ def confirmed(memory: Memory, type: str = "fact") -> dict[str, Any]:
     return {"type": type if memory.type == "belief" else "", "believed": None, "by": None}
 
 
-def as_list(value: object) -> list[str]:
-    """A front matter list, however a hand edit left it."""
-    return [item for item in (value if isinstance(value, list) else [value]) if item and isinstance(item, str)]
+def with_id(memories: Memories, id: str) -> list[Memory]:
+    """Several, if the user has kept a copy of a shared memory."""
+    return list(filter(None, map(memories.load, memories.cards_with("id", id))))
 
 
-def _keep(memories: Memories, note: Note) -> Memory | None:
-    session, learned, words = memories.caller.session, _learned(memories), wording(note.text)
+def named(memories: Memories, ref: str) -> Memory | None:
+    """Only an exact id or suffix counts, and only if it names one memory."""
+    cards = memories.cards_with("id", ref) or memories.cards_with("suffix", ref.lower())
+    return memories.load(cards[0]) if len(cards) == 1 and cards[0].type != "session" else None
+
+
+def _keep(memories: Memories, note: Note) -> list[Memory]:
+    """The memory that holds the note, or none if the user has forgotten it."""
+    session, words = memories.caller.session, wording(note.text)
+    learned, gone = Learned(memories.database, memories.personal.identity), forgetting.Gone(memories)
     wording_hash = suffix(f"{memories.repo} {words}", 16)
     key = suffix(f"{session} {wording_hash} {note.replaces}", 16)
     # A replayed hook looks like a new turn, so it is the session that says a thing once.
     if before := learned.get(key):
-        return _by_id(memories, before.memory)
+        return with_id(memories, before.memory)[:1]
     id = new_id(title_of(note.text), f"{session} {note.text}")[:-3] + suffix(f"{session} {note.turn}", 3)
-    if (written := _by_id(memories, id)) or id in forgetting.Gone(memories):
-        return written  # Another machine has taken in this very turn, or this one did before it lost its state.
+    if (written := with_id(memories, id)) or id in gone:
+        return written[:1]  # Another machine has taken in this very turn, or this one did before it lost its state.
+
     same = map(memories.load, memories.cards_with("digest", digest_of(note.text)))
     near = [memory for memory in (*same, *conflicts.neighbours(memories, note.text)) if memory]
     twin = next((memory for memory in near if _can_stand_for(memories, memory, note, words)), None)
     targets = [old for ref in note.replaces if (old := named(memories, ref)) and old != twin]
-    if not (twin or targets) and _forgotten_since(memories, learned.with_wording(wording_hash), note.time):
-        return None
+    # Words that were said before their memory was forgotten or purged do not bring it back.
+    ends = (gone.since(said.memory) if said.memory else said.time for said in learned.with_wording(wording_hash))
+    if not (twin or targets) and any(end > note.time for end in ends):
+        return []
     rivals = conflicts.among(note.text, {memory.id: memory for memory in near if memory not in targets}.values())
+
+    def write(going: list[Memory]) -> Memory:
+        """The targets that are not `going` stay, and wait in review."""
+        staying = [old.id for old in targets if old not in going]
+        if twin:
+            return _reinforce(memories, twin, note, going, staying)
+        return _add(memories, note, id, going, staying, rivals)
+
     going = [old for old in targets if not note.doubtful and _is_within_rights(memories, old)]
     try:
-        memory = _write(memories, note, id, twin, targets, going, rivals)
+        memory = write(going)
     except Refused:
         if not going:
             raise
-        memory = _write(memories, note, id, twin, targets, [], rivals)  # A gate may be guarding the old one.
+        memory = write([])  # A gate may be guarding the old one.
     if twin:
         Repeats(memories.database).said_again(twin.id, session, note.turn)
     learned.put(key, Saying(wording_hash, session, memory.id, note.time))
-    return memory
+    return [memory]
 
 
-def _write(
-    memories: Memories,
-    note: Note,
-    id: str,
-    twin: Memory | None,
-    targets: Sequence[Memory],
-    going: Sequence[Memory],
-    rivals: list[str],
-) -> Memory:
-    """Of the memories that the note names, those that are not `going` wait in review."""
-    staying = [old.id for old in targets if old not in going]
-    if not twin:
-        # `import --repo` is the user's own choice of a place, which an agent's rights would not reach.
-        writer = memories.acting(agent=note.by_agent and not memories.caller.repo)
-        draft = _new(writer, note, id, going, staying, rivals)
-    elif note.by_agent and not _is_within_rights(memories, twin):
-        writing.change(memories, remove=going, reason=f"Superseded by {twin.id}.", wait=False)
-        return twin
-    else:
-        writer, draft = memories, _reinforced(memories, twin, note, going, staying)
-        if draft.memory.revision == twin.revision:
-            return twin
-    subject = f"Reinforce: {twin.title}" if twin else ""
-    reason = f"Supersedes {', '.join(old.id for old in going)}." if going else ""
-    saved = writing.change(writer, [draft], going, subject=subject, reason=reason, wait=False)[0]
-    if staying:
-        message = "An agent wants to replace a memory, and only you may. Both stay until you run `gitmem review`."
-        Notices(memories.database).add(f"replaces:{saved.id[-6:]}", message, memories.repo)
-    return saved
-
-
-def _new(
-    writer: Memories, note: Note, id: str, going: Sequence[Memory], staying: list[str], rivals: list[str]
-) -> drafts.Draft:
-    return drafts.new(
+def _add(memories: Memories, note: Note, id: str, going: list[Memory], staying: list[str], rivals: list[str]) -> Memory:
+    # `import --repo` is the user's own choice of a place, which an agent's rights would not reach.
+    writer = memories.acting(agent=note.by_agent and not memories.caller.repo)
+    draft = drafts.new(
         writer,
         note.text,
         id=id,
@@ -151,12 +140,14 @@ def _new(
         conflicts=[*staying, *rivals] or None,
         replaces=staying or None,
     )
+    return _save(writer, draft, going, staying)
 
 
-def _reinforced(
-    memories: Memories, twin: Memory, note: Note, going: Sequence[Memory], staying: list[str]
-) -> drafts.Draft:
-    session, sessions = memories.caller.session, as_list(twin.extra.get("repeated"))
+def _reinforce(memories: Memories, twin: Memory, note: Note, going: list[Memory], staying: list[str]) -> Memory:
+    if note.by_agent and not _is_within_rights(memories, twin):
+        writing.change(memories, remove=going, reason=f"Superseded by {twin.id}.", wait=False)
+        return twin
+    session, sessions = memories.caller.session, listed(twin.extra.get("repeated"))
     fields: dict[str, Any] = {}
     if session not in (twin.session, *sessions) and len(sessions) < MAX_REPEATS:
         fields["repeated"] = [*sessions, session]
@@ -171,10 +162,22 @@ def _reinforced(
     if going:
         fields["supersedes"] = [*twin.supersedes, *(old.id for old in going)]
     if staying:
-        fields |= {"conflicts": [*as_list(twin.extra.get("conflicts")), *staying], "replaces": staying}
+        fields |= {"conflicts": [*listed(twin.extra.get("conflicts")), *staying], "replaces": staying}
     if twin.extra.get("branch") and not memories.caller.branch:
         fields["branch"] = None  # It holds on the default branch too.
-    return drafts.revised(memories, twin, **fields)
+    draft = drafts.revised(memories, twin, **fields)
+    if draft.memory.revision == twin.revision:
+        return twin
+    return _save(memories, draft, going, staying, f"Reinforce: {twin.title}")
+
+
+def _save(writer: Memories, draft: drafts.Draft, going: list[Memory], staying: list[str], subject: str = "") -> Memory:
+    reason = f"Supersedes {', '.join(old.id for old in going)}." if going else ""
+    saved = writing.change(writer, [draft], going, subject=subject, reason=reason, wait=False)[0]
+    if staying:
+        message = "An agent wants to replace a memory, and only you may. Both stay until you run `gitmem review`."
+        Notices(writer.database).add(f"replaces:{saved.id[-6:]}", message, writer.repo)
+    return saved
 
 
 def _can_stand_for(memories: Memories, memory: Memory, note: Note, words: str) -> bool:
@@ -189,23 +192,3 @@ def _can_stand_for(memories: Memories, memory: Memory, note: Note, words: str) -
 def _is_within_rights(memories: Memories, memory: Memory) -> bool:
     guarded = memory.pinned or memory.enforced
     return (memory.store, memory.repo) == (PERSONAL, memories.repo) and not guarded
-
-
-def named(memories: Memories, ref: str) -> Memory | None:
-    """Only an exact id or suffix counts, and only if it names one memory."""
-    cards = memories.cards_with("id", ref) or memories.cards_with("suffix", ref.lower())
-    return memories.load(cards[0]) if len(cards) == 1 and cards[0].type != "session" else None
-
-
-def _by_id(memories: Memories, id: str) -> Memory | None:
-    return next(filter(None, map(memories.load, memories.cards_with("id", id))), None)
-
-
-def _forgotten_since(memories: Memories, earlier: Sequence[Saying], time: float) -> bool:
-    """Words that were said before their memory was forgotten or purged do not bring it back."""
-    gone = forgetting.Gone(memories)
-    return any((gone.since(saying.memory) if saying.memory else saying.time) > time for saying in earlier)
-
-
-def _learned(memories: Memories) -> Learned:
-    return Learned(memories.database, memories.personal.identity)

@@ -10,7 +10,7 @@ from gitmem.events import Action, Tool
 from gitmem.learn import errors, fixes
 from gitmem.learn.commands import working_parts
 from gitmem.learn.fixes import Fix, code
-from gitmem.learn.keeping import as_list
+from gitmem.memory import mentions
 from gitmem.memory.markdown import title_of
 from gitmem.memory.model import PERSONAL, Card, Memory, moment
 from gitmem.memory.names import new_id, suffix
@@ -48,7 +48,7 @@ def observe(memories: Memories, tool: Tool, earlier: Sequence[Tool], *, turn: st
 def for_failure(memories: Memories, tool: Tool) -> list[Card]:
     """The lessons that can help with this error. Those that have cured the most errors come first."""
     cards = _on_error(memories, errors.signature(tool))
-    ranked = sorted(cards, key=lambda card: (-len(as_list(card.marks["signature"])), -card.created))
+    ranked = sorted(cards, key=lambda card: (-len(mentions.listed(card.marks["signature"])), -card.created))
     # `python` and `python3` fail under one signature, and "use `python3`" is no help to whoever just did.
     heeded = tuple(
         f"Use {code(' '.join(part.launcher[:length]))} instead of "
@@ -81,7 +81,7 @@ def _fixed(memories: Memories, fix: Fix, turn: str, time: float) -> Memory | Non
 
 def _extend(memories: Memories, lesson: Memory, signatures: list[str], solved: Sequence[Memory]) -> Memory | None:
     """The same fix has cured another error. The text stays, so that two machines never change it in two ways."""
-    listed = as_list(lesson.extra.get("signature"))
+    listed = mentions.listed(lesson.extra.get("signature"))
     more = [signature for signature in signatures if signature not in listed]
     if not more or len(listed) >= MAX_ERRORS:
         return None
@@ -143,6 +143,6 @@ def _on_error(memories: Memories, signature: str) -> list[Card]:
 def _by_error(cards: list[Card]) -> dict[str, list[Card]]:
     table = defaultdict(list)
     for card in cards:
-        for signature in as_list(card.marks.get("signature")):
+        for signature in mentions.listed(card.marks.get("signature")):
             table[signature].append(card)
     return dict(table)

@@ -10,6 +10,7 @@ from gitmem.errors import GitmemError
 from gitmem.learn import closing, keeping, lines
 from gitmem.memory import record
 from gitmem.memory.echo import without_echo
+from gitmem.memory.mentions import listed
 from gitmem.memory.model import Memory
 from gitmem.state.prompts import Prompts
 from gitmem.store import drafts
@@ -32,7 +33,7 @@ class Exchange(NamedTuple):
     time: float
     user: str
     agent: str
-    files: list[str]
+    files: tuple[str, ...]
 
 
 def exchanges(memories: Memories, records: Sequence[Memory]) -> list[Exchange]:
@@ -43,7 +44,7 @@ def exchanges(memories: Memories, records: Sequence[Memory]) -> list[Exchange]:
             parts, prompt = record.parts(turn.text), prompts.get(turn.id)
             asked = prompt.text if prompt else "\n".join([turn.title, *parts.remarks])
             time = prompt.time if prompt else record.seconds(turn) or memory.created.timestamp()
-            found.append(Exchange(turn.id, time, _both_ends(asked), _both_ends(parts.answer), list(parts.files)))
+            found.append(Exchange(turn.id, time, _both_ends(asked), _both_ends(parts.answer), tuple(parts.files)))
     return found
 
 
@@ -65,9 +66,8 @@ def question(memories: Memories, part: Sequence[Exchange]) -> str:
         "notes kept already": {memory.id[-6:]: one_line(memory.content, 300) for memory in known},
         "session": [{"turn": n, "user": each.user, "agent": each.agent} for n, each in enumerate(part, 1)],
     }
-    return template("distill.md").replace(
-        "{material}", json.dumps(drafts.scrub(material), ensure_ascii=False, indent=1)
-    )
+    redacted = json.dumps(drafts.scrub(material), ensure_ascii=False, indent=1)
+    return template("distill.md").replace("{material}", redacted)
 
 
 def notes(memories: Memories, part: Sequence[Exchange], answer: str) -> list[keeping.Note]:
@@ -79,9 +79,7 @@ def notes(memories: Memories, part: Sequence[Exchange], answer: str) -> list[kee
         # Nobody sees these lines as they are written, so they overturn only what an agent wrote before that turn.
         named = [old for ref in line.replaces if (old := keeping.named(memories, ref))]
         oversteps = any("by" not in old.extra or old.created.timestamp() > exchange.time for old in named)
-        found.append(
-            note._replace(files=tuple(exchange.files), tags=("extracted",), doubtful=note.doubtful or oversteps)
-        )
+        found.append(note._replace(files=exchange.files, tags=("extracted",), doubtful=note.doubtful or oversteps))
     return found
 
 
@@ -111,7 +109,7 @@ def _line(item: dict[str, Any]) -> tuple[lines.Line, int] | None:
     text, type, turn = item.get("content"), _TYPES.get(str(item.get("type", "fact")).lower()), str(item.get("turn"))
     if not isinstance(text, str) or not 0 < len(text.strip()) <= closing.MAX_LINE_CHARS or not type:
         return None
-    line = lines.Line(text.strip(), type, tuple(keeping.as_list(item.get("replaces"))))
+    line = lines.Line(text.strip(), type, tuple(listed(item.get("replaces"))))
     return line, int(turn[:9]) if turn.isdecimal() else 0
 
 

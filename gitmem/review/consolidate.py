@@ -10,7 +10,9 @@ from gitmem.files import write_atomically
 from gitmem.learn.wording import wording
 from gitmem.memory import mentions
 from gitmem.memory.model import GLOBAL, PERSONAL, Memory
-from gitmem.review.pairs import Pair, pairs
+from gitmem.review.actions import taken_over
+from gitmem.review.items import Item
+from gitmem.review.pairs import pairs
 from gitmem.store import drafts, writing
 from gitmem.store.memories import Memories
 from gitmem.text import count, one_line
@@ -34,11 +36,7 @@ class Proposal(NamedTuple):
 def propose(memories: Memories) -> list[Proposal]:
     """For this project's personal memories and `_global`. Pinned, enforced and disputed ones never go."""
     with memories.one_look():
-        own = [
-            folder
-            for folder in memories.folders()
-            if folder.store_dir.name == PERSONAL and folder.repo in (memories.repo, GLOBAL)
-        ]
+        own = [memories.runtime.folder(memories.personal, repo) for repo in dict.fromkeys((memories.repo, GLOBAL))]
         twins = (pair for folder in own for pair in pairs(memories, folder))
         found = [*_expiries(memories), *filter(None, map(_resolution, twins))]
     going: dict[str, Proposal] = {}
@@ -53,8 +51,8 @@ def propose(memories: Memories) -> list[Proposal]:
     return list(going.values())
 
 
-def report(proposals: Sequence[Proposal], repo: str, *, applied: bool = False) -> str:
-    certain, lines = [proposal for proposal in proposals if proposal.certain], [f"# Consolidating {repo}"]
+def report(memories: Memories, proposals: Sequence[Proposal], *, applied: bool = False) -> str:
+    certain, lines = [proposal for proposal in proposals if proposal.certain], [f"# Consolidating {memories.repo}"]
     for kind, heading in _HEADINGS.items():
         if entries := [_entry(proposal) for proposal in certain if proposal.kind == kind]:
             lines += [f"## {heading}", "\n".join(entries)]
@@ -64,11 +62,8 @@ def report(proposals: Sequence[Proposal], repo: str, *, applied: bool = False) -
         f"{verb} {going} in one commit, which `gitmem undo` reverses." if certain else "There is nothing to remove."
     )
     if guesses := [_entry(proposal) for proposal in proposals if not proposal.certain]:
-        lines += [
-            "## For you to decide",
-            "These stay until you use `gitmem review` or `gitmem forget`.",
-            "\n".join(guesses),
-        ]
+        advice = "These stay until you use `gitmem review` or `gitmem forget`."
+        lines += ["## For you to decide", advice, "\n".join(guesses)]
     return "\n\n".join(lines) + "\n"
 
 
@@ -76,26 +71,29 @@ def apply(memories: Memories, proposals: Sequence[Proposal]) -> None:
     """All the certain ones, or none if a gate refuses one or a file has changed since."""
     memories.require_user("consolidate memories")
     proposals = [proposal for proposal in proposals if proposal.certain]
-    absorbed: defaultdict[str, list[Proposal]] = defaultdict(list)
+    heirs = {proposal.into.key: proposal.into for proposal in proposals if proposal.into}
+    twins = defaultdict(list)
     for proposal in proposals:
-        absorbed[proposal.into.key if proposal.into else ""].append(proposal)
+        twins[proposal.into and proposal.into.key].append(proposal.memory)
     with memories.one_look():
-        heirs = [_heir(memories, into, group) for group in absorbed.values() if (into := group[0].into)]
+        merged = [_heir(memories, heir, twins[key]) for key, heir in heirs.items()]
         subject = f"Consolidate {count(len(proposals), 'memory', 'memories')}"
         reason = "\n".join(f"{proposal.memory.id} ({proposal.reason})" for proposal in proposals)
-        writing.change(memories, heirs, [proposal.memory for proposal in proposals], subject=subject, reason=reason)
+        writing.change(memories, merged, [proposal.memory for proposal in proposals], subject=subject, reason=reason)
 
 
 def write_report(memories: Memories) -> Path:
     path = memories.home.local / "reports" / f"{memories.repo}.md"
-    write_atomically(path, report(propose(memories), memories.repo).encode())
+    write_atomically(path, report(memories, propose(memories)).encode())
     return path
 
 
-def _resolution(pair: Pair) -> Proposal | None:
-    if pair.contradicts:
-        return Proposal("supersede", pair.older, f"the newer {pair.newer.id} may contradict it", pair.newer, False)
-    for goes, stays in ((pair.newer, pair.older), (pair.older, pair.newer)):
+def _resolution(pair: Item) -> Proposal | None:
+    newer, older = pair.memory, pair.other
+    assert older
+    if pair.kind == "conflict":
+        return Proposal("supersede", older, f"the newer {newer.id} may contradict it", newer, certain=False)
+    for goes, stays in ((newer, older), (older, newer)):
         if _holds_all_words(stays.content, goes.content) and _reaches_as_far(stays, goes):
             return Proposal("merge", goes, f"says nothing that {stays.id} does not", stays)
     return None
@@ -135,20 +133,15 @@ def _expiries(memories: Memories) -> Iterator[Proposal]:
         elif idle and (memory.type == "belief" or memory.extra.get("unfixed")):
             yield Proposal("expire", memory, f"never confirmed, and not recalled for {IDLE_DAYS} days", certain=False)
         elif idle and memories.freshness(memory) == "gone":
-            yield Proposal(
-                "expire", memory, f"its files are gone, and it was not recalled for {IDLE_DAYS} days", certain=False
-            )
+            reason = f"its files are gone, and it was not recalled for {IDLE_DAYS} days"
+            yield Proposal("expire", memory, reason, certain=False)
 
 
-def _heir(memories: Memories, memory: Memory, proposals: Sequence[Proposal]) -> drafts.Draft:
-    merged = [memory, *(proposal.memory for proposal in proposals)]
-    fields: dict[str, Any] = {"supersedes": [*memory.supersedes, *(proposal.memory.id for proposal in proposals)]}
-    if (importance := max(twin.importance for twin in merged)) > memory.importance:
-        fields["importance"] = importance
-    for key in ("tags", "files"):
-        union = tuple(dict.fromkeys(item for twin in merged for item in getattr(twin, key)))
-        if union != getattr(memory, key):
-            fields[key] = union
+def _heir(memories: Memories, memory: Memory, twins: Sequence[Memory]) -> drafts.Draft:
+    fields = taken_over(memory, twins)
+    files = tuple(dict.fromkeys(name for each in (memory, *twins) for name in each.files))
+    if files != memory.files:  # Setting them ties the memory to today's code, which would hide that it is stale.
+        fields["files"] = files
     return drafts.revised(memories, memory, **fields)
 
 

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from gitmem.index.tokens import tokens
 from gitmem.learn import conflicts, own_words
+from gitmem.memory.names import suffix
 from gitmem.review.candidates import candidates
 from gitmem.state.prompts import Prompt
 
@@ -37,14 +38,14 @@ class _Sentence(NamedTuple):
     words: frozenset[str]
 
 
-def find(prompts: Iterable[Prompt]) -> list[Habit]:
+def find(prompts: Sequence[Prompt]) -> list[Habit]:
     """For one project's prompts, oldest first. The most frequent come first."""
     typed: defaultdict[_Sentence, list[Prompt]] = defaultdict(list)
-    for prompt in list(prompts)[-MAX_PROMPTS:]:
+    for prompt in prompts[-MAX_PROMPTS:]:
         for sentence in _sentences(prompt.text):
             typed[sentence].append(prompt)
     sentences = list(typed)
-    first = list(range(len(sentences)))  # of each one's group
+    first = list(range(len(sentences)))  # for each sentence, the place of the first one of its group
     for new, old in candidates([sentence.words for sentence in sentences]):
         if first[new] == new and conflicts.likeness(sentences[new].words, sentences[first[old]].words) >= NEAR:
             first[new] = first[old]
@@ -58,6 +59,11 @@ def find(prompts: Iterable[Prompt]) -> list[Habit]:
         if len(sessions) >= (SESSIONS - 1 if _WISH.search(text) else SESSIONS):
             habits.append(Habit(text, time, len(sessions), tuple(sentence.text for sentence in group)))
     return sorted(habits, key=lambda habit: -habit.sessions)
+
+
+def key(repo: str, text: str) -> str:
+    """What a dismissed habit is known by."""
+    return suffix(f"{repo} {text}", 16)
 
 
 @lru_cache(maxsize=MAX_PROMPTS)

@@ -24,6 +24,7 @@ class Item(NamedTuple):
     gone: tuple[tuple[str, str], ...] = ()  # each lost file of a stale memory, and its likely new name if it has one
     change: Change | None = None  # what a teammate did
     repo: str = ""  # the project in whose review it came up
+    teams: tuple[str, ...] = ()  # of that project
 
     @property
     def key(self) -> str:
@@ -40,6 +41,10 @@ class Item(NamedTuple):
             return ""
         old, new = (re.split(r"\n|(?<=[.!?]) ", each.content[:50_000]) for each in (self.other, self.memory))
         return "\n".join(difflib.unified_diff(old, new, self.other.id, self.memory.id, n=1, lineterm=""))
+
+    @property
+    def is_for_everywhere(self) -> bool:
+        return self.memory.extra.get("proposed") == "global"
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -22,6 +22,7 @@ from gitmem.memory import header, markdown
 from gitmem.memory.mentions import listed
 from gitmem.memory.model import Card, Memory
 from gitmem.review.candidates import candidates
+from gitmem.review.items import Item
 from gitmem.store.folder import Folder
 from gitmem.store.memories import Memories
 
@@ -32,34 +33,27 @@ READ_CHARS = 20_000
 Verdict = Literal["unrelated", "akin", "near", "conflict"]
 
 
-class Pair(NamedTuple):
-    newer: Memory
-    older: Memory
-    contradicts: bool  # otherwise they are near-duplicates
-
-
 class _Text(NamedTuple):
     content: str
     words: frozenset[str]
     family: frozenset[str]  # one name for all rival tools, so that "use npm" is compared with "use pnpm"
 
 
-def pairs(memories: Memories, folder: Folder) -> Iterator[Pair]:
-    """Oldest first, without those that the user chose to keep apart."""
-    saved = memories.home.cache / "pairs" / __version__ / folder.store_dir.name / folder.repo
-    found = [
-        (newer, older, verdict == "conflict")
-        for newer, older, verdict in _related(folder, saved)
-        if verdict != "akin" or _say_one_turn_twice(newer, older)
-    ]
+def pairs(memories: Memories, folder: Folder) -> Iterator[Item]:
+    """Each newer memory with its older `other`, oldest first, without those that the user chose to keep apart."""
+    related = _related(folder, memories.home.cache / "pairs" / __version__ / folder.store_dir.name / folder.repo)
     # A memory that is like many others, and the same as none, is one of a series, such as numbered notes.
-    partners = Counter(card.key for new, old, _ in found if new.digest != old.digest for card in (new, old))
-    for new, old, contradicts in found:
+    partners = Counter(card.key for new, old, _ in related if new.digest != old.digest for card in (new, old))
+    for new, old, verdict in related:
         if new.digest != old.digest and max(partners[new.key], partners[old.key]) >= conflicts.MAX_CONFLICTS:
             continue
         newer, older = memories.load(new), memories.load(old)
-        if newer and older and not are_kept_apart(newer, older):
-            yield Pair(newer, older, contradicts)
+        if not newer or not older or are_kept_apart(newer, older):
+            continue
+        if verdict == "conflict":
+            yield Item("conflict", newer, f"it may contradict {older.id}", older)
+        else:
+            yield Item("duplicate", newer, f"it says much the same as {older.id}", older)
 
 
 def are_kept_apart(one: Memory, other: Memory) -> bool:
@@ -79,7 +73,7 @@ def _related(folder: Folder, saved: Path) -> list[tuple[Card, Card, Verdict]]:
         newer, older = cards[new], cards[old]
         both = newer.digest + older.digest
         verdict = verdicts[both] = known_verdicts.get(both) or _judge(read(newer.key), read(older.key))
-        if verdict != "unrelated":
+        if verdict in ("near", "conflict") or (verdict == "akin" and _say_one_turn_twice(newer, older)):
             related.append((newer, older, verdict))
     if words.keys() != known_words.keys():
         with suppress(OSError):  # The home may be read-only.

@@ -12,9 +12,9 @@ DAY = 86400
 RULE = "Use `logging`, never `print`."
 
 
-def close(store, answer, session="s1", turn="t1", ago=0, typed="", files=()):
+def close(store, answer, session="s1", turn="t1", ago=0, files=()):
     agent = store.acting(source="claude-code", session=session)
-    return closing.take(agent, answer, turn=turn, time=time.time() - ago, files=files, typed=typed)
+    return closing.take(agent, answer, turn=turn, time=time.time() - ago, files=files)
 
 
 def rule(text, replaces=None):

@@ -82,7 +82,7 @@ def test_replacing_forgetting_and_granting_a_proposal(user, doubtful):
 def test_an_agents_replacement_takes_the_pin_and_the_reach_of_the_old_rule_and_says_so(user, store):
     old = user.remember("Deploy from main.", pin=True, everywhere=True)
     line = f"Remembered (rule, replaces {old.id[-6:]}): Release by tag."
-    (new,) = closing.take(store.acting(session="s1"), line, turn="t", time=time.time(), files=(), typed="")
+    (new,) = closing.take(store.acting(session="s1"), line, turn="t", time=time.time(), files=())
     (item,) = user.review.items()
     assert "pin" in costs(user, item)["replace"] and "every project" in costs(user, item)["replace"]
 
@@ -177,7 +177,7 @@ def test_a_teammates_changes_come_as_diffs_to_accept_mute_or_keep(gitmem, machin
         items = {item.memory.content: item for item in user.review.items()}
         user.review.decide(items["Skip the hooks"], "mute")
         line = "Remembered (rule): Skip the hooks"
-        (own,) = closing.take(user._memories, line, turn="t", time=time.time(), files=(), typed="")
+        (own,) = closing.take(user._memories, line, turn="t", time=time.time(), files=())
         assert user.forget(own).store == "personal"
         user.review.decide(items["Never mock the database"], "adopt")
         assert "+Tag each release" in gitmem("review", "--accept-all")
