@@ -22,6 +22,7 @@ class Home:
         self.spool = self.local / "spool"
         self.secrets = self.local / "secret"
         self.archive = self.local / "archive"
+        self.last_valid_config = self.local / "config.last.json"
         self.log_file = self.local / "gitmem.log"
 
     @classmethod

@@ -53,6 +53,7 @@ class Settings(NamedTuple):
 
 
 NAMES = tuple(name for name in Settings._fields if name not in ("hooks", "groups", "problem"))
+VARIABLES = {name: f"GITMEM_{name.upper()}" for name in NAMES}
 
 
 def config_key(name: str) -> str:
@@ -66,10 +67,8 @@ def name_of(key: str) -> str | None:
 
 def load(home: Home, env: Mapping[str, str]) -> Settings:
     settings = _from_file(home)
-    for name in NAMES:
-        if value := env.get(variable := f"GITMEM_{name.upper()}"):
-            settings = settings._replace(**{name: convert(name, value, variable)})
-    return settings
+    given = {name: convert(name, env[variable], variable) for name, variable in VARIABLES.items() if env.get(variable)}
+    return settings._replace(**given)
 
 
 def store_folder(home: Home, current: Settings, env: Mapping[str, str]) -> Path:
@@ -104,10 +103,7 @@ def convert(name: str, value: Any, where: str) -> Any:
 
 def store_value(home: Home, name: str, value: Any) -> None:
     """Set one key of `config.json`, or remove it with None."""
-    try:
-        config = _decode(_read(home.config), str(home.config))
-    except FileNotFoundError:
-        config = {}
+    config = _decode(_read(home.config) or b"{}", home.config)
     config = {key: old for key, old in config.items() if _bare(key) != _bare(name)}
     if value is not None:
         config[config_key(name)] = value
@@ -118,35 +114,37 @@ def store_value(home: Home, name: str, value: Any) -> None:
 
 
 def _from_file(home: Home) -> Settings:
-    last_valid = home.local / "config.last.json"
-    if not home.config.exists() and last_valid.exists():
+    last_valid, data = _read(home.last_valid_config), _read(home.config)
+    if data is None and last_valid:
         time.sleep(0.05)  # Some editors move the file away for an instant as they save.
-    try:
-        data = _read(home.config)
-    except FileNotFoundError:
-        with suppress(OSError):
-            last_valid.unlink()
+        if (data := _read(home.config)) is None:
+            with suppress(OSError):
+                home.last_valid_config.unlink()
+    # An editor's save also empties the file for an instant, which must not open the gates.
+    if data is None or not (data.strip() or last_valid):
         return Settings()
     try:
-        # An editor's save empties the file for an instant, which must not open the gates.
-        settings = _parse(data if data.strip() or last_valid.exists() else b"{}", str(home.config))
+        settings = _parse(data, home.config)
     except GitmemError as error:
-        if not last_valid.exists():
+        if not last_valid:
             raise
-        return _parse(last_valid.read_bytes(), str(last_valid))._replace(problem=f"{error} Its last valid form holds.")
-    with suppress(OSError):
-        if data.strip() and (not last_valid.exists() or last_valid.read_bytes() != data):
+        return _parse(last_valid, home.last_valid_config)._replace(problem=f"{error} Its last valid form holds.")
+    if data != last_valid:
+        with suppress(OSError):
             home.create()
-            write_atomically(last_valid, data)
+            write_atomically(home.last_valid_config, data)
     return settings
 
 
-def _read(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(MAX_CONFIG_BYTES + 1)
+def _read(path: Path) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read(MAX_CONFIG_BYTES + 1)
+    except FileNotFoundError:
+        return None
 
 
-def _decode(data: bytes, path: str) -> dict[str, Any]:
+def _decode(data: bytes, path: Path) -> dict[str, Any]:
     if len(data) > MAX_CONFIG_BYTES:
         raise GitmemError(f"{path} is larger than {MAX_CONFIG_BYTES >> 20} MB; shorten it.")
     try:
@@ -159,7 +157,7 @@ def _decode(data: bytes, path: str) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=4)
-def _parse(data: bytes, path: str) -> Settings:
+def _parse(data: bytes, path: Path) -> Settings:
     values: dict[str, Any] = {}
     for key, value in _decode(data, path).items():
         if value is None:
@@ -175,14 +173,14 @@ def _parse(data: bytes, path: str) -> Settings:
     return Settings(**values)
 
 
-def _groups(block: Any, path: str) -> tuple[tuple[str, tuple[str, ...]], ...]:
+def _groups(block: Any, path: Path) -> tuple[tuple[str, tuple[str, ...]], ...]:
     if not isinstance(block, dict):
         raise GitmemError(f"`groups` in {path} must map each group's name to a list of repos.")
     lists = {name: convert("excluded_projects", repos, f"`groups.{name}` in {path}") for name, repos in block.items()}
     return tuple((name, tuple(repo.lower().replace("/", "--") for repo in repos)) for name, repos in lists.items())
 
 
-def _lifecycle_hooks(block: Any, path: str) -> tuple[LifecycleHook, ...]:
+def _lifecycle_hooks(block: Any, path: Path) -> tuple[LifecycleHook, ...]:
     if not isinstance(block, dict):
         raise GitmemError(f"`hooks` in {path} must map events to lists of commands.")
     hooks = []

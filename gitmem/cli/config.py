@@ -37,11 +37,9 @@ def list_settings(console: Console, as_json: bool) -> None:
     if as_json:
         console.json(values | {"hooks": hooks})
     else:
-        for name, (key, value) in zip(settings.NAMES, values.items(), strict=True):
-            variable = f"GITMEM_{name.upper()}"
-            console.say(
-                f"{key:21} {_text(value)}{f'  (from {variable})' if console.env.get(variable) else ''}".rstrip()
-            )
+        for variable, (key, value) in zip(settings.VARIABLES.values(), values.items(), strict=True):
+            origin = f"  (from {variable})" if console.env.get(variable) else ""
+            console.say(f"{key:21} {_text(value)}{origin}".rstrip())
         console.say("\n".join(f"hooks.{event:15} {number}" for event, number in hooks.items()))
     if current.problem:
         console.remark(current.problem)
@@ -88,4 +86,6 @@ def _name(key: str) -> str:
 
 
 def _text(value: Any) -> str:
-    return ",".join(value) if isinstance(value, tuple) else value if isinstance(value, str) else json.dumps(value)
+    if isinstance(value, tuple):
+        return ",".join(value)
+    return value if isinstance(value, str) else json.dumps(value)
