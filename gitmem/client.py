@@ -28,7 +28,6 @@ WANTS_STDIN = "wants stdin"
 REMARK = "remark"  # bytes for stderr that should not wait for the end
 DONE = "done"  # the result, or None if the caller is to run the command itself
 MAX_STDIN_BYTES = 64 * 1024 * 1024
-_STARTING_SECONDS = 3
 _CURSOR_GOES_ON = b'{"permission": "allow", "continue": true}'
 
 
@@ -39,9 +38,12 @@ def _text(value: bytes | str) -> str:
 _ENV = {_text(name): _text(value) for name, value in system.environ.items()}
 # Stretches the time limits, for a machine under heavy load.
 PATIENCE = max(int(_ENV["GITMEM_PATIENCE"]), 1) if _ENV.get("GITMEM_PATIENCE", "").isdecimal() else 1
-# Seconds from the start of a hook. What is left of 150 ms after the first is for spooling.
-STUCK_AFTER, CAPTURE_LIMIT, RECALL_LIMIT = 0.07 * PATIENCE, 0.12 * PATIENCE, 0.85 * PATIENCE
-COMMAND_LIMIT = 1.5  # for a running worker to take a command
+# Seconds from the start of a call.
+STUCK_AFTER = 0.07 * PATIENCE  # for a running worker to take a hook, which otherwise spools its own event
+CAPTURE_LIMIT = 0.12 * PATIENCE  # for the answer to a tool call or a stop
+RECALL_LIMIT = 0.85 * PATIENCE  # for the answer to a session's start or a prompt
+_COMMAND_LIMIT = 1.5  # for a running worker to take a command
+_STARTING_LIMIT = 3 * PATIENCE  # for a new one to do so
 
 
 class Call:
@@ -58,7 +60,7 @@ class Call:
         self.is_worth_waiting_for = False
         self.connection: sockets.socket | None = None
         self._local = f"{home_path(self.env)}/local"
-        self._found_nobody = self._has_replied = False
+        self._has_replied = False
         self._expected_key = b""
         self._unsent = memoryview(b"")
         self._received = bytearray()
@@ -69,7 +71,7 @@ class Call:
         `if_lost` is the result if the worker dies midway, for a command that must not run twice.
         """
         try:
-            if not self.hand_over(COMMAND_LIMIT, _STARTING_SECONDS * PATIENCE, start=start):
+            if not self.hand_over(_COMMAND_LIMIT, _STARTING_LIMIT, start=start):
                 return None
             # Only now does the worker begin, so one that wakes after we gave up on it does nothing.
             self._send(True)
@@ -92,30 +94,37 @@ class Call:
 
     def reach(self, limit: float, *, start: bool = True) -> bool:
         """Connect, to a new worker if need be. False where none is wanted, or none can run."""
+        if self.env.get("GITMEM_WORKER") in ("0", "false", "no", "off"):
+            return False
         has_started = False
-        while True:
-            is_starting = start and self.worker_is_starting()
-            if self.connection or self._connect():
-                return True
-            if not (start and self._found_nobody) or time.monotonic() > self.started + limit:
-                return False
-            # Sixteen hooks at once should start one interpreter, not sixteen. The worker's lock settles any tie.
-            if not is_starting:
-                if has_started or not self._start_worker():
+        while not self.connection:
+            is_starting = self.worker_is_starting()
+            try:
+                self._connect()
+            except (FileNotFoundError, ConnectionRefusedError, TimeoutError):
+                if not start or time.monotonic() > self.started + limit:
                     return False
-                has_started = True
-            time.sleep(0.005)
+                # Sixteen hooks at once should start one interpreter, not sixteen. The worker's lock settles any tie.
+                if not is_starting:
+                    if has_started or not self._start_worker():
+                        return False
+                    has_started = True
+                time.sleep(0.005)
+            except OSError:  # A sandbox, in which a new worker would be no easier to reach.
+                return False
+        return True
 
     def is_taken(self, limit: float) -> bool:
         """Send the request. If time runs out, `connection` stays open and a later call goes on from there."""
         try:
-            if self._expected_key:
+            if self._expected_key:  # Until it is given, nothing is sent or unmarshalled.
                 if self._receive(limit) != self._expected_key:
                     raise ConnectionError("Another program has the port of a worker that died.")
                 self._expected_key = b""
             while self._unsent:
-                self._unsent = self._unsent[self._until(limit).send(self._unsent) :]
-            _, self.is_worth_waiting_for = self._receive(limit)
+                sent = self._socket_until(limit).send(self._unsent)
+                self._unsent = self._unsent[sent:]
+            _, self.is_worth_waiting_for = marshal.loads(self._receive(limit))
         except TimeoutError:
             return False
         except (OSError, EOFError):
@@ -139,7 +148,7 @@ class Call:
 
     def worker_is_starting(self) -> bool:
         try:
-            return abs(time.time() - system.stat(f"{self._local}/{STARTING}").st_mtime) < _STARTING_SECONDS * PATIENCE
+            return abs(time.time() - system.stat(f"{self._local}/{STARTING}").st_mtime) < _STARTING_LIMIT
         except OSError:
             return False
 
@@ -148,18 +157,10 @@ class Call:
             self.connection.close()
         self.connection = None
 
-    def _connect(self) -> bool:
-        if self.env.get("GITMEM_WORKER") in ("0", "false", "no", "off"):
-            return False
-        try:
-            self.connection, self._expected_key = connect(self._local)
-        except OSError as error:
-            # Anything else is a sandbox, in which a new worker would be no easier to reach.
-            self._found_nobody = isinstance(error, FileNotFoundError | ConnectionRefusedError | TimeoutError)
-            return False
+    def _connect(self) -> None:
+        self.connection, self._expected_key = connect(self._local)
         facts = (self.args, working_folder(), self.env, terminal(), self.id, self.time, self.started, self.stdin)
         self._unsent, self._received = memoryview(pack((build(), facts))), bytearray()
-        return True
 
     def _start_worker(self) -> bool:
         import_site()
@@ -182,7 +183,7 @@ class Call:
 
     def _result(self, limit: float | None) -> Result | None:
         while True:
-            kind, value = self._receive(limit)
+            kind, value = marshal.loads(self._receive(limit))
             if kind == WANTS_STDIN:
                 self.stdin = sys.stdin.buffer.read(MAX_STDIN_BYTES) if sys.stdin else b""
                 self._send(self.stdin)
@@ -193,19 +194,18 @@ class Call:
                 return result
 
     def _send(self, value: object) -> None:
-        self._until(None).sendall(pack(value))
+        self._socket_until(None).sendall(pack(value))
 
-    def _receive(self, limit: float | None) -> "Any":
+    def _receive(self, limit: float | None) -> bytearray:
+        """The next message. What has come of it stays if time runs out."""
         while len(self._received) < (end := 8 + int.from_bytes(self._received[:8])):
-            if not (piece := self._until(limit).recv(1 << 16)):
+            if not (piece := self._socket_until(limit).recv(1 << 16)):
                 raise EOFError
             self._received += piece
         message, self._received = self._received[8:end], self._received[end:]
-        if self._expected_key:  # Nothing that a stranger sent is unmarshalled.
-            return bytes(message)
-        return marshal.loads(message)
+        return message
 
-    def _until(self, limit: float | None) -> "sockets.socket":
+    def _socket_until(self, limit: float | None) -> "sockets.socket":
         if not self.connection:
             raise EOFError
         self.connection.settimeout(None if limit is None else max(self.started + limit - time.monotonic(), 0.005))

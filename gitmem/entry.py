@@ -14,11 +14,12 @@ if TYPE_CHECKING or sys.platform == "win32":
 else:
     import posix as system
 if TYPE_CHECKING:
-    from gitmem.worker.server import Commands
+    from gitmem.worker.chores import Chores
+    from gitmem.worker.link import Link, Request
 
 # The commands that the worker runs. If it dies during one of the first kind, the caller just runs that again.
 _REPEATABLE = "remember pin unpin set search list show path context status index log diff".split()
-_NOT_REPEATABLE = "forget restore undo noise".split()
+_NOT_REPEATABLE = "forget restore undo noise review consolidate".split()
 _LOST = 1, b"", b"gitmem: The worker stopped before it answered; see `gitmem log` for whether this was done.\n"
 
 
@@ -30,8 +31,6 @@ def main() -> None:
             _hook(call)
         finally:
             system._exit(0)  # Any other code could block the user's prompt.
-    if args[:2] in (["worker", "serve"], ["worker", "once"]):
-        return _work(args)
     if args and args[0] in _REPEATABLE + _NOT_REPEATABLE and "--help" not in args:
         try:
             if result := call.run(start=args[0] != "status", if_lost=_LOST if args[0] in _NOT_REPEATABLE else None):
@@ -39,9 +38,18 @@ def main() -> None:
         except KeyboardInterrupt:
             system._exit(130)
     _prepare_for_libraries()
-    from gitmem.cli.main import run_here
+    if args[:2] == ["worker", "serve"]:
+        from gitmem.worker import process
 
-    sys.exit(run_here(call))
+        process.serve(_run_in_worker)
+    elif args[:2] == ["worker", "once"]:
+        from gitmem.worker import chores
+
+        chores.once("".join(args[2:]))
+    else:
+        from gitmem.cli.main import run_here
+
+        sys.exit(run_here(call))
 
 
 def _hook(call: Call) -> None:
@@ -58,20 +66,11 @@ def _hook(call: Call) -> None:
         call.reply_to_host()
 
 
-def _work(args: list[str]) -> None:
-    """Be the worker, which is handed the command line here because it lies beneath it."""
-    _prepare_for_libraries()
-    from gitmem.worker import process
+def _run_in_worker(request: "Request", link: "Link", chores: "Chores") -> client.Result | None:
+    """The worker lies beneath the command line, so it is handed this way to it."""
+    from gitmem.cli.main import run_in_worker
 
-    def commands() -> "Commands":
-        from gitmem.cli.main import run_in_worker
-
-        return run_in_worker
-
-    if args[1] == "serve":
-        process.serve(commands)
-    else:
-        process.once("".join(args[2:]))
+    return run_in_worker(request, link, chores)
 
 
 def _prepare_for_libraries() -> None:
@@ -83,29 +82,22 @@ def _prepare_for_libraries() -> None:
 
 
 def _read_payload() -> bytes:
-    """Some hosts leave stdin open, so a pause after a whole JSON object counts as the end."""
-    if sys.platform == "win32":  # It cannot wait for a pipe with a time limit.
-        return _read_until_whole()
-    from select import select
-
     data = bytearray()
-    while len(data) <= client.MAX_STDIN_BYTES:
-        is_paused = not select([0], [], [], 0.002)[0]
-        if is_paused and (_is_whole(data) or not select([0], [], [], client.RECALL_LIMIT)[0]):
-            break
-        if not (piece := system.read(0, 1 << 20)):
-            break
-        data += piece
-    return bytes(data) if len(data) <= client.MAX_STDIN_BYTES else b""
-
-
-def _read_until_whole() -> bytes:
-    data = bytearray()
-    while not _is_whole(data) and (piece := system.read(0, 1 << 20)):
+    while not _has_ended(data) and (piece := system.read(0, 1 << 16)):
         data += piece
         if len(data) > client.MAX_STDIN_BYTES:
             return b""
     return bytes(data)
+
+
+def _has_ended(data: bytearray) -> bool:
+    """Some hosts leave stdin open, so a pause after a whole JSON object counts as the end."""
+    if sys.platform == "win32":  # It cannot wait for a pipe with a time limit.
+        return _is_whole(data)
+    from select import select
+
+    is_paused = not select([0], [], [], 0.002)[0]
+    return is_paused and (_is_whole(data) or not select([0], [], [], client.RECALL_LIMIT)[0])
 
 
 def _is_whole(data: bytearray) -> bool:

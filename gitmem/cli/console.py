@@ -20,7 +20,7 @@ from gitmem.worker import callers
 
 if TYPE_CHECKING:
     from gitmem.api import Store
-    from gitmem.worker.scheduler import Scheduler
+    from gitmem.worker.chores import Chores
 
 _USE_MCP = "From inside a sandbox, use gitmem's MCP tools, such as memory_remember, which run outside it."
 
@@ -38,7 +38,7 @@ class Console:
     stderr: TextIO
     terminal: tuple[bool, bool, int]
     request: str = ""
-    scheduler: "Scheduler | None" = None  # outside the worker, made when a command first needs the store
+    chores: "Chores | None" = None  # outside the worker, made when a command first needs the store
     in_worker: bool = False
     _has_caught_up: bool = False
 
@@ -49,8 +49,7 @@ class Console:
     @property
     def agent(self) -> str | None:
         """The host whose agent is calling, if any."""
-        agent = callers.agent(self.env)
-        return agent.host if agent else None
+        return callers.agent_of(self.env)
 
     @property
     def width(self) -> int:
@@ -81,43 +80,40 @@ class Console:
         """Without a worker, this is also when spooled captures and hand edits are taken in."""
         from gitmem.api import Caller, Store  # Late: `--help`, `config` and `mcp` need none of its libraries.
 
-        scheduler, caller = self._scheduler(), Caller(self.env, self.cwd, repo or "", "cli", request=self.request)
-        if agent := callers.agent(self.env):
-            session = callers.session(agent.host, self.env)
-            caller = caller._replace(agent=True, agent_marker=agent.marker, source=agent.host, session=session)
-        store = Store.on(scheduler.runtime, caller)
+        chores, caller = self._chores(), Caller(self.env, self.cwd, repo or "", "cli", request=self.request)
+        if host := self.agent:
+            marker, session = callers.agent_marker(self.env), callers.session(host, self.env)
+            caller = caller._replace(agent=True, agent_marker=marker, source=host, session=session)
+        store = Store.on(chores.runtime, caller)
         if store.settings.problem:
             self.remark(store.settings.problem)
-        if catch_up and self.in_worker:
-            scheduler.finish_merges()
-        elif catch_up and not self._has_caught_up and not callers.is_gate(self.env):
+        if catch_up and not self.in_worker and not self._has_caught_up and not callers.is_gate(self.env):
             self._has_caught_up = True
-            scheduler.catch_up()
+            chores.catch_up()
         return store
 
     def catch_up(self) -> None:
         """Wait until the spool is recorded, hand edits are committed and renamed files are followed."""
         if not callers.is_gate(self.env):
             self._has_caught_up = True
-            self._scheduler().catch_up(patience=60)
-            self._scheduler().follow_renames()
+            self._chores().catch_up_fully()
 
     def leave_worker(self) -> None:
         """Start the command again in the caller's own process, if it is not there. Call it before any change."""
         if self.in_worker:
             raise LeaveWorker
 
-    def _scheduler(self) -> "Scheduler":
-        if not self.scheduler:
-            from gitmem.worker.scheduler import Scheduler  # Late, as above.
+    def _chores(self) -> "Chores":
+        if not self.chores:
+            from gitmem.worker.chores import Chores  # Late, as above.
 
-            self.scheduler = Scheduler(self.home)
-        self.scheduler.called_from(self.env, self.cwd)
-        return self.scheduler
+            self.chores = Chores.alone(self.env, self.cwd)
+        self.chores.folder = self.cwd  # An MCP server's calls come from several.
+        return self.chores
 
     def require_user(self, action: str) -> None:
-        if agent := callers.agent(self.env):
-            raise Refused.for_agents(action, agent.marker)
+        if marker := callers.agent_marker(self.env):
+            raise Refused.for_agents(action, marker)
 
     def explain(self, error: Exception, *, offer_mcp: bool) -> str:
         """An expected failure's cause and cure."""

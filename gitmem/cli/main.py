@@ -16,7 +16,7 @@ from gitmem.cli.console import Console, LeaveWorker, example
 from gitmem.worker.link import CallersStderr, CallersStdin, Link, Request
 
 if TYPE_CHECKING:
-    from gitmem.worker.scheduler import Scheduler
+    from gitmem.worker.chores import Chores
 
 # Heading, module in this package, commands. A module is imported only when one of its commands runs.
 COMMANDS = (
@@ -88,16 +88,16 @@ def run_here(call: client.Call) -> int:
     code = console.run(gitmem, call.args)
     with suppress(OSError):
         sys.stdout.flush()
-    if console.scheduler:
-        console.scheduler.finish()
+    if console.chores:
+        console.chores.finish()
     return code
 
 
-def run_in_worker(request: Request, link: Link, scheduler: "Scheduler") -> client.Result | None:
+def run_in_worker(request: Request, link: Link, chores: "Chores") -> client.Result | None:
     """None if the command has to run in the caller's own process."""
     stdin = io.BufferedReader(CallersStdin(link, request.stdin))
     stdout, stderr = io.StringIO(), CallersStderr(link, request.terminal[1])
-    console = Console(request.env, _folder(request.cwd), stdin, stdout, stderr, request.terminal, request.id, scheduler)
+    console = Console(request.env, _folder(request.cwd), stdin, stdout, stderr, request.terminal, request.id, chores)
     console.in_worker = True
     try:
         code = console.run(gitmem, request.args)

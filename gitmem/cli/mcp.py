@@ -68,7 +68,7 @@ def _run(server: Console, call: ToolCall) -> tuple[str, bool]:
     stdout, stderr = io.StringIO(), io.StringIO()
     console = replace(server, stdin=io.BytesIO(stdin), stdout=stdout, stderr=stderr, request="")
     code = console.run(tool, ["-"])
-    if console.scheduler:
-        server.scheduler = console.scheduler  # Keeps the index open for the next call.
-        console.scheduler.finish()
+    if console.chores:
+        server.chores = console.chores  # Keeps the index open for the next call.
+        console.chores.finish()
     return (stderr if code else stdout).getvalue().strip(), code != 0

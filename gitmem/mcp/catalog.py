@@ -99,7 +99,8 @@ def checked(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
         value = given[key] = _decoded(value, schema["type"])
         items = value if isinstance(value, list) else ()
         if type(value) not in _CLASSES[schema["type"]] or not all(isinstance(item, str) for item in items):
-            raise GitmemError(f"`{key}` must be of type {schema['type']}{' of strings' * ('items' in schema)}.")
+            wanted = "array of strings" if "items" in schema else schema["type"]
+            raise GitmemError(f"`{key}` must be of type {wanted}.")
         if value not in schema.get("enum", [value]):
             raise GitmemError(f"`{key}` must be one of {', '.join(schema['enum'])}.")
     if missing := [key for key in spec.required if key not in given]:

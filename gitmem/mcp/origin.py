@@ -22,13 +22,13 @@ def source(client_name: str, env: Mapping[str, str]) -> str:
         return "vscode"
     if named := [host for host in callers.HOSTS if host in name]:
         return min(named, key=name.index)  # Cursor calls itself `cursor-vscode`.
-    agent = callers.agent(env)
-    return agent.host if agent else name or "mcp"
+    return callers.agent_of(env) or name or "mcp"
 
 
 def folder(source: str, env: Mapping[str, str], started_in: str) -> tuple[str, bool]:
     """The project's folder, empty for none, and whether the client's first root would be a better answer."""
-    candidates = [source] if source in callers.HOSTS else [] if source == _DESKTOP else callers.HOSTS
+    is_known = source in callers.HOSTS or source == _DESKTOP
+    candidates = [host for host in callers.HOSTS if host == source or not is_known]
     variables = ["GITMEM_PROJECT_DIR", *map(callers.project_variable, candidates)]
     if named := next(filter(None, map(env.get, variables)), ""):
         return os.path.join(started_in, expand(named, env)), False

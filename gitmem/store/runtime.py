@@ -6,6 +6,7 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakSet
 
 from gitmem.home import Home
 from gitmem.locks import Lock
@@ -36,6 +37,7 @@ class Runtime:
         self.last_used = Used(self.database).all()
         self._store_dirs: dict[tuple[str, Path], StoreDir] = {}
         self._folders: dict[tuple[Path, str], Folder] = {}
+        self._once_level: WeakSet[Folder] = WeakSet()
         self._generation = IndexGeneration(self.database).current()
         self._opening = threading.Lock()
 
@@ -68,9 +70,11 @@ class Runtime:
                         store_dir, repo, None if store_dir.name == SECRET else cache, self.database
                     )
         folder.stale |= store_dir.name == SECRET
-        # A hook answers from what is known, or it would spend all its time on the files of an import.
-        if not (deadline and not self.is_alone and folder.index.cards and folder.awaits_import()):
+        # In the worker a hook leaves changed files to the indexing job, or an import would take all its time.
+        if self.is_alone or not deadline or folder not in self._once_level:
             folder.refresh(deadline)
+            if not folder.is_behind:
+                self._once_level.add(folder)
         return folder
 
     def open_folder(self, store_dir: StoreDir, repo: str) -> Folder | None:

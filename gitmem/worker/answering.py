@@ -2,15 +2,25 @@
 
 import threading
 import time
+from collections.abc import Mapping
 
 from gitmem import client, program
-from gitmem.capture import intake, replay, spool, trouble
+from gitmem.capture import intake, spool, trouble
 from gitmem.events import Event, Kind, Reply
-from gitmem.home import Home
+from gitmem.git import packing
 from gitmem.recall.answer import answer
+from gitmem.store.access import Caller
 from gitmem.store.memories import Memories
-from gitmem.worker import chores, replies
-from gitmem.worker.scheduler import SLOW_WORK_EVENTS, Scheduler
+from gitmem.store.runtime import Runtime
+from gitmem.worker import replies
+from gitmem.worker.chores import SLOW_WORK_EVENTS, Chores, save_index
+
+_TIME_TO_ANSWER, _TIME_TO_LEAVE = 0.3, 0.15  # seconds
+
+
+def store_for(runtime: Runtime, env: Mapping[str, str], event: Event, deadline: float) -> Memories:
+    caller = Caller(env, intake.folder_of(event.folder), source=event.host, session=event.session, deadline=deadline)
+    return Memories(runtime, caller)
 
 
 def reply(store: Memories, event: Event, warning: str) -> Reply:
@@ -18,30 +28,28 @@ def reply(store: Memories, event: Event, warning: str) -> Reply:
     return answer(store, event, [warning, *warnings] if warning else warnings)
 
 
-def without_worker(home: Home, call: client.Call, event: Event, warning: str) -> None:
+def without_worker(call: client.Call, event: Event, warning: str) -> None:
     """Print the answer, then record for as long as the host can wait. What is left goes to another process."""
-    deadline, scheduler = call.started + client.RECALL_LIMIT, Scheduler(home)
-    scheduler.called_from(call.env, intake.folder_of(event.folder))
-    store = replay.store_for(scheduler.runtime, call.env, event, deadline)
+
+    def record() -> None:
+        chores.catch_up()
+        chores.do(save_index)
+
+    chores, deadline = Chores.alone(call.env, intake.folder_of(event.folder)), call.started + client.RECALL_LIMIT
+    store = store_for(chores.runtime, call.env, event, deadline)
     # Gates take as long as they like, so they only run where the host does not wait.
     is_quick = not store.settings.hooks_for("preStore") and not store.settings.hooks_for("preForget")
-    recording = threading.Thread(target=_record, args=(scheduler,), daemon=True)
-    holds_news = event.kind is Kind.SESSION_START and len(spool.waiting(home)) > 1
-    records_first = is_quick and (holds_news or replies.closes_with_memories(event))
-    if records_first:
+    recording = threading.Thread(target=record, daemon=True)
+    holds_news = event.kind is Kind.SESSION_START and len(spool.waiting(store.home)) > 1
+    records_first = holds_news or replies.closes_with_memories(event)
+    if is_quick and records_first:
         recording.start()
-        recording.join(deadline - 0.3 - time.monotonic())
-    call.reply_to_host(replies.result(home, call.env, event, reply(store, event, warning)))
+        recording.join(deadline - _TIME_TO_ANSWER - time.monotonic())
+    call.reply_to_host(replies.result(store.home, call.env, event, reply(store, event, warning)))
     if is_quick:
         if not records_first:
             recording.start()
-        recording.join(deadline - 0.15 - time.monotonic())  # Being cut short by our exit loses nothing.
-    is_done = not recording.is_alive() and not spool.waiting(home)
-    if not is_done or (event.kind in SLOW_WORK_EVENTS and chores.has_slow_work(store)):
+        recording.join(deadline - _TIME_TO_LEAVE - time.monotonic())  # Being cut short by our exit loses nothing.
+    has_slow_work = event.kind in SLOW_WORK_EVENTS and (store.settings.extractor or packing.due(store.personal.root))
+    if recording.is_alive() or spool.waiting(store.home) or has_slow_work:
         program.detach("gitmem.entry", "worker", "once", event.folder, env=call.env)
-
-
-def _record(scheduler: Scheduler) -> None:
-    scheduler.catch_up()
-    with chores.logged(scheduler.runtime):
-        scheduler.runtime.save_index()

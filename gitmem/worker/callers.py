@@ -1,11 +1,12 @@
 """Who is calling, as far as the environment tells. Fronts need this before they open a store."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from gitmem import hosts
 
 HOSTS = hosts.NAMES
+agent_of = hosts.agent_of
+agent_marker = hosts.agent_marker
 loads_rules = hosts.loads_rules
 _SESSION_VARIABLES = {
     "claude-code": "CLAUDE_CODE_SESSION_ID",
@@ -13,16 +14,6 @@ _SESSION_VARIABLES = {
     "gemini": "GEMINI_SESSION_ID",
     "kiro": "KIRO_SESSION_ID",
 }
-
-
-class Agent(NamedTuple):
-    host: str
-    marker: str  # the variable that gave it away
-
-
-def agent(env: Mapping[str, str]) -> Agent | None:
-    host = hosts.agent_of(env)
-    return Agent(host, hosts.agent_marker(env)) if host else None
 
 
 def session(host: str, env: Mapping[str, str]) -> str:

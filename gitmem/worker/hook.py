@@ -31,16 +31,17 @@ def _spool_and_answer(home: Home, call: client.Call, arrival: intake.Arrival) ->
     alarm.daemon = True
     alarm.start()
     # Only a recall waits for a worker that is slow or frozen. A new one has no reason to be stuck.
-    patience = limit if replies.is_worth_waiting_for(arrival) else 0
-    is_taken = call.hand_over(patience, limit if arrival.may_be_answered else patience) if call.reach(limit) else False
-    if is_taken and (answer := call.answer(limit if patience or arrival.may_be_answered else client.CAPTURE_LIMIT)):
+    for_running = limit if replies.is_worth_waiting_for(arrival) else 0
+    for_new = limit if arrival.may_be_answered else for_running
+    is_taken = call.reach(limit) and call.hand_over(for_running, for_new)
+    if is_taken and (answer := call.answer(max(for_new, client.CAPTURE_LIMIT))):
         call.reply_to_host(answer)
     elif call.connection or call.worker_is_starting():  # It will find the event in the spool.
         call.reply_to_host(replies.result(home, call.env, event, Reply(notice=warning and f"gitmem: {warning}")))
     else:
         from gitmem.worker import answering  # Late: it brings in every library.
 
-        answering.without_worker(home, call, event, warning)
+        answering.without_worker(call, event, warning)
 
 
 def _give_up(home: Home, call: client.Call, event: Event) -> None:

@@ -3,78 +3,51 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 
-_LONGEST_POSTPONEMENT = 30
+_LONGEST_POSTPONEMENT = 30  # seconds
 
 
 class Job:
-    def __init__(
-        self,
-        work: Callable[[], float | None],
-        guard: Callable[[], AbstractContextManager[None]],
-        wanted: Callable[[], bool],
-        *,
-        threaded: bool,
-    ) -> None:
-        """`work` returns the seconds after which it wants to run again, if it does. `guard` swallows its errors.
-
-        A process that will not stay has no use for threads: there, asking does nothing, and only `run` does the work.
-        """
-        self._threaded = threaded
+    def __init__(self, work: Callable[[], float | None]) -> None:
+        """`work` never raises. It returns the seconds after which it wants to run again, if it does."""
         self.work = work
-        self._guard = guard
-        self._wanted = wanted
+        self.is_alive = False  # it has a thread, which works or waits for its time
+        self.is_working = False
         self._changed = threading.Condition()
         self._due: float | None = None
         self._first_asked = self._began = 0.0
-        self._alive = self._working = False
 
     def ask(self, delay: float = 0, *, postpone: bool = False) -> None:
         """`postpone` waits for a quiet spell, but not for ever."""
-        if not self._threaded:
-            return
         with self._changed:
-            now, before = time.monotonic(), self._due
-            if before is None:
+            now = time.monotonic()
+            if self._due is None:
                 self._first_asked, self._due = now, now + delay
             elif postpone:
                 self._due = min(now + delay, self._first_asked + _LONGEST_POSTPONEMENT)
-            elif now + delay < before:
+            elif now + delay < self._due:
                 self._due = now + delay
                 self._changed.notify_all()
-            if not self._alive:
-                self._alive = True
+            if not self.is_alive:
+                self.is_alive = True
                 threading.Thread(target=self._run_when_due, daemon=True).start()
 
-    def run(self) -> float | None:
-        """Do the work now, in this thread."""
-        with self._guard():
-            return self.work() if self._wanted() else None
-        return _LONGEST_POSTPONEMENT  # It failed.
-
-    def is_alive(self) -> bool:
-        return self._alive
-
-    def is_working(self) -> bool:
-        return self._working
-
-    def is_due(self) -> bool:
-        return self._working or ((due := self._due) is not None and due <= time.monotonic())
-
-    @property
     def due_since(self) -> float:
-        return self._began if self._working else self._due or 0
+        return self._began if self.is_working else self._due or 0
 
     def wait(self, deadline: float) -> None:
+        """Until it has done all that is due by now."""
         with self._changed:
-            self._changed.wait_for(lambda: not self.is_due(), deadline - time.monotonic())
+            self._changed.wait_for(self._is_done, deadline - time.monotonic())
+
+    def _is_done(self) -> bool:
+        return not self.is_working and (self._due is None or self._due > time.monotonic())
 
     def _run_when_due(self) -> None:
         while self._begin():
-            again = self.run()
+            again = self.work()
             with self._changed:
-                self._working = False
+                self.is_working = False
                 if again is not None:
                     self.ask(again)
                 self._changed.notify_all()
@@ -83,6 +56,6 @@ class Job:
         with self._changed:
             while self._due is not None and (delay := self._due - time.monotonic()) > 0:
                 self._changed.wait(delay)
-            self._alive = self._working = self._due is not None
+            self.is_alive = self.is_working = self._due is not None
             self._due, self._began = None, time.monotonic()
-            return self._alive
+            return self.is_alive

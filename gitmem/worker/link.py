@@ -11,6 +11,8 @@ from gitmem import client
 from gitmem.files import write_atomically
 from gitmem.home import Home
 
+_BUILD = client.build()  # An upgrade replaces the files under a running worker.
+
 
 class Request(NamedTuple):
     args: list[str]
@@ -30,7 +32,6 @@ class Listener:
     """
 
     def __init__(self, home: Home) -> None:
-        self.build = client.build()
         self.address = home.local / client.SOCKET
         self._callers_key = self._workers_key = b""
         if client.HAS_UNIX_SOCKETS:
@@ -58,7 +59,7 @@ class Link:
         self._callers_key = callers_key
         self._workers_key = workers_key
 
-    def request(self, build: str) -> Request | None:
+    def request(self) -> Request | None:
         """None if it comes from another build, whose requests may have another shape."""
         self._connection.settimeout(10)
         if self._callers_key:
@@ -66,7 +67,7 @@ class Link:
                 raise PermissionError("The caller does not know the key.")
             self._connection.sendall(client.with_length(self._workers_key))
         callers_build, facts = self.receive()
-        return Request(*facts) if callers_build == build else None
+        return Request(*facts) if callers_build == _BUILD else None
 
     def send(self, kind: str, value: object = None) -> None:
         self._connection.sendall(client.pack((kind, value)))

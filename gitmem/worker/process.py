@@ -4,7 +4,6 @@ import gc
 import os
 import sys
 import traceback
-from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -17,10 +16,10 @@ from gitmem.worker import control
 from gitmem.worker.link import Listener
 
 if TYPE_CHECKING:
-    from gitmem.worker.server import Commands
+    from gitmem.worker.server import RunCommand
 
 
-def serve(load_commands: Callable[[], "Commands"]) -> None:
+def serve(run_command: "RunCommand") -> None:
     home = Home.of(os.environ)
     os.umask(0o077)
     heap.share_between_threads()
@@ -36,7 +35,7 @@ def serve(load_commands: Callable[[], "Commands"]) -> None:
             listener = Listener(home)
             from gitmem.worker.server import Server
 
-            server = Server(home, listener, load_commands)
+            server = Server(home, listener, run_command)
             starting.unlink(missing_ok=True)
             server.serve()
         except Exception as error:
@@ -44,15 +43,3 @@ def serve(load_commands: Callable[[], "Commands"]) -> None:
             starting.unlink(missing_ok=True)
         os._exit(0)  # With the lock still held, so that whoever waits for it finds the process gone.
     starting.unlink(missing_ok=True)
-
-
-def once(folder: str) -> None:
-    """Where no worker may stay, do its work once, for a hook that has no time for it."""
-    from gitmem.capture.intake import folder_of
-    from gitmem.worker.scheduler import Scheduler
-
-    scheduler = Scheduler(Home.of(os.environ))
-    scheduler.called_from(os.environ, folder_of(folder))
-    scheduler.catch_up(patience=60)
-    scheduler.do_slow_work()
-    scheduler.finish()

@@ -1,6 +1,7 @@
 """Answering callers, each in its own thread, for as long as the worker is wanted."""
 
 import gc
+import os
 import signal
 import threading
 import time
@@ -9,27 +10,29 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from gitmem import client, environment, settings
-from gitmem.capture import intake, replay, spool
-from gitmem.errors import GitmemError
+from gitmem.capture import intake, spool
+from gitmem.client import PATIENCE
+from gitmem.errors import Busy, GitmemError
 from gitmem.events import Event, Kind
 from gitmem.home import Home
 from gitmem.recall.answer import take_back
 from gitmem.worker import answering, callers, control, replies
+from gitmem.worker.chores import Chores, finish_merges, write_open_turns
 from gitmem.worker.link import Link, Listener, Request
 from gitmem.worker.scheduler import Scheduler
 
-Commands = Callable[[Request, Link, Scheduler], client.Result | None]
+RunCommand = Callable[[Request, Link, Chores], client.Result | None]
 _CHECK_SECONDS = 2
 # Not every host says when a session ends, so an open one keeps the worker only this many times longer.
 _OPEN_SESSION_FACTOR = 24
 
 
 class Server:
-    def __init__(self, home: Home, listener: Listener, load_commands: Callable[[], Commands]) -> None:
+    def __init__(self, home: Home, listener: Listener, run_command: RunCommand) -> None:
         self._home = home
         self._listener = listener
-        self._load_commands = load_commands
-        self._scheduler = Scheduler(home, in_worker=True)
+        self._run_command = run_command
+        self._scheduler = Scheduler(home)
         self._callers: set[threading.Thread] = set()
         self._last_call = time.monotonic()
         self._open_sessions: dict[str, float] = {}  # when each was last heard from
@@ -42,18 +45,19 @@ class Server:
         gc.set_threshold(20_000)  # A full collection walks every card, which would stall a hook.
         signal.signal(signal.SIGTERM, lambda *_: self._leave())
         threading.Thread(target=self._accept, daemon=True).start()
-        self._scheduler.load_model()
         while not self._leaving.wait(min(_CHECK_SECONDS, self._idle_limit())) and self._is_wanted():
             gc.enable()  # Not before the first caller has had the index loaded.
-            self._scheduler.check()
+            self._scheduler.chores.do(self._scheduler.keep_watch)
         is_idle = not self._leaving.is_set()
         self._leave()
         for thread in self._callers.copy():
             thread.join(5)
         if self._home.local.is_dir():
             if is_idle:
-                self._scheduler.write_open_turns()
+                self._scheduler.chores.do(write_open_turns)
             self._scheduler.finish()
+            with suppress(Busy), self._scheduler.lock.held(5):  # So that it never ends in the middle of a commit.
+                os._exit(0)
 
     def _leave(self) -> None:
         if not self._leaving.is_set():
@@ -72,17 +76,15 @@ class Server:
 
     def _idle_limit(self) -> float:
         with suppress(GitmemError, OSError):
-            current = settings.load(self._home, self._scheduler.caller.env)
+            current = settings.load(self._home, self._scheduler.chores.env)
             return max(current.worker_idle_seconds, 0.2) if current.worker else 0.2
         return _CHECK_SECONDS
 
     def _is_wanted(self) -> bool:
         limit, now = self._idle_limit(), time.monotonic()
-        for session, heard in self._open_sessions.copy().items():
-            if now - heard > limit * _OPEN_SESSION_FACTOR:
-                self._open_sessions.pop(session, None)
-        in_use = self._open_sessions or self._callers or self._scheduler.is_busy() or now - self._last_call < limit
-        return self._files() == self._identity and bool(in_use)
+        has_session = any(now - heard < limit * _OPEN_SESSION_FACTOR for heard in self._open_sessions.copy().values())
+        in_use = has_session or bool(self._callers) or self._scheduler.is_busy() or now - self._last_call < limit
+        return in_use and self._files() == self._identity
 
     def _accept(self) -> None:
         while True:
@@ -97,12 +99,15 @@ class Server:
         self._callers.add(threading.current_thread())
         try:
             with closing(link), suppress(OSError, EOFError):
-                request = link.request(self._listener.build)
+                request = link.request()
                 if not request or self._leaving.is_set():
                     return self._leave()
                 request.env["GITMEM_HOME"] = str(self._home.path)
                 with environment.using(request.env):
-                    (self._hook if request.args[0] == "hook" else self._command)(link, request)
+                    if request.args[0] == "hook":
+                        self._hook(link, request)
+                    else:
+                        self._command(link, request)
         finally:
             self._last_call = time.monotonic()
             self._callers.discard(threading.current_thread())
@@ -110,10 +115,13 @@ class Server:
     def _command(self, link: Link, request: Request) -> None:
         link.send(client.TAKEN, True)
         link.receive()  # Fails if the caller has given up, and done the work itself.
-        self._scheduler.called_from(request.env, Path(request.cwd) if request.cwd else None)
+        chores = self._scheduler.called_from(request.env, Path(request.cwd) if request.cwd else None)
+        self._scheduler.load_model()
         if not callers.is_gate(request.env):
-            self._scheduler.wait_for_captures(0.5 * client.PATIENCE)
-        link.send(client.DONE, self._load_commands()(request, link, self._scheduler))
+            self._scheduler.wait_for_captures(0.5 * PATIENCE)
+        chores.do(finish_merges)
+        link.send(client.DONE, self._run_command(request, link, chores))
+        self._scheduler.answered()
 
     def _hook(self, link: Link, request: Request) -> None:
         try:
@@ -127,8 +135,8 @@ class Server:
         link.send(client.DONE, result)
 
     def _spool_and_answer(self, link: Link, request: Request, arrival: intake.Arrival) -> None:
-        event, env, scheduler = arrival.event, request.env, self._scheduler
-        store = replay.store_for(scheduler.runtime, env, event, request.started + client.RECALL_LIMIT)
+        event, env = arrival.event, request.env
+        store = answering.store_for(self._scheduler, env, event, request.started + client.RECALL_LIMIT)
         warning = replies.put_in_spool(self._home, event, request.id)
         is_cold = arrival.may_be_answered and event.folder not in self._warm
         try:
@@ -136,9 +144,9 @@ class Server:
         except OSError:  # The hook has given up, so a notice would be spent on nobody.
             event = event._replace(shows_notice=False)
         self._note_session(event)
-        scheduler.called_from(env, store.caller.cwd)
+        chores = self._scheduler.called_from(env, store.caller.cwd)
         try:
-            self._wait_for_recording(arrival, env)
+            self._prepare(arrival, chores)
             result = replies.result(self._home, env, event, answering.reply(store, event, warning))
             if arrival.may_be_answered:
                 self._warm.add(event.folder)
@@ -149,16 +157,24 @@ class Server:
         except OSError:
             take_back(store, event)
         finally:
-            scheduler.answered(event, env)
+            self._scheduler.follow_up(event, chores)
 
-    def _wait_for_recording(self, arrival: intake.Arrival, env: dict[str, str]) -> None:
-        event, lane = arrival.event, spool.lane_of(arrival.event)
+    def _prepare(self, arrival: intake.Arrival, chores: Chores) -> None:
+        """Wait for the recording and indexing that the answer may need, for as long as this event can afford."""
+        scheduler, event, lane = self._scheduler, arrival.event, spool.lane_of(arrival.event)
+        if event.kind is Kind.PROMPT:
+            scheduler.load_model()
         if replies.closes_with_memories(event):
-            self._scheduler.record(lane, env).wait(time.monotonic() + 0.5 * client.PATIENCE)
-        elif arrival.is_worth_waiting_for:
-            self._scheduler.wait_for_captures(0.25 * client.PATIENCE, but=lane)
-        elif event.tool and event.tool.failed:
-            self._scheduler.wait_for_captures(0.05 * client.PATIENCE, but=lane)
+            scheduler.record(lane, chores).wait(time.monotonic() + 0.5 * PATIENCE)
+        if arrival.is_worth_waiting_for:
+            scheduler.wait_for_captures(0.25 * PATIENCE, but=lane)
+            scheduler.look()
+            scheduler.wait_for_index(0.15 * PATIENCE)
+        elif event.room:
+            if event.tool and event.tool.failed:
+                scheduler.wait_for_captures(0.05 * PATIENCE, but=lane)
+            scheduler.look(with_marker=False)
+            scheduler.wait_for_index(0.03 * PATIENCE)
 
     def _note_session(self, event: Event) -> None:
         """While one is open the worker stays, so that a prompt after a long pause finds it warm."""

@@ -1,7 +1,6 @@
 """A store for a front that stays open, such as the viewer."""
 
 from gitmem.api import Store
-from gitmem.store.store_dir import StoreDir
 from gitmem.worker.watcher import WatchedRuntime
 
 
@@ -10,8 +9,7 @@ class WatchedStore:
 
     def __init__(self, store: Store) -> None:
         self._caller = store.caller
-        self._changes = 0
-        self._runtime = WatchedRuntime(store.home, self._file_changed)
+        self._runtime = WatchedRuntime(store.home)
 
     def store(self) -> Store:
         """One for each request, since a `Store` belongs to one thread. They all share one index."""
@@ -19,12 +17,9 @@ class WatchedStore:
 
     def changes(self) -> int:
         """A number that grows whenever a file may have changed, in the stores that a request has used."""
-        self._runtime.watcher.check()
-        return self._changes
+        self._runtime.check()
+        return self._runtime.changes
 
     def close(self) -> None:
-        self._runtime.watcher.close()
+        self._runtime.close()
         self.store().close()
-
-    def _file_changed(self, store_dir: StoreDir, key: str | None) -> None:
-        self._changes += 1

@@ -37,19 +37,9 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
 class WatchedRuntime(Runtime):
     """For a process that lives long. It looks only at the files that have changed."""
 
-    def __init__(self, home: Home, changed: Callable[[StoreDir, str | None], None]) -> None:
+    def __init__(self, home: Home) -> None:
         super().__init__(home)
-        self.watcher = Watcher(self, changed)
-
-    def look(self) -> None:
-        self.watcher.look()
-
-
-class Watcher:
-    def __init__(self, runtime: Runtime, changed: Callable[[StoreDir, str | None], None]) -> None:
-        """`changed` gets a file's key, or None if anything in the store may have changed."""
-        self._runtime = runtime
-        self._changed = changed
+        self.changes = 0  # grows whenever a file may have changed, in the stores that have been used
         self._observer = Observer()
         self._watches: dict[StoreDir, ObservedWatch] = {}
         self._marks: dict[str, threading.Event] = {}
@@ -58,16 +48,20 @@ class Watcher:
         self._scheduling = threading.Lock()
         self._observer.start()
 
-    def look(self) -> None:
-        """Return only when every change made before the call has been heard of."""
-        for store_dir in self._runtime.store_dirs():
-            if not self._watch(store_dir) or not self._hear_mark(store_dir):
+    def file_changed(self, store_dir: StoreDir, key: str | None) -> None:
+        """No key means that anything in the store may have changed."""
+        self.changes += 1
+
+    def look(self, *, with_marker: bool = True) -> None:
+        """With the marker, it returns only when every change made before the call has been heard of."""
+        for store_dir in self.store_dirs():
+            if not self._watch(store_dir) or (with_marker and not self._hear_mark(store_dir)):
                 self._doubt(store_dir)
 
     def check(self) -> None:
         """Finds edits where files cannot be watched, and after a flood, in which macOS drops events unannounced."""
         was_flooded, self._heard = self._heard > _FLOOD, 0
-        for store_dir in self._runtime.store_dirs():
+        for store_dir in self.store_dirs():
             if not self._watch(store_dir) or was_flooded:
                 self._doubt(store_dir)
 
@@ -84,9 +78,9 @@ class Watcher:
             self._doubt(store_dir)
         for key in filter(is_memory_path, keys):
             self._heard += 1
-            if folder := self._runtime.open_folder(store_dir, Key.of(key).repo):
+            if folder := self.open_folder(store_dir, Key.of(key).repo):
                 folder.touched.add(key)
-            self._changed(store_dir, key)
+            self.file_changed(store_dir, key)
 
     def _watch(self, store_dir: StoreDir) -> bool:
         """Whether it was being watched already."""
@@ -117,9 +111,9 @@ class Watcher:
             del self._marks[key]
 
     def _doubt(self, store_dir: StoreDir) -> None:
-        for folder in self._runtime.open_folders():
+        for folder in self.open_folders():
             folder.stale |= folder.store_dir is store_dir
-        self._changed(store_dir, None)
+        self.file_changed(store_dir, None)
 
 
 def _may_be_respelled(store_dir: StoreDir, event: events.FileSystemEvent) -> bool:

@@ -37,7 +37,7 @@ def take_one(listener, requests):
     def attend():
         with closing(listener.accept()) as link:
             try:
-                requests.append(link.request(listener.build))
+                requests.append(link.request())
                 link.send(client.TAKEN, False)
             except (OSError, EOFError) as error:
                 requests.append(error)
@@ -63,20 +63,20 @@ def test_edits_are_heard_where_the_home_is_under_a_link_and_events_name_real_pat
         path = store.remember("Staging is on 8080").path
         for _ in range(2):  # The first search finds the store, and the second starts to watch it.
             assert texts(watched.store(), "staging")
-        monkeypatch.setattr(watcher.Watcher, "_doubt", lambda *_: pytest.fail("It had to look at every file."))
+        monkeypatch.setattr(watcher.WatchedRuntime, "_doubt", lambda *_: pytest.fail("It had to look at every file."))
         path.write_text("Zebras graze here")
 
         assert texts(watched.store(), "zebras") == ["Zebras graze here"]
 
 
 def test_an_edit_whose_event_was_dropped_in_a_flood_is_found(gitmem, monkeypatch):
-    hear = watcher.Watcher._hear
+    hear = watcher.WatchedRuntime._hear
 
     def hear_some(self, store_dir, depth, event):
         if "dropped" not in event.src_path:
             hear(self, store_dir, depth, event)
 
-    monkeypatch.setattr(watcher.Watcher, "_hear", hear_some)
+    monkeypatch.setattr(watcher.WatchedRuntime, "_hear", hear_some)
     monkeypatch.setattr(watcher, "_FLOOD", 10)
     with gitmem.open() as store, closing(WatchedStore(store)) as watched:
         store.remember("Staging is on 8080")
