@@ -1,11 +1,11 @@
 """The index and the model, and what they know about words and names."""
 
-from collections.abc import Callable
-from typing import Literal, NamedTuple
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Literal, NamedTuple
 
 from gitmem.api.verbs import Verbs
 from gitmem.index import disk, model
-from gitmem.index.cachefile import Damaged
 from gitmem.index.model import DownloadFailed
 from gitmem.memory.model import Card
 from gitmem.search.excerpt import excerpt, marks
@@ -35,14 +35,7 @@ class Indexing(Verbs):
     def state(self) -> IndexState:
         """Reads every saved index in full."""
         folders = {path.parent for path in self._memories.home.cache.glob("index/*/*/*.toc")}
-        damaged = 0
-        for folder in folders:
-            try:
-                for segment in disk.read(folder, {}):
-                    segment.warm()
-            except Damaged:
-                damaged += 1
-        return IndexState(len(folders), damaged)
+        return IndexState(len(folders), sum(not disk.is_sound(folder) for folder in folders))
 
     def model_state(self, *, load: bool = False) -> ModelState:
         """Only loading it shows whether it is damaged."""
@@ -79,6 +72,14 @@ class Indexing(Verbs):
 
     def embed(self, advance: Callable[[int], None] = lambda count: None) -> None:
         """Compute those vectors on every core. `advance` is called as they are done."""
+        from concurrent.futures import ThreadPoolExecutor  # It would add 6 ms to every first call.
+
+        def on_every_core(work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+            for done in pool.map(work, items):
+                advance(1)
+                yield done
+
         if loaded := self._memories.model():
-            for folder in self._memories.folders(everywhere=True):
-                folder.index.embed_all(loaded, advance)
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                for folder in self._memories.folders(everywhere=True):
+                    folder.index.embed(loaded, lambda: False, on_every_core)

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from whoosh import analysis, columns, fields, index, query
+from whoosh import analysis, columns, fields, index
+from whoosh.codec import default_codec
 from whoosh.filedb.filestore import FileStorage
 from whoosh.reading import SegmentReader, TermNotFound
-from whoosh.searching import Searcher
 
 from gitmem import __version__
 from gitmem.errors import Busy
@@ -24,19 +24,19 @@ from gitmem.index import cachefile, heap, languages
 from gitmem.index.cachefile import Damaged
 from gitmem.index.parts import Part
 from gitmem.index.postings import Mask, PostingCache, pack
-from gitmem.index.rows import ROW, UNRANKED, Analysed, Summary
+from gitmem.index.rows import ROW, SEPARATOR, UNRANKED, Analysed
 from gitmem.index.tokens import STOP_WORDS
 from gitmem.locks import Lock
 from gitmem.memory.model import MARKS, Card
 
-FORMAT = 6  # Raise it when terms, sections or what a card's fields hold change between releases.
-# The name of the column of summaries says how they were made, so an index of another layout lacks it and is rebuilt.
+FORMAT = 7  # Raise it when terms, sections or what a card's fields hold change between releases.
+# The name of the column of cards says how the index was made, so one of another layout lacks it and is rebuilt.
 _LAYOUT = repr((FORMAT, __version__, Card._fields, MARKS, ROW, languages.NAMES, sys.byteorder))
-_SUMMARY = f"summary_{zlib.crc32(_LAYOUT.encode()):08x}"
+_CARD = f"card_{zlib.crc32(_LAYOUT.encode()):08x}"
 _REMEMBERED_TERMS = 10_000
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE)
 
-Changes = Mapping[str, Analysed | None]  # by key; None removes it
+Changes = Mapping[int, Analysed | None]  # by `rows.name_of`; None removes it
 
 
 def _schema() -> Any:
@@ -45,24 +45,30 @@ def _schema() -> Any:
     Whoosh is handed the terms from `tokens`. For other programs' queries, the analyser makes the same of plain words.
     """
     words = analysis.RegexTokenizer(r"[^\W_]+") | analysis.LowercaseFilter()
-    return fields.Schema(
-        key=fields.STORED,
-        text=fields.TEXT(analyzer=words | analysis.StemFilter(lang="en", ignore=STOP_WORDS)),
-        **{_SUMMARY: fields.COLUMN(columns.VarBytesColumn(allow_offsets=False))},  # Its offsets are written wrongly.
-    )
+    of_bytes = fields.COLUMN(columns.VarBytesColumn(allow_offsets=False))  # Its offsets are written wrongly.
+    text = fields.TEXT(analyzer=words | analysis.StemFilter(lang="en", ignore=STOP_WORDS))
+    return fields.Schema(key=fields.STORED, text=text, tables=of_bytes, **{_CARD: of_bytes})
 
 
 class Segment(Part):
     """One of Whoosh's segments. Its file is open only while it is read, since a home may hold hundreds."""
 
     def __init__(self, folder: Path, reader: Any) -> None:
-        column = reader.column_reader(_SUMMARY, translate=False)
-        super().__init__([_summary(data, reader.is_deleted(number)) for number, data in enumerate(column) if data])
+        super().__init__(list(_values(reader, "tables")))
         if len(self.rows) != reader.doc_count_all():
             raise Damaged
         self._folder, self._schema, self._segment = folder, reader.schema, reader.segment()
+        self.rows["version"][list(self._segment.deleted_docs())] = 0
         self._cache: PostingCache | None = None
         self._asked: dict[str, bytes] = {}
+
+    def cards(self) -> Iterator[tuple[str, int, Card]]:
+        """With key and version, of each memory that is not deleted."""
+        versions = self.rows["version"][self.rows["section"] == 0].tolist()
+        with self._reader() as reader:
+            for version, (key, card) in zip(versions, _values(reader, _CARD), strict=True):
+                if version:
+                    yield key, version, Card._make(card)
 
     def warm(self) -> PostingCache:
         if not self._cache:
@@ -87,10 +93,13 @@ class Segment(Part):
             return [term.decode() for term in reader.expand_prefix("text", prefix)]
 
     def holding(self, phrase: Sequence[str]) -> Mask:
+        from whoosh.query import Phrase  # Only phrases need these, which would add 15 ms to every first call.
+        from whoosh.searching import Searcher
+
         found = np.zeros(len(self.rows), bool)
         if all(self.postings([term for term in phrase if term not in UNRANKED])):
             with self._reader() as reader:
-                found[list(query.Phrase("text", list(phrase)).docs(Searcher(reader, closereader=False)))] = True
+                found[list(Phrase("text", list(phrase)).docs(Searcher(reader, closereader=False)))] = True
         return found
 
     @contextmanager
@@ -105,99 +114,103 @@ class Segment(Part):
             raise Damaged from error
 
 
-Known = dict[str, Segment]  # by name: the segments that have been read, which are not read again
+class SavedIndex:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._known: dict[str, Segment] = {}  # by name; a segment is read only once
 
-
-def read(folder: Path, known: Known) -> list[Segment]:
-    """Raises `Damaged` if there is no usable index."""
-    try:
-        with _open(folder).reader() as reader:
-            return [segment for segment, _, _ in _segments(folder, reader, known)]
-    except Exception as error:
-        raise Damaged from error
-
-
-def write(folder: Path, changes: Changes, known: Known, megabytes: int) -> list[Segment]:
-    """One commit. Returns the segments afterwards. Postings beyond `megabytes` are sorted on disk."""
-    with Lock(folder / "lock").held():
+    def read(self) -> list[Segment]:
+        """Raises `Damaged` if there is no usable index."""
         try:
-            _commit(folder, _open(folder).writer(limitmb=megabytes), changes, known)
-        except index.LockError:
-            raise Busy(f"Another program is writing to the index in {folder}; try again later.") from None
+            with self._open().reader() as reader:
+                return self._segments(reader)
         except Exception as error:
-            if isinstance(error, OSError) and error.errno in _OUT_OF_ROOM:
-                raise
-            _clear(folder)
-            _commit(folder, _storage(folder).create_index(_schema()).writer(limitmb=megabytes), changes, known)
-        return read(folder, known)
+            raise Damaged from error
 
+    def write(self, changes: Changes, megabytes: int) -> None:
+        """One commit. Postings beyond `megabytes` are sorted on disk."""
+        with Lock(self._folder / "lock").held():
+            try:
+                self._commit(self._open(), changes, megabytes)
+            except index.LockError:
+                raise Busy(f"Another program is writing to the index in {self._folder}; try again later.") from None
+            except Exception as error:
+                if isinstance(error, OSError) and error.errno in _OUT_OF_ROOM:
+                    raise
+                _clear(self._folder)
+                self._commit(_storage(self._folder).create_index(_schema()), changes, megabytes)
 
-def _commit(folder: Path, writer: Any, changes: Changes, known: Known) -> None:
-    try:
+    def _commit(self, opened: Any, changes: Changes, megabytes: int) -> None:
+        codec = default_codec()
+        codec.length_stats = False  # They only let Whoosh's own ranking skip blocks, and take a third of a commit.
+        writer = opened.writer(limitmb=megabytes, codec=codec)
+        try:
+            saved = self._delete_outdated(writer, changes)
+            for memory in changes.values():
+                if memory and memory.version not in saved:
+                    _add(writer, memory)
+            writer.commit()
+        finally:
+            if not writer.is_closed:  # Not `cancel`, which writes first, and so keeps the lock when the disk is full.
+                writer.writelock.release()
+
+    def _delete_outdated(self, writer: Any, changes: Changes) -> set[int]:
+        """Returns the versions that are there already, since another process, such as an import, was first."""
         with writer.reader() as reader:
-            segments = list(_segments(folder, reader, known))
-            saved = {key for found in segments for key in _delete_outdated(writer, changes, *found)}
-        for key, memory in changes.items():
-            if memory and key not in saved:
-                _add(writer, memory)
-        writer.commit()
-    finally:
-        if not writer.is_closed:  # Not `cancel`, which writes first, and so keeps the lock when the disk is full.
-            writer.writelock.release()
+            rows = np.concatenate([np.empty(0, ROW), *(segment.rows for segment in self._segments(reader))])
+        saved = set()
+        for number in np.flatnonzero(np.isin(rows["name"], list(changes))).tolist():
+            memory = changes[int(rows["name"][number])]
+            if memory and memory.version == rows["version"][number] and not writer.is_deleted(number):
+                saved.add(memory.version)
+            else:
+                writer.delete_document(number)
+        return saved
+
+    def _open(self) -> Any:
+        for _ in range(5):
+            with suppress(FileNotFoundError):  # A commit has just replaced the table of contents.
+                opened = _storage(self._folder).open_index()
+                if _CARD in opened.schema:
+                    return opened
+                break
+        raise Damaged
+
+    def _segments(self, reader: Any) -> list[Segment]:
+        leaves = {leaf.segment().segment_id(): leaf for leaf, _ in reader.leaf_readers() if leaf.doc_count_all()}
+        self._known = known = {
+            name: self._known.get(name) or Segment(self._folder, leaf) for name, leaf in leaves.items()
+        }
+        return list(known.values())
 
 
-def _delete_outdated(writer: Any, changes: Changes, segment: Segment, reader: Any, offset: int) -> list[str]:
-    """Returns the keys that the segment has as they are now, since another process, such as an import, was first."""
-    current = []
-    for key in changes.keys() & segment.places.keys():
-        place, memory = segment.places[key], changes[key]
-        documents = range(segment.first_rows[place], segment.first_rows[place + 1])
-        if reader.is_deleted(documents[0]):
-            continue
-        if memory and memory.summary.stamp == segment.stamps[place]:
-            current.append(key)
-        else:
-            for number in documents:
-                writer.delete_document(offset + number)
-    return current
+def is_sound(folder: Path) -> bool:
+    """Reads the index in full."""
+    try:
+        for segment in SavedIndex(folder).read():
+            list(segment.cards())
+            segment.warm()
+    except Damaged:
+        return False
+    return True
 
 
 def _add(writer: Any, memory: Analysed) -> None:
-    """The first of a memory's documents carries its summary."""
-    key, stamp, card, rows, links = memory.summary
-    summary = cachefile.encode((key, stamp, tuple(card), rows, links))
-    writer.add_document(key=key, text=memory.terms[0], **{_SUMMARY: summary})
-    for terms in memory.terms[1:]:
-        writer.add_document(key=key, text=terms)
+    """The first of a memory's documents also carries all that ranks it without reading its file."""
+    key, (first, *others) = memory.card.key, memory.terms
+    carried = {_CARD: cachefile.encode((key, tuple(memory.card))), "tables": cachefile.encode(memory.tables)}
+    writer.add_document(key=key, text=first.split(SEPARATOR), **carried)
+    for terms in others:
+        writer.add_document(key=key, text=terms.split(SEPARATOR))
+
+
+def _values(reader: Any, column: str) -> Iterator[Any]:
+    return (cachefile.decode(data) for data in reader.column_reader(column, translate=False) if data)
 
 
 def _storage(folder: Path) -> Any:
     """Whoosh copies all of a file that it maps, at every opening."""
     return FileStorage(str(folder), supports_mmap=False)
-
-
-def _open(folder: Path) -> Any:
-    for _ in range(5):
-        with suppress(FileNotFoundError):  # A commit has just replaced the table of contents.
-            opened = _storage(folder).open_index()
-            if _SUMMARY in opened.schema:
-                return opened
-            break
-    raise Damaged
-
-
-def _segments(folder: Path, reader: Any, known: Known) -> Iterator[tuple[Segment, Any, int]]:
-    """Each with its reader and the number of its first document."""
-    for leaf, offset in reader.leaf_readers():
-        if leaf.doc_count_all():
-            name = leaf.segment().segment_id()
-            yield known.get(name) or known.setdefault(name, Segment(folder, leaf)), leaf, offset
-
-
-def _summary(data: bytes, is_deleted: bool) -> Summary:
-    """A deleted memory keeps its rows, which number the documents, and loses its key."""
-    key, stamp, card, rows, links = cachefile.decode(data)
-    return Summary("" if is_deleted else key, stamp, Card._make(card), rows, links)
 
 
 def _postings(reader: Any, term: str) -> bytes:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from gitmem.index.hashes import Places
+
 COUNT_BITS, MAX_COUNT = 8, 255
 
 Mask = NDArray[np.bool_]
@@ -16,25 +18,16 @@ def pack(postings: Iterable[tuple[int, int]]) -> bytes:
 
 
 class PostingCache:
-    """Every term's postings, found by the term's hash. A dict would take three times the memory."""
+    """Every term's postings end to end, found by the term's hash."""
 
     def __init__(self, postings: Iterable[tuple[str, bytes]]) -> None:
-        hashes, ends, data = array("q"), array("q", [0]), bytearray()
+        hashes, ends, data = array("q"), array("I", [0]), bytearray()
         for term, packed in postings:
             data += packed
             hashes.append(hash(term))
             ends.append(len(data))
-        self._data = bytes(data)
-        self._ends = np.array(ends, np.uint32)
-        self._order = np.argsort(hashes).astype(np.int32)
-        self._hashes = np.array(hashes, np.int64)[self._order]
+        self._data, self._ends, self._places = bytes(data), ends, Places(np.array(hashes))
 
     def get(self, terms: Sequence[str]) -> list[bytes]:
-        if not len(self._hashes):
-            return [b""] * len(terms)
-        wanted = np.array([hash(term) for term in terms], np.int64)
-        nearest = np.minimum(self._hashes.searchsorted(wanted), len(self._hashes) - 1)
-        places = self._order[nearest]
-        starts = self._ends[places]
-        ends = np.where(self._hashes[nearest] == wanted, self._ends[places + 1], starts)
-        return [self._data[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        places = self._places.of(np.array([hash(term) for term in terms], np.int64)).tolist()
+        return [self._data[self._ends[place] : self._ends[place + 1]] if place >= 0 else b"" for place in places]

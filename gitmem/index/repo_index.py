@@ -1,21 +1,24 @@
-"""The index of one repo folder in one store. A search is given only the indexes it may see, so it cannot leak."""
+"""The index of one repo folder in one store. A search is given only the indexes it may see, so it cannot leak.
 
-import os
+It knows the current version of each memory. Which rows of which parts count follows from that alone.
+"""
+
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import islice, takewhile
+from itertools import compress, islice, takewhile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from gitmem.index import disk, heap
+from gitmem.index import heap
 from gitmem.index.cachefile import Damaged
-from gitmem.index.disk import Segment
+from gitmem.index.disk import SavedIndex, Segment
+from gitmem.index.hashes import Hashes
 from gitmem.index.model import Model, Vector
-from gitmem.index.parts import Current, Unsaved
-from gitmem.index.rows import Analysed, Stamp, analysed, passage_of
+from gitmem.index.parts import Part, Unsaved
+from gitmem.index.rows import Analysed, Stamp, analysed, name_of, passage_of, version_of
 from gitmem.index.sections import Document, sections
 from gitmem.index.vectors import Vectors
 from gitmem.index.view import View
@@ -23,84 +26,107 @@ from gitmem.memory.model import Card
 
 _EMBED_BATCH = 500  # sections between saves
 # Whoosh's writer gets little memory, which keeps a worker small. An import would take twice as long with that.
-_WRITER_MEGABYTES, _IMPORT_MEGABYTES, _IMPORT_SIZE = 4, 128, 1000
+_WRITER_MEGABYTES, _IMPORT_MEGABYTES, _IMPORT_ROWS = 2, 128, 1000
 
 
 class RepoIndex:
-    """`folder` may be deleted or damaged at any moment; None keeps the index in memory."""
+    """`folder` may be deleted or damaged at any moment. None keeps the index in memory, and without vectors."""
 
     def __init__(self, folder: Path | None, load: Callable[[str], Document | None]) -> None:
-        self.stamps: dict[str, Stamp] = {}
         self.cards: dict[str, Card] = {}
         self.lost: set[str] = set()  # keys whose segment has gone, which need an `update`
-        self.version = 0
+        self._versions: dict[str, int] = {}  # in the order of `cards`
         self._folder = folder
+        self._saved = SavedIndex(folder) if folder else None
         self._load = load
-        self._parts: list[Current] = []
-        self._known: disk.Known = {}
-        self._changes: dict[str, Analysed | None] = {}  # since the last save; None for a removal
+        self._segments: list[Segment] = []
+        self._unsaved: list[Unsaved] = []  # newest first
+        self._changes: dict[int, Analysed | None] = {}  # since the last save; see `disk.Changes`
         self._view: View | None = None
         self._is_warm = False
         self._vectors: dict[str, Vectors] = {}
         self._changing = threading.Lock()  # held only to swap parts, never for slow work
         self._saving = threading.Lock()
         self._embedding = threading.Lock()
-        for segment in self._read():
-            self._add(Current.none_of(segment).marking(segment.places, True), segment.places)
+        with suppress(Damaged):
+            self._segments = self._read()
+            for key, version, card in [found for segment in self._segments for found in segment.cards()]:
+                self.cards[key], self._versions[key] = card, version
 
     @property
     def unsaved(self) -> int:
         return len(self._changes)
 
-    def update(self, changed: Mapping[str, Stamp], removed: Iterable[str]) -> None:
-        """Load each changed key again. It can be searched on return, and is on disk after `save`."""
-        loaded = {key: analysed(key, stamp, found) for key, stamp in changed.items() if (found := self._load(key))}
-        gone = [key for key in (*removed, *changed) if key in self.cards and key not in loaded]
-        if not loaded and not gone:
-            return
-        new = Current(Unsaved(list(loaded.values())), np.ones(len(loaded), bool))
-        with self._changing:
-            self._add(new, (*loaded, *gone))
-            self._changes |= dict.fromkeys(gone) | loaded
+    def has(self, key: str, stamp: Stamp | None) -> bool:
+        """Whether it is level with a file that has this stamp; None stands for one that is gone."""
+        if stamp is None:
+            return key not in self._versions
+        return self._versions.get(key) == version_of(key, stamp) and key not in self.lost
 
-    def saved_elsewhere(self, stamps: Mapping[str, Stamp | None]) -> list[str]:
+    def update(self, files: Iterable[tuple[str, Stamp | None, Document | None]]) -> None:
+        """A key without a document is removed. The others can be searched on return, and are on disk after `save`."""
+        new = {key: analysed(found, stamp) if found and stamp else None for key, stamp, found in files}
+        part = Unsaved(list(filter(None, new.values())))
+        with self._changing:
+            for key, memory in new.items():
+                if memory:
+                    self.cards[key], self._versions[key] = memory.card, memory.version
+                    self._changes[name_of(memory.card)] = memory
+                elif key in self.cards:
+                    self._changes[name_of(self.cards.pop(key))] = None
+                    del self._versions[key]
+            self._unsaved = [part, *self._unsaved] if len(part.rows) else self._unsaved
+            self.lost.difference_update(new)
+            self._view = None
+
+    def take_saved(self, stamps: Mapping[str, Stamp | None]) -> list[str]:
         """Take those of these versions that another process, such as an import, has saved. Returns their keys."""
-        taken = []
-        for segment in self._read():
+        wanted = {version_of(key, stamp) for key, stamp in stamps.items() if stamp}
+        segments, taken = self._read(), []
+        with suppress(Damaged):
+            holders = (segment for segment in segments if not wanted.isdisjoint(segment.rows["version"].tolist()))
+            taken = [
+                (key, version, card) for each in holders for key, version, card in each.cards() if version in wanted
+            ]
+        if taken:
             with self._changing:
-                keys = [key for key in stamps.keys() & segment.places.keys() if stamps[key] == segment.stamp_of(key)]
-                current = next((each for each in self._parts if each.part is segment), Current.none_of(segment))
-                self._parts = [each for each in self._parts if each is not current]
-                self._add(current.marking(keys, True), keys)
-            taken += keys
-        return taken
+                for key, version, card in taken:
+                    self.cards[key], self._versions[key] = card, version
+                    self._changes.pop(name_of(card), None)
+                self._use(segments)
+        return [key for key, _, _ in taken]
 
     def save(self) -> None:
         """Commit the changes to Whoosh. Searches and updates carry on meanwhile."""
-        if not self._folder:
+        if not self._saved:
             return
-        with self._saving:
+        # If the cache is deleted meanwhile, the changes stay for the next save.
+        with self._saving, suppress(Damaged):
             with self._changing:
-                changes = dict(self._changes)
-                is_import = any(isinstance(part, Unsaved) and len(part.cards) > _IMPORT_SIZE for part, _ in self._parts)
-            megabytes = _IMPORT_MEGABYTES if is_import else _WRITER_MEGABYTES
-            with suppress(Damaged):  # The cache was deleted meanwhile; the changes stay for the next save.
-                segments = disk.write(self._folder, changes, self._known, megabytes)
-                for segment in segments if self._is_warm else ():
-                    segment.warm()
-                self._use(segments, changes)
+                changes, parts = dict(self._changes), self._unsaved
+            is_import = not self._is_warm and any(len(part.rows) > _IMPORT_ROWS for part in parts)
+            self._saved.write(changes, _IMPORT_MEGABYTES if is_import else _WRITER_MEGABYTES)
+            segments = self._saved.read()
+            for segment in segments if self._is_warm else ():
+                segment.warm()
+            with self._changing:
+                self._changes = {name: now for name, now in self._changes.items() if changes.get(name, 0) is not now}
+                self._unsaved = [part for part in self._unsaved if part not in parts]
+                self._use(segments)
         if self._is_warm:
             self.view()
 
     def reopen(self) -> None:
         """After a segment could not be read: another process has merged it, or it is damaged."""
-        self._use(self._read(), {})
+        segments = self._read()
+        with self._changing:
+            self._use(segments)
 
     def warm(self) -> None:
         """For a process that will search often: keep all postings in memory, from now on."""
         self._is_warm = True
         try:
-            for part, _ in self._parts:
+            for part in self._parts():
                 part.warm()
         except Damaged:
             self.reopen()
@@ -109,103 +135,59 @@ class RepoIndex:
     def view(self) -> View:
         with self._changing:
             if self._view is None:
-                self._view = View(self._parts)
+                self._view = View(self._parts(), list(self.cards.values()), self._current_versions())
             return self._view
 
-    def vectors(self, model: Model) -> Vectors:
-        known = self._vectors
-        return known.get(model.id) or known.setdefault(model.id, Vectors.open(self._folder, model))
+    def vectors(self, model: Model) -> Vectors | None:
+        if self._folder and model.id not in self._vectors:
+            self._vectors[model.id] = Vectors(self._folder, model)
+        return self._vectors.get(model.id)
 
     def unembedded(self, model: Model) -> set[int]:
         """The passages that have no vector yet."""
-        view = self.view()
-        return set(view.columns["passage"][view.places(self.vectors(model)) < 0].tolist())
+        passages, vectors = self.view().columns["passage"], self.vectors(model)
+        return set(passages[vectors.lacks(passages)].tolist()) if vectors else set()
 
-    def embed(self, model: Model, should_stop: Callable[[], bool]) -> int:
-        """Compute and save missing vectors on one core, newest first. Returns how many are left to do."""
+    def embed(self, model: Model, should_stop: Callable[[], bool], apply: Callable[..., Iterable[Any]] = map) -> int:
+        """Compute and save missing vectors, newest first. Returns how many are left to do.
+
+        In place of `map`, a thread pool's uses more cores.
+        """
+
+        def computed(missing: tuple[int, list[str]]) -> tuple[int, Vector]:
+            passage, texts = missing
+            return passage, model.embed_together(texts)
+
         with self._embedding:
-            outdated: set[int] = set()
-            missing = takewhile(lambda _: not should_stop(), self._missing(model, outdated))
-            self._keep(model, ((passage, model.embed_together(texts)) for passage, texts in missing))
-            return len(self.unembedded(model) - outdated)
+            missing = takewhile(lambda _: not should_stop(), self._texts_of(self.unembedded(model)))
+            while (vectors := self.vectors(model)) and (new := dict(apply(computed, islice(missing, _EMBED_BATCH)))):
+                vectors.add(new, self.view().columns["passage"])
+                heap.trim()
+            # If it ran to the end, any that are left are of files that have changed, which only an `update` can help.
+            return len(self.unembedded(model)) if should_stop() else 0
 
-    def embed_all(self, model: Model, advance: Callable[[int], None]) -> None:
-        """On every core, for a user who waits. `advance` is told of each vector."""
-
-        def computed() -> Iterator[tuple[int, Vector]]:
-            missing = self._missing(model, set())
-            while batch := dict(islice(missing, _EMBED_BATCH)):
-                for passage, vector in zip(batch, pool.map(model.embed_together, batch.values()), strict=True):
-                    advance(1)
-                    yield passage, vector
-
-        with self._embedding, ThreadPoolExecutor(os.cpu_count()) as pool:
-            self._keep(model, computed())
-
-    def _missing(self, model: Model, outdated: set[int]) -> Iterator[tuple[int, list[str]]]:
-        """Leaves in `outdated` the passages whose files have changed since: only an `update` can help those."""
-        if not self.vectors(model).is_saved():  # Another process has added some, or the file was lost.
-            self._vectors = {model.id: self.vectors(model).reconciled()}
+    def _texts_of(self, passages: set[int]) -> Iterator[tuple[int, list[str]]]:
         view = self.view()
-        rows = np.flatnonzero(view.places(self.vectors(model)) < 0)
-        wanted = set(view.columns["passage"][rows].tolist())
+        rows = np.flatnonzero(np.isin(view.columns["passage"], list(passages)))
         for row in rows[np.argsort(-view.columns["time"][rows])].tolist():
-            if int(view.columns["passage"][row]) in wanted and (document := self._load(view.card(row).key)):
+            if int(view.columns["passage"][row]) in passages and (document := self._load(view.card(row).key)):
                 for section in sections(document):
-                    if (passage := passage_of(section)) in wanted:
-                        wanted.remove(passage)
+                    if (passage := passage_of(section)) in passages:
+                        passages.remove(passage)
                         yield passage, section.gist()
-        outdated |= wanted
 
-    def _keep(self, model: Model, computed: Iterator[tuple[int, Vector]]) -> None:
-        while new := dict(islice(computed, _EMBED_BATCH)):
-            vectors = self.vectors(model).plus(new, self.view().columns["passage"])
-            self._vectors = {model.id: vectors}
-            vectors.save()
-            heap.trim()
+    def _parts(self) -> Sequence[Part]:
+        return [*self._unsaved, *self._segments]
 
-    def _add(self, new: Current, keys: Collection[str]) -> None:
-        """From now on these keys are as `new` has them, or gone if it lacks them."""
-        self._parts = [*(current.marking(keys, False) for current in self._parts), new]
-        for key in keys:
-            self._changes.pop(key, None)
-            if (place := new.part.places.get(key)) is None:
-                del self.cards[key], self.stamps[key]
-            else:
-                self.cards[key], self.stamps[key] = new.part.cards[place], new.part.stamps[place]
-        self.lost.difference_update(keys)
-        self._view = None
-        self.version += 1
+    def _current_versions(self) -> Hashes:
+        return np.fromiter(self._versions.values(), np.int64, len(self._versions))
 
     def _read(self) -> list[Segment]:
         with suppress(Damaged):
-            return disk.read(self._folder, self._known) if self._folder else []
+            return self._saved.read() if self._saved else []
         return []
 
-    def _use(self, segments: Sequence[Segment], saved: disk.Changes) -> None:
-        """Search these segments from now on. A memory in them counts only if its stamp is the one that we know."""
-        with self._changing:
-            for key, memory in saved.items():
-                if key in self._changes and self._changes[key] is memory:
-                    del self._changes[key]
-            before = {current.part: current for current in self._parts}
-            parts = [before.pop(segment, Current.none_of(segment)) for segment in segments]
-            moving = {key for current in before.values() for key in current.living()} - self._changes.keys()
-            for number, segment in enumerate(segments):
-                found = [key for key in moving & segment.places.keys() if self._share(segment, key)]
-                parts[number] = parts[number].marking(found, True)
-                moving.difference_update(found)
-            unsaved = (now.marking(saved.keys() - self._changes.keys(), False) for now in before.values())
-            self._parts = parts + [now for now in unsaved if isinstance(now.part, Unsaved) and now.alive.any()]
-            self._known = {name: segment for name, segment in self._known.copy().items() if segment in segments}
-            self.stamps.update(dict.fromkeys(moving, ()))
-            self.lost |= moving
-            self._view = None
-
-    def _share(self, segment: Segment, key: str) -> bool:
-        """Whether the segment has the current version. If so it takes our card, so that only one is in memory."""
-        if segment.stamp_of(key) != self.stamps[key]:
-            return False
-        place = segment.places[key]
-        segment.cards[place], segment.stamps[place] = self.cards[key], self.stamps[key]
-        return True
+    def _use(self, segments: list[Segment]) -> None:
+        self._segments, self._view = segments, None
+        held = np.concatenate([np.empty(0, np.int64), *(part.rows["version"] for part in self._parts())])
+        self.lost = set(compress(self._versions, ~np.isin(self._current_versions(), held)))

@@ -1,12 +1,13 @@
 """What the index keeps of one memory. Each of its sections is one Whoosh document, and one row of the ranking."""
 
-import hashlib
+import zlib
 from sys import intern
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gitmem.index import languages, links
+from gitmem.index.hashes import hash_of
 from gitmem.index.sections import Document, Section, sections
 from gitmem.index.tokens import STOP_WORDS, analyse, tokens, words
 from gitmem.memory.model import Card, Memory
@@ -14,6 +15,7 @@ from gitmem.memory.model import Card, Memory
 ROW = np.dtype(
     [
         ("name", "i8"),  # a hash of store and key, which breaks ties the same way whatever the index's history
+        ("version", "i8"),
         ("session", "i8"),  # a hash; 0 for none
         ("in_record", "?"),  # of a session
         ("section", "i4"),
@@ -27,40 +29,41 @@ ROW = np.dtype(
 LINK = np.dtype([("row", "i4"), ("kind", "i1"), ("name", "i8")])
 BREAK = "¶"  # a term that no word gives, so that no phrase runs from a title into the text
 UNRANKED = STOP_WORDS | {BREAK}  # Only phrases need them, and their postings would be a third of all.
+SEPARATOR = "\0"  # between a section's terms, which as one string take a fraction of a list's memory
 
 Stamp = tuple[int, ...]
-
-
-class Summary(NamedTuple):
-    """All that is needed of a memory, besides postings, to rank it without reading its file."""
-
-    key: str
-    stamp: Stamp
-    card: Card
-    rows: bytes  # of `ROW`
-    links: bytes  # of `LINK`, with rows counted from its first
+Tables = tuple[bytes, bytes]  # of `ROW`, and of `LINK` with rows counted from the memory's first
 
 
 class Analysed(NamedTuple):
-    summary: Summary
-    terms: list[list[str]]  # of each section, in order of position
+    card: Card
+    version: int
+    tables: Tables
+    terms: list[str]  # of each section, in order of position
 
 
-def analysed(key: str, stamp: Stamp, document: Document) -> Analysed:
-    memory = document.memory
-    owner = hash_of(f"{memory.store}/{key}"), hash_of(memory.session) if memory.session else 0, memory.type == "session"
+def analysed(document: Document, stamp: Stamp) -> Analysed:
+    memory, card = document.memory, _interned(document.memory.card())
+    version, session = version_of(card.key, stamp), hash_of(memory.session) if memory.session else 0
+    of_memory = name_of(card), version, session, memory.type == "session"
     rows, ties, terms = [], [], []
     for number, section in enumerate(sections(document)):
         spoken = languages.detect("\n".join(section.parts()))
         found, length = _terms(memory, section, spoken)
         terms.append(found)
         ties += [(number, *link) for link in links_of(memory, section)]
-        facts = number, length, section.time, bool(section.turn), passage_of(section), languages.as_bits(spoken)
-        rows.append((*owner, *facts))
-    summary = Summary(
-        key, stamp, _interned(memory.card()), np.array(rows, ROW).tobytes(), np.array(ties, LINK).tobytes()
-    )
-    return Analysed(summary, terms)
+        of_section = number, length, section.time, bool(section.turn), passage_of(section), languages.as_bits(spoken)
+        rows.append((*of_memory, *of_section))
+    return Analysed(card, version, (np.array(rows, ROW).tobytes(), np.array(ties, LINK).tobytes()), terms)
+
+
+def name_of(card: Card) -> int:
+    return hash_of(f"{card.store}/{card.key}")
+
+
+def version_of(key: str, stamp: Stamp) -> int:
+    """One file at one moment. Python hashes numbers alike in every process, and fast enough for a scan of all files."""
+    return hash((zlib.crc32(key.encode(errors="replace")), *stamp))
 
 
 def links_of(memory: Memory, section: Section) -> list[tuple[int, int]]:
@@ -71,17 +74,13 @@ def passage_of(section: Section) -> int:
     return hash_of("\0".join(section.gist()))
 
 
-def hash_of(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
-
-
 def _interned(card: Card) -> Card:
     """Thousands of cards repeat these values, and `marshal` keeps them shared."""
     shared: dict[str, Any] = {name: intern(getattr(card, name)) for name in ("store", "repo", "type", "source")}
     return card._replace(**shared, files=tuple(map(intern, card.files)), tags=tuple(map(intern, card.tags)))
 
 
-def _terms(memory: Memory, section: Section, spoken: list[str]) -> tuple[list[str], int]:
+def _terms(memory: Memory, section: Section, spoken: list[str]) -> tuple[str, int]:
     """The words in their order, for phrases, and then the other terms that find it. Also its length for BM25."""
     in_order: list[str] = []
     others: list[str] = []
@@ -97,7 +96,7 @@ def _terms(memory: Memory, section: Section, spoken: list[str]) -> tuple[list[st
             others += (stem for word in found for stem in languages.stems(word, spoken))
     if not section.start:  # An id usually repeats the title, which counts enough already.
         others += sorted(set(tokens(" ".join(links.file_name_words(memory)))).difference(in_order))
-    return in_order + others, length
+    return SEPARATOR.join(in_order + others) or BREAK, length
 
 
 def _texts(memory: Memory, section: Section) -> list[str]:

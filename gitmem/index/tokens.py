@@ -3,9 +3,10 @@
 import re
 import threading
 import unicodedata
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import snowballstemmer
 
@@ -29,7 +30,13 @@ class _Stemmers(threading.local):
     """Threads cannot share one. They are PyStemmer's where that is installed."""
 
     def __init__(self) -> None:
-        self.of = cache(snowballstemmer.stemmer)
+        self.of = cache(_new_stemmer)
+
+
+def _new_stemmer(language: str) -> Any:
+    stemmer = snowballstemmer.stemmer(language)
+    stemmer.maxCacheSize = 0  # `analyse` remembers already, and PyStemmer would take 2 MB for each thread.
+    return stemmer
 
 
 _stemmers = _Stemmers()
@@ -76,16 +83,16 @@ def without_accents(word: str) -> str:
 @lru_cache(maxsize=8192)
 def analyse(word: str) -> Word:
     if word.isascii() and word.isalpha() and word[1:].islower():  # Most words; this halves the time to index.
-        in_order, kept = _stems([word])
-        return Word(in_order, (), kept)
+        alone = (_term(word),)
+        return Word(alone, (), () if alone[0] in STOP_WORDS else alone)
     if is_unspaced(word):
         word = unicodedata.normalize("NFKC", word)
         pairs = tuple(map("".join, pairwise(word)))
         return Word(tuple(word), pairs, (*word, *pairs))
     parts, wholes = _split(word if word.isascii() else without_accents(word))
-    in_order, kept = _stems(parts)
-    _, whole_terms = _stems(wholes)
-    return Word(in_order, whole_terms, kept + whole_terms)
+    in_order = tuple(_term(part) for part in parts if part)
+    in_one_piece = _ranking(_term(whole) for whole in wholes if whole)
+    return Word(in_order, in_one_piece, _ranking(in_order) + in_one_piece)
 
 
 def _split(word: str) -> tuple[list[str], list[str]]:
@@ -104,15 +111,11 @@ def _split(word: str) -> tuple[list[str], list[str]]:
     return parts + negation, wholes
 
 
-def _stems(parts: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """With the stop words, and without them."""
-    stems, kept = [], []
-    for part in filter(None, parts):
-        folded = part[:MAX_TERM_CHARS].casefold()
-        if folded in STOP_WORDS:
-            stems.append(folded)
-        else:
-            stemmed = stem(folded)
-            stems.append(folded if stemmed in STOP_WORDS else stemmed)  # `others` is not `other`
-            kept.append(stems[-1])
-    return tuple(stems), tuple(kept)
+def _term(part: str) -> str:
+    folded = part[:MAX_TERM_CHARS].casefold()
+    stemmed = stem(folded)
+    return folded if folded in STOP_WORDS or stemmed in STOP_WORDS else stemmed  # `others` is not `other`
+
+
+def _ranking(terms: Iterable[str]) -> tuple[str, ...]:
+    return tuple(term for term in terms if term not in STOP_WORDS)

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitmem.index import languages
-from gitmem.index.model import Vector
-from gitmem.index.parts import Current
+from gitmem.index.hashes import Hashes, Places
+from gitmem.index.parts import Part
 from gitmem.index.postings import COUNT_BITS, MAX_COUNT, Mask
 from gitmem.index.rows import LINK, ROW
-from gitmem.index.vectors import Vectors
 from gitmem.memory.model import Card
 
 # The share of a section's match that passes to those after it (an answer follows its question) and before it.
@@ -28,28 +27,29 @@ class Postings(NamedTuple):
 
 
 class View:
-    def __init__(self, parts: Sequence[Current]) -> None:
-        parts = [current for current in parts if current.alive.any()]
-        self._parts = [current.part for current in parts]
-        self._starts = np.cumsum([0, *(len(part.rows) for part in self._parts)])
-        kept = np.concatenate([np.empty(0, bool), *(alive[part.owners] for part, alive in parts)])
-        self._origins = np.flatnonzero(kept)
-        self._numbers = np.where(kept, np.cumsum(kept) - 1, -1)
-        self.columns = {name: self._column(name) for name in ROW.names or ()}
+    def __init__(self, parts: Sequence[Part], cards: Sequence[Card], versions: Hashes) -> None:
+        """Only the rows of these versions count, and `cards` are theirs. If several parts hold one, the first does."""
+        self._parts, self._cards = parts, cards
+        sizes = [len(part.rows) for part in parts]
+        self._starts = np.cumsum([0, *sizes])
+        owners = Places(versions).of(_column(parts, "version"))
+        in_part = np.arange(len(parts)).repeat(sizes)
+        first_part = np.full(len(cards) + 1, len(parts))  # The last is for the outdated rows, whose owner is -1.
+        np.minimum.at(first_part, owners, in_part)
+        self._kept: Mask = (owners >= 0) & (in_part == first_part[owners])
+        self._owners = owners[self._kept]
+        self._numbers = np.where(self._kept, np.cumsum(self._kept) - 1, -1)  # by a row's place among all the parts'
+        self.columns = {name: _column(parts, name)[self._kept] for name in ROW.names or () if name != "version"}
         self.languages = languages.from_bits(int(np.bitwise_or.reduce(self.columns["languages"])))
         self.links = self._links()
         self._timeline = self._sessions_in_order()
         self.neighbours = np.array([self._neighbours(step) for step in CONTEXT], np.int32)
-        self._placed: tuple[Vectors, Rows] | None = None
 
     def __len__(self) -> int:
-        return len(self._origins)
+        return len(self._owners)
 
     def card(self, row: int) -> Card:
-        place = self._starts.searchsorted(self._origins[row], "right") - 1
-        part = self._parts[place]
-        card: Card = part.cards[part.owners[self._origins[row] - self._starts[place]]]
-        return card
+        return self._cards[int(self._owners[row])]
 
     def postings(self, terms: Sequence[str], first_row: int) -> Postings:
         found = [packed for part in self._parts for packed in part.postings(terms)]
@@ -66,17 +66,7 @@ class View:
 
     def holding(self, phrase: Sequence[str]) -> Mask:
         found = [part.holding(phrase) for part in self._parts]
-        return np.concatenate([np.empty(0, bool), *found])[self._origins]
-
-    def places(self, vectors: Vectors) -> Rows:
-        placed = self._placed
-        if placed is None or placed[0] is not vectors:
-            placed = self._placed = vectors, vectors.places(self.columns["passage"])
-        return placed[1]
-
-    def cosines(self, vectors: Vectors, vector: Vector) -> Scores:
-        """NaN for a section that has no vector yet."""
-        return np.concatenate((vectors.cosines(vector), [np.nan]), dtype=np.float64)[self.places(vectors)]
+        return np.concatenate([np.empty(0, bool), *found])[self._kept]
 
     def best_in_session(self, scores: Scores) -> Scores:
         rows, sessions = self._timeline
@@ -108,6 +98,6 @@ class View:
         sessions = self.columns["session"][rows]
         return rows, np.cumsum(sessions != np.concatenate((sessions[:1], sessions[:-1])))
 
-    def _column(self, name: str) -> NDArray[Any]:
-        values = np.concatenate([np.empty(0, ROW[name]), *(part.rows[name] for part in self._parts)])
-        return values[self._origins]
+
+def _column(parts: Sequence[Part], name: str) -> NDArray[Any]:
+    return np.concatenate([np.empty(0, ROW[name]), *(part.rows[name] for part in parts)])

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitmem.index import links
+from gitmem.index.hashes import hash_of
 from gitmem.index.model import Model, Vector
 from gitmem.index.postings import Mask
 from gitmem.index.repo_index import RepoIndex
-from gitmem.index.rows import UNRANKED, hash_of
+from gitmem.index.rows import UNRANKED
 from gitmem.index.view import CONTEXT, Postings, Rows, Scores, View
 from gitmem.memory.model import Card
 
@@ -62,8 +63,11 @@ class Corpus:
 
     def cosines(self, model: Model, vector: Vector) -> Scores:
         """0 for unrelated texts whatever the model, 1 for the same text, NaN for a section not yet embedded."""
-        pairs = zip(self._indexes, self.views, strict=True)
-        return model.calibrated(np.concatenate([view.cosines(index.vectors(model), vector) for index, view in pairs]))
+        cosines = np.full(len(self), np.nan)
+        for index, (start, view) in zip(self._indexes, self._placed, strict=True):
+            if len(view) and (vectors := index.vectors(model)):
+                cosines[start : start + len(view)] = vectors.cosines(vector, view.columns["passage"])
+        return model.calibrated(cosines)
 
     def neighbours(self, rows: Rows) -> Rows:
         """For each step of `CONTEXT`, the row that far from each of these in its session, or -1."""

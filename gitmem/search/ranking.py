@@ -11,10 +11,11 @@ import numpy as np
 
 from gitmem.index import languages, links
 from gitmem.index.cachefile import Damaged
+from gitmem.index.hashes import hash_of
 from gitmem.index.model import Model
 from gitmem.index.postings import Mask
 from gitmem.index.repo_index import RepoIndex
-from gitmem.index.rows import hash_of, links_of
+from gitmem.index.rows import links_of
 from gitmem.index.sections import Document, sections
 from gitmem.index.tokens import analyse, tokens, words
 from gitmem.index.view import Scores

@@ -38,9 +38,8 @@ class Intake:
         if draft := self._waiting.get((repo, folded(id))):
             return digest_of(draft.memory.content)
         folder = self._access.runtime.folder(self._access.personal, repo)
-        if cards := folder.cards_with("id", id):
-            return cards[0].digest
-        return folder.derived("digests by folded id", _digests).get(folded(id))
+        cards = folder.cards_with("id", id) or folder.cards_by(_folded_id, folded(id))
+        return cards[0].digest if cards else None
 
     def add(self, draft: Draft) -> None:
         """Raises `Refused` if a gate says no, or the project is excluded."""
@@ -94,8 +93,8 @@ def import_lines(access: Access, lines: Iterable[bytes], origin: str = "JSON Lin
     return intake
 
 
-def _digests(cards: list[Card]) -> dict[str, str]:
-    return {folded(card.id): card.digest for card in cards}
+def _folded_id(card: Card) -> list[str]:
+    return [folded(card.id)]
 
 
 def _record(line: bytes) -> dict[str, Any]:

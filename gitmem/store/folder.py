@@ -10,12 +10,14 @@ from typing import Any, Literal, NamedTuple, TypeVar, cast
 from gitmem.errors import Unreadable
 from gitmem.index.repo_index import RepoIndex
 from gitmem.index.sections import Document
+from gitmem.memory import mentions
 from gitmem.memory.model import Card, Memory
 from gitmem.state.database import Database
 from gitmem.state.prompts import Prompts
 from gitmem.store.store_dir import Stamp, StoreDir
 
-Field = Literal["id", "suffix", "digest", "session", "file", "signature", "branch", "role"]
+Field = Literal["id", "suffix", "digest", "session", "file", "signature", "role"]
+Values = Callable[[Card], Iterable[str]]
 T = TypeVar("T")
 
 
@@ -28,14 +30,13 @@ def _roles(card: Card) -> Iterator[str]:
         yield card.type
 
 
-_VALUES: dict[Field, Callable[[Card], Iterable[str]]] = {
+_VALUES: dict[Field, Values] = {
     "id": lambda card: (card.id,),
     "suffix": lambda card: (card.id[-6:],),
     "digest": lambda card: (card.digest,),
     "session": lambda card: (card.session,) if card.session else (),
     "file": lambda card: card.files if card.type != "session" else (),
-    "signature": lambda card: (str(card.marks["signature"]),) if "signature" in card.marks else (),
-    "branch": lambda card: (str(card.marks["branch"]),) if "branch" in card.marks else (),
+    "signature": lambda card: mentions.listed(card.marks.get("signature")),
     "role": _roles,
 }
 # File times advance in ticks, so a file this fresh could change again without its stamp changing.
@@ -43,7 +44,8 @@ _TICK_NS = 20_000_000
 _STEP = 250
 _IMPORT_NS = 2_000_000  # twice what an import takes to index and save one file
 
-_Table = dict[str, dict[str, Card]]  # by a field's value, then by key
+_Table = dict[str, list[Card]]  # by value
+_Load = Callable[[str], Memory | None]
 
 
 class Problem(NamedTuple):
@@ -56,154 +58,170 @@ class Problem(NamedTuple):
 
 
 class Folder:
+    """Reading its cards takes no lock, so a hook never waits for indexing."""
+
     def __init__(self, store_dir: StoreDir, repo: str, cache: Path | None, database: Database) -> None:
         self.store_dir = store_dir
         self.repo = repo
         self.index = RepoIndex(cache, self.document)
         self.stale = True  # anything may have changed
         self.touched: set[str] = set()  # these keys may have changed
-        self._backlog: dict[str, Stamp | None] = {}
+        self._backlog: dict[str, Stamp | None] = {}  # these have; None for a file that is gone
         self._database = database
-        self._lock = threading.RLock()
+        self._refreshing = threading.Lock()
+        self._lock = threading.Lock()  # held to change the backlog or the index, and never while listing files
         self._problems: dict[str, tuple[Stamp, Problem]] = {}
-        self._lookups: dict[Field, _Table] = {}
-        self._just_written: Mapping[str, Memory | None] = {}
+        self._lookups: dict[Values, _Table] = {}
         self._derived: dict[str, Any] = {}
 
     def refresh(self, deadline: float = 0) -> None:
-        """Catch up with the files, a few at a time so that nobody waits long, until done or `deadline`."""
-        with self._lock:
+        """Catch up with the files, a few at a time so that no write waits long, until done or `deadline`."""
+        if not self._refreshing.acquire(timeout=max(deadline - time.monotonic(), 0) if deadline else -1):
+            return
+        try:
             self._find_changes()
-        while self._backlog and not 0 < deadline < time.monotonic():
-            with self._lock:
-                self._take_saved()
-                self._update(dict(islice(self._backlog.items(), _STEP)))
-            if self._backlog:
-                time.sleep(0.001)  # Or this thread would always be first to take the lock again.
+            while self._backlog and not 0 < deadline < time.monotonic():
+                with self._lock:
+                    self._take_saved()
+                    self._update(dict(islice(self._backlog.items(), _STEP)), self.store_dir.load)
+                if self._backlog:
+                    time.sleep(0.001)  # Or this thread would always be first to take the lock again.
+        finally:
+            self._refreshing.release()
 
     def awaits_import(self) -> bool:
         """Whether many files have only just appeared. Their writer will save its index, which is cheaper to take."""
-        with self._lock:
+        with self._refreshing:
             self._find_changes()
-            self._take_saved()
-            if len(self._backlog) <= _STEP:
-                return False
-            newest = max((stamp[1] for stamp in self._backlog.values() if stamp), default=0)
-            return 0 <= time.time_ns() - newest < len(self._backlog) * _IMPORT_NS
+            with self._lock:
+                self._take_saved()
+                if len(self._backlog) <= _STEP:
+                    return False
+                newest = max((stamp[1] for stamp in self._backlog.values() if stamp), default=0)
+                return 0 <= time.time_ns() - newest < len(self._backlog) * _IMPORT_NS
 
     @property
     def is_behind(self) -> bool:
         """Whether changed files are known that have not been indexed yet."""
         return bool(self._backlog)
 
+    @property
+    def is_level(self) -> bool:
+        """Whether `refresh` has nothing to do."""
+        return not (self.stale or self.touched or self.index.lost or self._refreshing.locked() or self._backlog)
+
     def written(self, memories: Mapping[str, Memory | None]) -> None:
         """Index our own writes at once, without reading them back."""
         with self._lock:
-            self._just_written = memories
-            try:
-                self._update({key: self.store_dir.stamp(key) for key in memories})
-            finally:
-                self._just_written = {}
+            self._update({key: self.store_dir.stamp(key) for key in memories}, memories.get)
+            if self._refreshing.locked():  # Its listing may be from before these writes.
+                self.touched.update(memories)
 
     def document(self, key: str) -> Document | None:
-        try:
-            memory = self._just_written.get(key) or self.store_dir.load(key)
-        except Unreadable as error:
-            self._problems[key] = (
-                self.store_dir.stamp(key) or (),
-                Problem(self.store_dir.root / key, error.line, str(error)),
-            )
-            return None
-        if memory is None or memory.type != "session" or self.store_dir.is_team:
-            return Document(memory) if memory else None
-        return Document(memory, Prompts(self._database).by_turn(memory.session))
+        return self._document(key, self.store_dir.load)
 
     def cards(self) -> list[Card]:
-        with self._lock:
-            return list(self.index.cards.values())
+        return list(self.index.cards.values())
 
     def paths(self) -> list[str]:
-        with self._lock:
-            return [*self.index.cards, *self.problems()]
+        return [*self.index.cards, *self._problems]
 
     def cards_with(self, field: Field, value: str) -> list[Card]:
-        """Takes no lock once the field's table is made, so it never waits for indexing."""
-        if (table := self._lookups.get(field)) is None:
+        return self.cards_by(_VALUES[field], value)
+
+    def cards_by(self, values: Values, value: str) -> list[Card]:
+        """The cards for which `values` gives this one. A table is kept for each function, so pass no new lambda."""
+        if (table := self._lookups.get(values)) is None:
             with self._lock:
-                table = self._lookups[field] = _table(field, self.index)
-        return list(table.get(value, {}).values())
+                table = self._lookups[values] = _table(values, self.cards())
+        return list(table.get(value, ()))
 
     def derived(self, name: str, make: Callable[[list[Card]], T]) -> T:
         """What `make` gives for the cards that are not session records, kept until one of those changes."""
-        if name not in (derived := self._derived):
-            with self._lock:
-                derived = self._derived
-                derived[name] = make([card for card in self.index.cards.values() if card.type != "session"])
+        derived = self._derived  # A change replaces it, so nothing that is made meanwhile is kept.
+        if name not in derived:
+            derived[name] = make([card for card in self.cards() if card.type != "session"])
         return cast(T, derived[name])
 
     def problems(self) -> dict[str, Problem]:
         return {key: problem for key, (_, problem) in self._problems.copy().items()}
 
-    def _find_changes(self) -> None:
-        self.touched.update(self.index.lost)
-        if not self.stale:
-            for key in [self.touched.pop() for _ in range(len(self.touched))]:
-                self._compare(key, self.store_dir.stamp(key))
-            return
-        self.stale = False
-        self.touched.clear()
-        known = self.index.stamps
-        unseen = {*known, *self._problems, *self._backlog}
-        for key, stamp in self.store_dir.scan(self.repo):
-            unseen.discard(key)
-            if stamp != known.get(key):
-                self._compare(key, stamp)
-        self._backlog.update(dict.fromkeys(unseen))
+    def _document(self, key: str, load: _Load) -> Document | None:
+        try:
+            memory = load(key)
+        except Unreadable as error:
+            problem = Problem(self.store_dir.root / key, error.line, str(error))
+            self._problems[key] = self.store_dir.stamp(key) or (), problem
+            return None
+        if memory is None or memory.type != "session" or self.store_dir.is_team:
+            return Document(memory) if memory else None
+        return Document(memory, Prompts(self._database).by_turn(memory.session))
 
-    def _compare(self, key: str, stamp: Stamp | None) -> None:
-        before = self._problems[key][0] if key in self._problems else self.index.stamps.get(key)
-        if stamp != before or key in self._backlog:
-            self._backlog[key] = (*stamp, 0) if stamp and stamp[1] > time.time_ns() - _TICK_NS else stamp
+    def _find_changes(self) -> None:
+        changed: dict[str, Stamp | None] = {}
+        if self.stale:
+            self.stale = False
+            self.touched.clear()
+            unseen = {*self.paths(), *self._backlog}
+            for key, stamp in self.store_dir.scan(self.repo):
+                unseen.discard(key)
+                if self._has_changed(key, stamp):
+                    changed[key] = stamp
+            changed |= dict.fromkeys(unseen)
+        with self._lock:
+            self.touched.update(self.index.lost)
+            for key in [self.touched.pop() for _ in range(len(self.touched))]:
+                changed[key] = self.store_dir.stamp(key)
+            for key, found in changed.items():
+                if self._has_changed(key, found):
+                    self._backlog[key] = (*found, 0) if found and found[1] > time.time_ns() - _TICK_NS else found
+
+    def _has_changed(self, key: str, stamp: Stamp | None) -> bool:
+        if key in self._backlog:
+            return True
+        problem = self._problems.get(key)
+        return problem[0] != stamp if problem else not self.index.has(key, stamp)
 
     def _take_saved(self) -> None:
-        if len(self._backlog) > _STEP and (taken := self.index.saved_elsewhere(self._backlog)):
+        if len(self._backlog) > _STEP and (taken := self.index.take_saved(self._backlog)):
             self._lookups, self._derived = {}, {}
             for key in taken:
                 del self._backlog[key]
                 self._problems.pop(key, None)
 
-    def _update(self, stamps: Mapping[str, Stamp | None]) -> None:
-        if not stamps:
-            return
+    def _update(self, stamps: Mapping[str, Stamp | None], load: _Load) -> None:
         before = {key: self.index.cards.get(key) for key in stamps}
         for key in stamps:
             self._problems.pop(key, None)
-        present = {key: stamp for key, stamp in stamps.items() if stamp is not None}
-        self.index.update(present, [key for key in stamps if key not in present])
+        self.index.update(
+            (key, stamp, None if stamp is None else self._document(key, load)) for key, stamp in stamps.items()
+        )
+        if len(stamps) > _STEP:  # Making them anew is quicker.
+            self._lookups = {}
         for key, old in before.items():
             self._backlog.pop(key, None)
-            for field, table in self._lookups.items():
-                _refile(table, field, key, old, self.index.cards.get(key))
+            for values, table in self._lookups.items():
+                _refile(table, values, old, self.index.cards.get(key))
         if not all(key.startswith(f"memories/{self.repo}/session/") for key in stamps):
             self._derived = {}
 
 
-def _table(field: Field, index: RepoIndex) -> _Table:
+def _table(values: Values, cards: Iterable[Card]) -> _Table:
     table: _Table = {}
-    for key, card in index.cards.items():
-        for value in _VALUES[field](card):
-            table.setdefault(value, {})[key] = card
+    for card in cards:
+        for value in set(values(card)):
+            table.setdefault(value, []).append(card)
     return table
 
 
-def _refile(table: _Table, field: Field, key: str, old: Card | None, new: Card | None) -> None:
-    """The new card goes in first, so that a reader never finds neither."""
-    outdated = set(_VALUES[field](old)) if old else set()
-    if new:
-        for value in _VALUES[field](new):
-            table.setdefault(value, {})[key] = new
-            outdated.discard(value)
-    for value in outdated:
-        del table[value][key]
-        if not table[value]:
+def _refile(table: _Table, values: Values, old: Card | None, new: Card | None) -> None:
+    """Each list is replaced in one step, so that a reader never finds both cards, or neither."""
+    old_values, new_values = (set(values(card) if card else ()) for card in (old, new))
+    for value in old_values | new_values:
+        cards = [card for card in table.get(value, ()) if card is not old]
+        if new and value in new_values:
+            cards.append(new)
+        if cards:
+            table[value] = cards
+        else:
             del table[value]

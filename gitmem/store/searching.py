@@ -19,7 +19,7 @@ from gitmem.search.corpus import Corpus
 from gitmem.search.excerpt import excerpt, marks
 from gitmem.search.query import Match, Query
 from gitmem.state.notices import Notices
-from gitmem.store import drafts, gates, hand_edits, lookup
+from gitmem.store import anchors, drafts, gates, hand_edits, lookup
 from gitmem.store.access import Access
 from gitmem.store.folder import Folder
 
@@ -99,7 +99,7 @@ def in_memories(memories: Iterable[Memory], query: Query) -> list[Hit]:
     """Search what has no index of its own, by keywords."""
     documents = {memory.key: Document(memory) for memory in memories}
     index = RepoIndex(None, documents.get)
-    index.update(dict.fromkeys(documents, (0,)), ())
+    index.update((key, (0,), document) for key, document in documents.items())
     matches = ranking.search([index], syntax.parsed(query), None)
     return [_hit(documents[match.card.key].memory, match, None) for match in matches]
 
@@ -180,7 +180,7 @@ def freshness(access: Access, memory: Memory) -> str | None:
     if not memory.files or memory.type == "session" or not root or access.caller.repo:
         return None
     here = memory.repo == access.repo or (access.store_dir(memory.store), memory.repo) in access.team_places()
-    return access.runtime.freshness.check(memory, root) if here else None
+    return anchors.freshness(memory, root) if here else None
 
 
 def _model(access: Access) -> model.Model | None:
@@ -195,7 +195,7 @@ def _load(access: Access, card: Card) -> Memory | None:
     folder = access.runtime.open_folder(store_dir, card.repo)
     with suppress(Unreadable):
         data, stamp = store_dir.read(card.key), store_dir.stamp(card.key)
-        if data and stamp and folder and stamp == folder.index.stamps.get(card.key):
+        if data and stamp and folder and folder.index.has(card.key, stamp):
             return markdown.parse(data, card.key, root=store_dir.root, store=store_dir.name, modified=stamp[0] / 1e9)
     return lookup.load(access, card)
 

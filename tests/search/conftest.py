@@ -1,3 +1,4 @@
+import tempfile
 import time
 from pathlib import Path
 
@@ -24,8 +25,8 @@ class Notes:
         return RepoIndex(self.cache, self.load)
 
     def rebuilt(self):
-        index = RepoIndex(None, self.load)
-        index.update(self.on_disk(), [])
+        index = RepoIndex(Path(tempfile.mkdtemp(dir=self.root)), self.load)
+        index.update((key, stamp, self.load(key)) for key, stamp in self.on_disk().items())
         return index
 
     def on_disk(self):
@@ -44,7 +45,7 @@ class Notes:
         path = self.root / (key := self.key(id, type))
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("---\n" + "".join(f"{k}: {v}\n" for k, v in fields.items()) + f"---\n{content}\n", "utf-8")
-        self.index.update({key: (path.stat().st_mtime_ns,)}, [])
+        self.index.update([(key, (path.stat().st_mtime_ns,), self.load(key))])
         return self.load(key).memory
 
     def write_all(self, **contents):
@@ -53,7 +54,7 @@ class Notes:
 
     def remove(self, id):
         (self.root / self.key(id)).unlink(missing_ok=True)
-        self.index.update({}, [self.key(id)])
+        self.index.update([(self.key(id), None, None)])
 
     def matches(self, text, **options):
         if self.model:

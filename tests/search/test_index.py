@@ -18,14 +18,13 @@ def answers(index, model=None):
         assert index.embed(model, lambda: False) == 0
     queries = [Query(text, 50, strict=strict) for text in ("cache port", "redis", "dpeloy") for strict in (False, True)]
     queries += [syntax.parsed(Query(text, 50)) for text in ('"cache port"', "re* NOT lint")]
-    return dict(index.cards), dict(index.stamps), [ranking.search([index], query, model) for query in queries]
+    return dict(index.cards), dict(index._versions), [ranking.search([index], query, model) for query in queries]
 
 
 def catch_up(notes, index):
     """What the store's scan does."""
-    files = notes.on_disk()
-    changed = {key: stamp for key, stamp in files.items() if index.stamps.get(key) != stamp}
-    index.update(changed, index.stamps.keys() - files.keys())
+    files = dict.fromkeys(index.cards) | notes.on_disk()
+    index.update((key, stamp, notes.load(key)) for key, stamp in files.items() if not index.has(key, stamp))
     return index
 
 
@@ -72,11 +71,8 @@ def test_a_saved_index_opens_without_reading_a_memory(rules):
 
 
 def test_a_file_that_cannot_be_loaded_leaves_the_index(rules):
-    version, key = rules.index.version, rules.key("port")
-    (rules.root / key).unlink()
-    rules.index.update({key: (1,)}, [])
-    assert key not in {*rules.index.cards, *rules.index.stamps}
-    assert (rules.find("staging"), rules.index.version > version) == ([], True)
+    rules.index.update([(key := rules.key("port"), (1,), None)])
+    assert (key in rules.index.cards, rules.index.has(key, None), rules.find("staging")) == (False, True, [])
 
 
 def test_whoosh_alone_opens_and_searches_it(rules):
@@ -171,7 +167,7 @@ def test_processes_killed_while_saving_leave_a_whole_index(notes):
     def keep_saving():
         index = notes.reopened()
         while True:
-            index.update({key: (random.getrandbits(30),) for key in random.sample(sorted(files), 3)}, [])
+            index.update((key, (random.getrandbits(30),), notes.load(key)) for key in random.sample(sorted(files), 3))
             index.save()
 
     for _ in range(5):

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -33,7 +34,7 @@ def test_a_memory_without_its_vector_yet_is_still_recalled(rules, model):
 
 def test_vectors_are_kept_by_content_and_work_can_stop(rules, model):
     assert rules.index.embed(model, lambda: True) == 6
-    assert rules.index.embed(model, iter([False, False, True]).__next__) == 4
+    assert rules.index.embed(model, iter([False, False, True, True]).__next__) == 4
     assert rules.index.embed(model, never) == 0
     rules.index.save()
     rules.index = rules.reopened()
@@ -48,7 +49,7 @@ def test_a_truncated_vector_file_loses_only_its_end(rules, model):
     (path,) = rules.cache.glob("*.vectors")
     path.write_bytes(path.read_bytes()[:-5])
     assert rules.reopened().embed(model, lambda: True) == 1
-    assert rules.index.embed(model, lambda: True) == 0
+    assert rules.index.embed(model, never) == 0
     assert rules.reopened().embed(model, lambda: True) == 0
 
 
@@ -58,11 +59,13 @@ def test_a_file_that_changed_under_the_index_leaves_no_work_to_spin_on(rules, mo
 
 
 def test_all_cores_give_the_vectors_that_one_gives(rules, model):
-    alone, steps = rules.rebuilt(), []
+    alone = rules.rebuilt()
     alone.embed(model, never)
-    rules.index.embed_all(model, steps.append)
-    assert (sum(steps), rules.index.unembedded(model)) == (6, set())
-    assert sorted(map(bytes, rules.index.vectors(model).records)) == sorted(map(bytes, alone.vectors(model).records))
+    with ThreadPoolExecutor(2) as pool:
+        rules.index.embed(model, never, pool.map)
+    asked = model.embed("staging"), alone.view().columns["passage"]
+    assert rules.index.unembedded(model) == set()
+    assert rules.index.vectors(model).cosines(*asked).tolist() == alone.vectors(model).cosines(*asked).tolist()
 
 
 def test_the_default_model_is_the_pinned_revision_whatever_main_is(tmp_path, monkeypatch):
