@@ -1,8 +1,7 @@
 """The everyday verbs, and the way to the others."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
@@ -11,17 +10,16 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from gitmem import hosts, project
+from gitmem.api.verbs import Verbs, verb
 from gitmem.capture import private
 from gitmem.home import Home
 from gitmem.learn import conflicts
-from gitmem.memory.model import SECRET, Card, Memory
+from gitmem.memory.model import SECRET, Memory
 from gitmem.settings import Settings
-from gitmem.store import drafts, exchange, journal
+from gitmem.store import drafts, forgetting, journal
 from gitmem.store.access import Caller
-from gitmem.store.folder import Field, Problem
 from gitmem.store.memories import Memories
 from gitmem.store.runtime import Runtime
-from gitmem.store.searching import Hit
 from gitmem.text import clean
 
 if TYPE_CHECKING:
@@ -56,7 +54,7 @@ class Waiting(NamedTuple):
     cause: str  # empty if nothing stands in their way
 
 
-class Store:
+class Store(Verbs):
     """The memories of one project, as one caller may see and change them.
 
     with Store(repo="acme--shop") as store:
@@ -80,6 +78,24 @@ class Store:
     health: cached_property["Health"] = _group("health:Health")
     indexing: cached_property["Indexing"] = _group("indexing:Indexing")
 
+    get = verb(Memories.get)
+    search = verb(Memories.search)
+    cards = verb(Memories.cards)
+    cards_with = verb(Memories.cards_with)
+    load = verb(Memories.load)
+    load_many = verb(Memories.load_many)
+    memories = verb(Memories.memories)
+    forgotten = verb(Memories.forgotten)
+    restore = verb(Memories.restore)
+    related = verb(Memories.related)
+    freshness = verb(Memories.freshness)
+    problems = verb(Memories.problems)
+    import_lines = verb(Memories.import_lines)
+    export_lines = verb(Memories.export_lines)
+    require_user = verb(Memories.require_user)
+    one_look = verb(Memories.one_look)
+    close = verb(Memories.close)
+
     def __init__(
         self,
         home: str | os.PathLike[str] | None = None,
@@ -92,22 +108,30 @@ class Store:
         caller = Caller(env, Path(os.path.abspath(cwd or ".")), repo)
         if agent := hosts.agent_of(env):  # A script that an agent runs has the agent's rights.
             caller = caller._replace(source=agent, agent=True, agent_marker=hosts.agent_marker(env))
-        self._open(Memories(Runtime(Home.of(env)), caller))
-
-    def _open(self, memories: Memories) -> None:
-        self._memories = memories
-        self.home, self.caller = memories.home, memories.caller
+        super().__init__(Memories(Runtime(Home.of(env)), caller))
 
     @classmethod
     def on(cls, runtime: Runtime, caller: Caller) -> Self:
         """A store for another caller that shares what is already open."""
-        store = cls.__new__(cls)
-        store._open(Memories(runtime, caller))
-        return store
+        return cls._around(Memories(runtime, caller))
 
     def acting(self, **caller: Any) -> Self:
         """This store with some of its `Caller` fields changed."""
-        return self.on(self._memories.runtime, self.caller._replace(**caller))
+        return self._around(self._memories.acting(**caller))
+
+    @classmethod
+    def _around(cls, memories: Memories) -> Self:
+        store = cls.__new__(cls)
+        Verbs.__init__(store, memories)
+        return store
+
+    @property
+    def home(self) -> Home:
+        return self._memories.home
+
+    @property
+    def caller(self) -> Caller:
+        return self._memories.caller
 
     @property
     def hosts(self) -> "Hosts":
@@ -131,14 +155,6 @@ class Store:
     @property
     def project_root(self) -> Path | None:
         return self._memories.project.root
-
-    def require_user(self, action: str) -> None:
-        """Raises `Refused` for an agent."""
-        self._memories.require_user(action)
-
-    def one_look(self) -> AbstractContextManager[None]:
-        """Read the settings and look for changed files once, for all the calls inside."""
-        return self._memories.one_look()
 
     def context(self, prompt: str = "") -> str:
         """What a new session would be told at its start, or for this prompt."""
@@ -184,102 +200,26 @@ class Store:
             supersedes=supersedes,
             find_conflicts=lambda text: conflicts.likely(memories, text),
         )
-        return self._noting_redaction(memory, [content, title, tags, files, commands])
+        return self._noting_redaction([memory], [content, title, tags, files, commands])[0]
 
     def update(self, memory: str | Memory, content: str | None = None, **fields: Any) -> Memory:
         """Change the text, `type`, `repo` or front matter keys. An empty value removes its key.
 
         Given a `Memory`, raises `Conflict` if it is out of date.
         """
-        keys = {key: self._without_private(value) for key, value in fields.items()}
-        updated = self._memories.update(memory, self._without_private(content), **keys)
-        return self._noting_redaction(updated, [content, *fields.values()])
+        return self.update_many([memory], content=content, **fields)[0]
 
     def update_many(self, memories: Sequence[str | Memory], **fields: Any) -> list[Memory]:
         """The same change to all, as one commit. `add` and `remove` map `tags`, `files` or `commands` to items."""
-        return self._memories.update_many(memories, **fields)
+        updated = self._memories.update_many(memories, **self._without_private(fields))
+        return self._noting_redaction(updated, fields.values())
 
     def forget(self, memory: str | Memory, reason: str = "") -> Memory:
-        return self._memories.forget(memory, self._without_private(reason))
+        return self.forget_many([memory], reason)[0]
 
     def forget_many(self, memories: Sequence[str | Memory], reason: str = "") -> list[Memory]:
         """All as one commit, or none."""
-        return self._memories.forget_many(memories, self._without_private(reason))
-
-    def restore(self, ref: str) -> Memory:
-        return self._memories.restore(ref)
-
-    def get(self, ref: str) -> Memory:
-        """By id, its suffix, a unique prefix, or path."""
-        return self._memories.get(ref)
-
-    def search(
-        self,
-        text: str,
-        *,
-        limit: int = 10,
-        types: Sequence[str] = (),
-        tags: Sequence[str] = (),
-        since: datetime | None = None,
-        session: str = "",
-        everywhere: bool = False,
-        episodes: bool = False,
-        secret: bool = False,
-        forgotten: bool = False,
-    ) -> list[Hit]:
-        """Plain words, or a query with "a phrase", NOT, prefix*, tag:, type:, file: and branch:."""
-        return self._memories.search(
-            text,
-            limit=limit,
-            types=types,
-            tags=tags,
-            since=since,
-            session=session,
-            everywhere=everywhere,
-            episodes=episodes,
-            secret=secret,
-            forgotten=forgotten,
-        )
-
-    def cards(
-        self,
-        *,
-        types: Sequence[str] = (),
-        tags: Sequence[str] = (),
-        since: datetime | None = None,
-        session: str = "",
-        everywhere: bool = False,
-    ) -> list[Card]:
-        """Memories without their text, newest first. Reads no file."""
-        return self._memories.cards(types=types, tags=tags, since=since, session=session, everywhere=everywhere)
-
-    def cards_with(self, field: Field, value: str) -> list[Card]:
-        return self._memories.cards_with(field, value)
-
-    def load(self, card: Card) -> Memory | None:
-        return self._memories.load(card)
-
-    def memories(self, *, limit: int | None = None, **filters: Any) -> Iterator[Memory]:
-        """Newest first, with the filters of `cards`."""
-        return self._memories.memories(limit=limit, **filters)
-
-    def load_many(self, cards: Iterable[Card]) -> Iterator[Memory]:
-        """Those that are still there, and that the caller may see."""
-        return self._memories.load_many(cards)
-
-    def forgotten(self, *, everywhere: bool = False, secret: bool = False) -> list[Memory]:
-        return self._memories.forgotten(everywhere=everywhere, secret=secret)
-
-    def related(self, memory: Memory, limit: int = 5) -> list[Hit]:
-        return self._memories.related(memory, limit)
-
-    def freshness(self, memory: Memory) -> str | None:
-        """`fresh`, `changed` or `gone`, for a memory tied to files of this project."""
-        return self._memories.freshness(memory)
-
-    def problems(self, *, everywhere: bool = True) -> list[Problem]:
-        """Files that are unreadable, hold a secret or were refused by a gate."""
-        return self._memories.problems(everywhere=everywhere)
+        return forgetting.forget(self._memories, memories, self._without_private(reason))
 
     def waiting(self) -> Waiting:
         store_dirs = self._memories.versioned_dirs()
@@ -287,22 +227,12 @@ class Store:
         causes = (store_dir.commit_failure or store_dir.git.busy() for store_dir in store_dirs if writes)
         return Waiting(writes, since, next(filter(None, causes), ""))
 
-    def import_lines(self, lines: Iterable[bytes | str]) -> exchange.Intake:
-        return self._memories.import_lines(lines)
-
-    def export_lines(self, **filters: Any) -> Iterator[str]:
-        return self._memories.export_lines(**filters)
-
     def index(self, *, rebuild: bool = False) -> bool:
         """Bring commits, index and vectors level with the files. False if commits still wait for the user's git."""
         if rebuild:
             self.indexing.drop()
         self.indexing.embed()
         return self._memories.index()
-
-    def close(self) -> None:
-        """Save the index, which spares the next process some work. Nothing is lost without it."""
-        self._memories.close()
 
     def __enter__(self) -> Self:
         return self
@@ -316,18 +246,23 @@ class Store:
 
     def _without_private(self, value: Any) -> Any:
         """An agent may repeat what the user marked `<private>` earlier in its session."""
-        if self.caller.agent and isinstance(value, list | tuple):
-            return list(map(self._without_private, value))
-        if self.caller.agent and isinstance(value, str):
-            drafts.check_size(value)
-            # Over MCP the session may be unknown, and then it is one of those at work.
-            for session in {self.caller.session, *self.sessions.working(self.caller.source)} - {""}:
-                value = private.hide(self.home, session, value)
+        if not self.caller.agent:
+            return value
+        match value:
+            case list() | tuple():
+                return [self._without_private(item) for item in value]
+            case dict():
+                return {key: self._without_private(item) for key, item in value.items()}
+            case str():
+                drafts.check_size(value)
+                # Over MCP the session may be unknown, and then it is one of those at work.
+                for session in {self.caller.session, *self.sessions.working(self.caller.source)} - {""}:
+                    value = private.hide(self.home, session, value)
         return value
 
-    def _noting_redaction(self, memory: Memory, given: list[Any]) -> Memory:
-        texts = [text for value in given for text in (value if isinstance(value, list | tuple) else [value])]
-        texts = [clean(text) for text in texts if isinstance(text, str) and memory.store != SECRET]
-        if any(private.hide(self.home, self.caller.session, text) != text for text in texts):
-            return replace(memory, was_redacted=True)
-        return memory
+    def _noting_redaction(self, saved: list[Memory], given: Iterable[Any]) -> list[Memory]:
+        values = [item for value in given for item in (value if isinstance(value, list | tuple) else [value])]
+        texts = [clean(value) for value in values if isinstance(value, str)]
+        if all(private.hide(self.home, self.caller.session, text) == text for text in texts):
+            return saved
+        return [replace(memory, was_redacted=memory.store != SECRET) for memory in saved]

@@ -94,7 +94,7 @@ def _change(
         console.json([display.as_json(memory) for memory in after])
     for old, new in zip(before, after, strict=True):
         if not as_json:
-            console.say(f"{'Unchanged:' if new is old else verb} {new.id}")
+            console.say(f"{'Unchanged:' if new == old else verb} {new.id}")
         display.report_enforcing(console, new)
     for doubt in store.files.doubts(files):
         console.remark(doubt)

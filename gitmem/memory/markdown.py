@@ -91,9 +91,13 @@ def take_front_matter(text: str) -> tuple[dict[str, Any], str]:
     return {}, text
 
 
-def decode(data: bytes) -> str:
-    if len(data) > MAX_FILE_BYTES:
+def check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
         raise Unreadable(f"it is larger than {MAX_FILE_BYTES >> 20} MB; split it into smaller memories")
+
+
+def decode(data: bytes) -> str:
+    check_size(len(data))
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

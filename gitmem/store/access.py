@@ -5,23 +5,23 @@ import socket
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from gitmem import hosts, settings
 from gitmem.errors import GitmemError, Refused
 from gitmem.home import expand
 from gitmem.index.model import Model, shared
 from gitmem.memory.model import GLOBAL, PERSONAL, SECRET
-from gitmem.memory.names import folded, folder_name
 from gitmem.project import Project, is_excluded, locate
 from gitmem.project.exclusion import as_name
 from gitmem.state.heads import Heads
 from gitmem.state.machine import Machine
 from gitmem.state.teams import Memberships
-from gitmem.store import identity
 from gitmem.store.folder import Folder
+from gitmem.store.identity import Identity
 from gitmem.store.runtime import Runtime
 from gitmem.store.store_dir import StoreDir
 
@@ -50,6 +50,15 @@ class Caller(NamedTuple):
         return self.deadline > 0
 
 
+@dataclass
+class _Look:
+    """What is read only once inside `one_look`."""
+
+    settings: settings.Settings
+    related: dict[tuple[Path | None, str], list[str]] = field(default_factory=dict)  # by a caller's `cwd` and `repo`
+    is_open: bool = True
+
+
 class Access:
     def __init__(self, runtime: Runtime, caller: Caller) -> None:
         if caller.env.get(INSIDE_HOOK) and caller.cwd == runtime.home.path.resolve():
@@ -60,23 +69,33 @@ class Access:
         self.home = runtime.home
         self.database = runtime.database
         self.database.reopen_if_replaced()
-        self.in_batch = False
+        self._look: _Look | None = None
+
+    def acting(self, **caller: Any) -> Self:
+        """The same with some of its `Caller` fields changed. It shares a `one_look` for as long as that lasts."""
+        other = type(self)(self.runtime, self.caller._replace(**caller))
+        if other.caller.env == self.caller.env:  # The settings depend on it.
+            other._look = self._look
+        return other
 
     @property
     def settings(self) -> settings.Settings:
-        return self._batch_settings if self.in_batch else settings.load(self.home, self.caller.env)
+        return look.settings if (look := self._open_look()) else settings.load(self.home, self.caller.env)
 
     @cached_property
     def project(self) -> Project:
         return locate(self.caller.cwd, self.caller.env)
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.database, self.personal, self.project, self.settings, self.caller.env)
 
     @cached_property
     def repo(self) -> str:
         """The folder under `memories/` that this caller reads and writes."""
         if not self.caller.repo:
             return self._project_repo()
-        named = folder_name(self.caller.repo, "repo")
-        repo = next((repo for repo in self.personal.repos() if folded(repo) == folded(named)), named)
+        repo = self.personal.repo_named(self.caller.repo)
         if self.caller.agent_marker and repo != self._project_repo():
             self.require_user("use another project's memories")
         return repo
@@ -87,14 +106,14 @@ class Access:
         patterns = self.settings.excluded_projects
         if is_excluded(self.caller.cwd, patterns, self.caller.env):
             return True
-        return bool(patterns) and identity.resolve(self.runtime, self.personal, self.project) in map(as_name, patterns)
+        return bool(patterns) and self.identity.repo() in map(as_name, patterns)
 
     @cached_property
     def personal(self) -> StoreDir:
         store_dir = self.runtime.store_dir(PERSONAL, settings.store_folder(self.home, self.settings, self.caller.env))
         if not (store_dir.root / ".git").exists():
             with self.runtime.lock.held():
-                vars(store_dir).pop("git", None)
+                store_dir.close_git()
                 store_dir.git.head()
         return self._opened(store_dir)
 
@@ -146,7 +165,7 @@ class Access:
     def versioned_dirs(self) -> list[StoreDir]:
         return [self.personal, *(self.store_dir(team) for team in self.teams() if (self.home.teams / team).is_dir())]
 
-    def folders(self, *, everywhere: bool = False, secret: bool = False) -> list[Folder]:
+    def places(self, *, everywhere: bool = False, secret: bool = False) -> list[tuple[StoreDir, str]]:
         """What this caller sees: the current repo, `_global`, the repos of its group, and its teams."""
         store_dir = self.store_dir(SECRET if secret else PERSONAL)
         everywhere = everywhere and not self.caller.agent
@@ -156,10 +175,15 @@ class Access:
             places += [(self.store_dir(team), repo) for team, repos in self.teams().items() for repo in repos.values()]
         elif not secret:
             places += self.team_places()
-        if not self.in_batch:
+        return list(dict.fromkeys(places))
+
+    def folders(self, *, everywhere: bool = False, secret: bool = False) -> list[Folder]:
+        """The same `places`, each with its index level with its files."""
+        places = self.places(everywhere=everywhere, secret=secret)
+        if not self._open_look():
             self.runtime.look()
         deadline = self.caller.deadline and self.caller.deadline - _TIME_TO_ANSWER
-        return [self.runtime.folder(store_dir, repo, deadline) for store_dir, repo in dict.fromkeys(places)]
+        return [self.runtime.folder(store_dir, repo, deadline) for store_dir, repo in places]
 
     def model(self) -> Model | None:
         if not (current := self.settings).semantic:
@@ -179,35 +203,39 @@ class Access:
             raise Refused.for_agents(action, self.caller.agent_marker)
 
     @contextmanager
-    def one_look(self) -> Iterator[None]:
-        """Read the settings and look for changed files once, for all the calls inside."""
-        if self.in_batch:
+    def one_look(self, *, look: bool = True) -> Iterator[None]:
+        """Read the settings and look for changed files once, for all the calls inside.
+
+        `look=False` is for a caller that has seen to the files itself.
+        """
+        if self._open_look():
             yield
             return
-        self._batch_settings = self.settings
-        self._batch_related: list[str] | None = None
-        self.runtime.look()
-        self.in_batch = True
+        if look:
+            self.runtime.look()
+        self._look = current = _Look(self.settings)
         try:
             yield
         finally:
-            self.in_batch = False
+            current.is_open = False
+
+    def _open_look(self) -> _Look | None:
+        return self._look if self._look and self._look.is_open else None
 
     def _related(self) -> list[str]:
-        if not self.in_batch:
-            return identity.related(self)
-        if self._batch_related is None:
-            self._batch_related = identity.related(self)
-        return self._batch_related
+        known = look.related if (look := self._open_look()) else {}
+        if (place := (self.caller.cwd, self.caller.repo)) not in known:
+            known[place] = self.identity.related(self.repo, with_earlier_names=not self.caller.repo)
+        return known[place]
 
     def _project_repo(self) -> str:
-        return self.project.name if self.excluded else identity.resolve(self.runtime, self.personal, self.project)
+        return self.project.name if self.excluded else self.identity.repo()
 
     def _opened(self, store_dir: StoreDir) -> StoreDir:
         """Notices a store that is new to this process, as when it was replaced while a worker ran."""
         if (current := store_dir.identity) != store_dir.opened_as:
             if store_dir.opened_as:
-                vars(store_dir).pop("git", None)
+                store_dir.close_git()
                 self.runtime.mark_stale()
             store_dir.opened_as = current
             released = Heads(self.database, store_dir.name).get(store_dir.name)

@@ -31,9 +31,10 @@ class Archived(NamedTuple):
 
 def forget(access: Access, targets: Sequence[str | Memory], reason: str = "") -> list[Memory]:
     """All of them in one commit, or none."""
-    found = (_as_it_is(access, target if isinstance(target, str) else str(target.path)) for target in targets)
-    memories = list({memory.path: memory for memory in found}.values())
-    writing.change(access, remove=memories, reason=reason)
+    with access.one_look():
+        found = (_as_it_is(access, target if isinstance(target, str) else str(target.path)) for target in targets)
+        memories = list({memory.path: memory for memory in found}.values())
+        writing.change(access, remove=memories, reason=reason)
     return memories
 
 

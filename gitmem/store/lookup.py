@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from functools import partial
 from typing import TypeVar
 
 from gitmem.errors import GitmemError, NotFound, Unreadable
@@ -17,8 +17,8 @@ from gitmem.store.store_dir import StoreDir
 T = TypeVar("T")
 
 
-def get(access: Access, ref: str) -> Memory:
-    store_dir, key = locate(access, ref)
+def get(access: Access, ref: str, *, secrets: bool = True) -> Memory:
+    store_dir, key = locate(access, ref, secrets=secrets)
     try:
         memory = store_dir.load(key)
     except Unreadable as error:
@@ -28,14 +28,13 @@ def get(access: Access, ref: str) -> Memory:
     return memory
 
 
-def locate(access: Access, ref: str) -> tuple[StoreDir, str]:
+def locate(access: Access, ref: str, *, secrets: bool = True) -> tuple[StoreDir, str]:
     """The nearest match: this project before the others. Finds unreadable files too."""
     with access.one_look():
-        if card := _named_exactly(access, ref):
-            return access.store_dir(card.store), card.key
-        for exactly in (True, False):
-            for folders in _circles(access):
-                files = ((f.store_dir, key, (f.store_dir, key)) for f in folders for key in f.paths())
+        # Going through every name takes long in a large store, so the likely ones are tried first.
+        for keys_of, exactly in ((partial(_likely_keys, ref), True), (Folder.paths, True), (Folder.paths, False)):
+            for folders in _nearest_first(access, secrets):
+                files = ((f.store_dir, key, (f.store_dir, key)) for f in folders for key in keys_of(f))
                 if found := pick(access, ref, files, exactly):
                     return found[0]
     raise not_found(ref)
@@ -71,30 +70,16 @@ def pick(access: Access, ref: str, candidates: Iterable[tuple[StoreDir, str, T]]
     return [item for _, _, item in found[:1]]
 
 
-def _named_exactly(access: Access, ref: str) -> Card | None:
-    """A whole id, a whole path or a suffix is found without going through every name."""
-    for folders in _circles(access):
-        if any(ref in key for folder in folders for key in folder.problems()):
-            return None
-        namesakes = [card for folder in folders for card in folder.cards_with("id", Path(ref).stem)]
-        cards = (
-            [card for folder in folders for card in folder.cards_with("id", ref)]
-            or [card for card in namesakes if str(access.store_dir(card.store).root / card.key) == ref]
-            or [card for f in folders for card in f.cards_with("suffix", ref) if card.id.endswith(f"-{ref}")]
-        )
-        if cards:  # A memory that was shared and kept is in two stores; the personal one comes first.
-            return cards[0] if all(c.store != cards[0].store and c.id == cards[0].id for c in cards[1:]) else None
-    return None
-
-
 def cards_with(access: Access, field: Field, value: str) -> list[Card]:
     return [card for folder in access.folders() for card in folder.cards_with(field, value)]
 
 
 def load(access: Access, card: Card) -> Memory | None:
     """None if the file has gone, or become unreadable, since it was indexed."""
+    store_dir = access.store_dir(card.store)
+    folder = access.runtime.open_folder(store_dir, card.repo)
     try:
-        return access.store_dir(card.store).load(card.key)
+        return store_dir.load(card.key, checked=folder.index.stamps.get(card.key) if folder else None)
     except Unreadable:
         return None
 
@@ -103,8 +88,16 @@ def not_found(ref: str) -> NotFound:
     return NotFound(f"No memory matches {ref[:200]!r}; find its id with `gitmem search` or `gitmem list`.")
 
 
-def _circles(access: Access) -> Iterator[list[Folder]]:
+def _nearest_first(access: Access, secrets: bool) -> Iterator[list[Folder]]:
     yield access.folders()
     if not access.caller.agent:
-        yield access.folders(everywhere=True, secret=True)
+        if secrets:
+            yield access.folders(everywhere=True, secret=True)
         yield access.folders(everywhere=True)
+
+
+def _likely_keys(ref: str, folder: Folder) -> list[str]:
+    """Of the files with this very id or suffix, and of the unreadable ones, which have no cards."""
+    name = os.path.basename(ref).removesuffix(".md")
+    cards = folder.cards_with("id", name) or folder.cards_with("suffix", name)
+    return [*(card.key for card in cards), *folder.problems()]

@@ -12,27 +12,39 @@ from gitmem.search import ranking
 from gitmem.search.query import Query
 from gitmem.state.team_mutes import TeamMutes
 from gitmem.store import episodes as episode_log
-from gitmem.store import exchange, forgetting, hand_edits, journal, lookup, moving, remembering, searching, updating
+from gitmem.store import (
+    exchange,
+    forgetting,
+    hand_edits,
+    journal,
+    listing,
+    lookup,
+    moving,
+    remembering,
+    searching,
+    updating,
+)
 from gitmem.store.access import Access
-from gitmem.store.folder import Field, Problem
+from gitmem.store.folder import Problem
+from gitmem.store.listing import several
 from gitmem.store.searching import Hit
 
 
 class Memories(Access):
     """The memories of one project, as one caller may see and change them."""
 
-    def acting(self, **caller: Any) -> Self:
-        """This store with some of its `Caller` fields changed."""
-        return type(self)(self.runtime, self.caller._replace(**caller))
+    cards = listing.cards
+    cards_with = lookup.cards_with
+    load = lookup.load
+    freshness = searching.freshness
+    restore = forgetting.restore
 
-    def remember(self, content: str, **options: Any) -> Memory:
+    def remember(self, content: str, *, supersedes: Sequence[str] = (), **options: Any) -> Memory:
         """With the options of `Store.remember`."""
         with self.one_look():
-            old = [self.get(ref) for ref in several(options.pop("supersedes", ()))]
-            return remembering.remember(self, content, old, **options)
+            return remembering.remember(self, content, [self.get(ref) for ref in several(supersedes)], **options)
 
     def update(self, memory: str | Memory, content: str | None = None, **fields: Any) -> Memory:
-        """Change the text, `type`, `repo` or front matter keys. Raises `Conflict` for an outdated `Memory`."""
         return self.update_many([memory], content=content, **fields)[0]
 
     def update_many(self, targets: Sequence[str | Memory], **fields: Any) -> list[Memory]:
@@ -41,15 +53,7 @@ class Memories(Access):
             return updating.update(self, memories, **fields)
 
     def forget(self, memory: str | Memory, reason: str = "") -> Memory:
-        return self.forget_many([memory], reason)[0]
-
-    def forget_many(self, targets: Sequence[str | Memory], reason: str = "") -> list[Memory]:
-        with self.one_look():
-            return forgetting.forget(self, targets, reason)
-
-    def restore(self, ref: str) -> Memory:
-        with self.one_look():
-            return forgetting.restore(self, ref)
+        return forgetting.forget(self, [memory], reason)[0]
 
     def get(self, ref: str) -> Memory:
         """By id, its suffix, a unique prefix, or path."""
@@ -72,9 +76,11 @@ class Memories(Access):
         secret: bool = False,
         forgotten: bool = False,
     ) -> list[Hit]:
+        """Plain words, or a query with "a phrase", NOT, prefix*, tag:, type:, file: and branch:."""
         if secret or forgotten:
             self.require_user("search secret or forgotten memories")
-        self._check_reach(everywhere)
+        if everywhere:
+            self.require_user("read other projects' memories")
 
         def find(query: Query) -> list[Hit]:
             if episodes:
@@ -89,41 +95,12 @@ class Memories(Access):
         with self.one_look():
             return searching.gated(self, query, find)
 
-    def cards(
-        self,
-        *,
-        types: Sequence[str] = (),
-        tags: Sequence[str] = (),
-        since: datetime | None = None,
-        session: str = "",
-        everywhere: bool = False,
-    ) -> list[Card]:
-        """Memories without their text, newest first. Reads no file."""
-        self._check_reach(everywhere)
-        cards = [card for folder in self.folders(everywhere=everywhere) for card in folder.cards()]
-        cards = [card for card in cards if not searching.is_hidden(card)]
-        if types := several(types):
-            cards = [card for card in cards if card.type in types]
-        if wanted := {tag.lower() for tag in several(tags)}:
-            cards = [card for card in cards if wanted <= {tag.lower() for tag in card.tags}]
-        if since:
-            cards = [card for card in cards if card.created >= since.timestamp()]
-        if session:
-            cards = [card for card in cards if card.session == session]
-        return sorted(cards, key=lambda card: (-card.created, card.id))
-
-    def cards_with(self, field: Field, value: str) -> list[Card]:
-        return lookup.cards_with(self, field, value)
-
-    def load(self, card: Card) -> Memory | None:
-        return lookup.load(self, card)
-
-    def memories(self, *, limit: int | None = None, **filters: Any) -> Iterator[Memory]:
+    def memories(self, /, *, limit: int | None = None, **filters: Any) -> Iterator[Memory]:
         """Newest first, with the filters of `cards`."""
         return self.load_many(self.cards(**filters)[:limit])
 
     def load_many(self, cards: Iterable[Card]) -> Iterator[Memory]:
-        """Those that the caller may see."""
+        """Those that are still there, and that the caller may see."""
         loaded = filter(None, map(self.load, cards))
         if not self.caller.agent:
             return loaded
@@ -143,10 +120,6 @@ class Memories(Access):
         hits = searching.hits_of(self, ranking.related([f.index for f in folders], memory, self.model(), limit))
         return self._for_caller(memory.id, hits)
 
-    def freshness(self, memory: Memory) -> str | None:
-        """`fresh`, `changed` or `gone`, for a memory tied to files of this project."""
-        return searching.freshness(self, memory)
-
     def problems(self, *, everywhere: bool = True) -> list[Problem]:
         """Files that are unreadable, hold a secret or were refused by a gate."""
         folders = self.folders(everywhere=everywhere)
@@ -159,14 +132,14 @@ class Memories(Access):
         data = (line.encode(errors="surrogatepass") if isinstance(line, str) else line for line in lines)
         return exchange.import_lines(self, data)
 
-    def export_lines(self, **filters: Any) -> Iterator[str]:
+    def export_lines(self, /, **filters: Any) -> Iterator[str]:
         return exchange.export_lines(self.memories(**filters))
 
     def index(self) -> bool:
         """Bring commits, index and vectors level with the files. False if commits still wait for the user's git."""
         moving.follow(self)
         committed = [
-            journal.commit(self.runtime, store_dir, 2) and hand_edits.commit(self, store_dir)
+            journal.commit(self.runtime, store_dir, patience=2) and hand_edits.commit(self, store_dir)
             for store_dir in self.versioned_dirs()
         ]
         self.runtime.mark_stale()
@@ -198,12 +171,3 @@ class Memories(Access):
         if card.store in (PERSONAL, SECRET):
             return False
         return TeamMutes(self.database, self.store_dir(card.store).identity).holds(card.repo, card.id)
-
-    def _check_reach(self, everywhere: bool) -> None:
-        if everywhere:
-            self.require_user("read other projects' memories")
-
-
-def several(names: Sequence[str]) -> tuple[str, ...]:
-    """A lone string is one name, and not its letters."""
-    return (names,) if isinstance(names, str) and names else tuple(names)

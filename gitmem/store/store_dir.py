@@ -15,14 +15,16 @@ from gitmem.locks import Lock
 from gitmem.memory import markdown
 from gitmem.memory.key import Key
 from gitmem.memory.model import PERSONAL, SECRET, Memory
-from gitmem.memory.names import folded, suffix
+from gitmem.memory.names import folded, folder_name, suffix
 from gitmem.program import executable
 from gitmem.redact import find
 
-_SMALL = 32 * 1024
+_SMALL = 4096
 _DEEPEST = 16  # a folder further down is reported as a whole
 
 Stamp = tuple[int, ...]
+# Session starts and reviews read much the same small files each time.
+_parse_again = lru_cache(maxsize=1024)(markdown.parse)
 
 
 class StoreDir:
@@ -62,8 +64,17 @@ class StoreDir:
         driver = [str(executable()), "merge-driver"]
         return Repository.create(self.root, "team" if self.is_team else "personal", merge_driver=driver)
 
+    def close_git(self) -> None:
+        """For when `.git` has been removed or replaced. The next use opens it anew."""
+        vars(self).pop("git", None)
+
     def repos(self) -> list[str]:
         return sorted(entry.name for entry in _entries(f"{self.root}/memories") if entry.is_dir())
+
+    def repo_named(self, name: str) -> str:
+        """The folder for a repo as a person typed it. One that was made by hand may have capitals."""
+        named = folder_name(name, "repo")
+        return next((repo for repo in self.repos() if folded(repo) == folded(named)), named)
 
     def scan(self, repo: str) -> Iterator[tuple[str, Stamp]]:
         """Every file of a repo that is, or seems meant to be, a memory."""
@@ -101,10 +112,7 @@ class StoreDir:
             facts = os.stat(path := f"{self.root}/{key}")
             if not stat.S_ISREG(facts.st_mode):
                 raise Unreadable("it is not a regular file; remove it")
-            if facts.st_size > markdown.MAX_FILE_BYTES:
-                raise Unreadable(
-                    f"it is larger than {markdown.MAX_FILE_BYTES >> 20} MB; split it into smaller memories"
-                )
+            markdown.check_size(facts.st_size)
             with open(path, "rb", buffering=0) as file:
                 return file.read()
         except (FileNotFoundError, NotADirectoryError):
@@ -112,21 +120,29 @@ class StoreDir:
         except PermissionError:
             raise Unreadable("it may not be read; correct its permissions") from None
 
-    def load(self, key: str) -> Memory | None:
-        data = self.read(key)
-        return None if data is None else self.parse(key, data)
+    def load(self, key: str, checked: Stamp | None = None) -> Memory | None:
+        """While the file has the stamp `checked`, it is known to hold no secret, which saves looking for one."""
+        if (data := self.read(key)) is None:
+            return None
+        stamp = self.stamp(key)
+        return self._parse(key, data, stamp, is_checked=checked is not None and stamp == checked)
 
-    def parse(self, key: str, data: bytes) -> Memory:
+    def parse(self, key: str, data: bytes, *, is_checked: bool = False) -> Memory:
         """Raises `Unreadable` for whatever must stay out of git, the index and agents' context."""
+        return self._parse(key, data, self.stamp(key), is_checked)
+
+    def _parse(self, key: str, data: bytes, stamp: Stamp | None, is_checked: bool) -> Memory:
         if key.count("/") != 3:
             raise Unreadable("it is not directly inside a type folder; move it to memories/<repo>/<type>/")
         if not key.endswith(".md"):
             raise Unreadable("its name must end in `.md`, in lower case; rename it")
         if not key.isprintable():
             raise Unreadable("its name holds control characters or is not UTF-8; rename it")
-        stamp = self.stamp(key)
-        parse = _parse_again if len(data) <= _SMALL and self.name != SECRET else _parse
-        return parse(self, key, data, stamp[0] / 1e9 if stamp else time.time())
+        if not is_checked and self.name != SECRET and (secret := find(markdown.decode(data))):
+            cure = "remove it, or keep it with `gitmem remember --secret`"
+            raise Unreadable(f"it holds a secret ({secret.kind}); {cure}", secret.line)
+        parse = _parse_again if is_checked and len(data) <= _SMALL and self.name != SECRET else markdown.parse
+        return parse(data, key, root=self.root, store=self.name, modified=stamp[0] / 1e9 if stamp else time.time())
 
     def write(self, key: str, data: bytes | None) -> None:
         self.refuse_links(key)
@@ -155,16 +171,6 @@ class StoreDir:
 
 def is_memory_path(key: str) -> bool:
     return key.startswith("memories/") and key[-3:].lower() == ".md" and "/." not in key
-
-
-def _parse(store_dir: StoreDir, key: str, data: bytes, modified: float) -> Memory:
-    if store_dir.name != SECRET and (secret := find(markdown.decode(data))):
-        cure = "remove it, or keep it with `gitmem remember --secret`"
-        raise Unreadable(f"it holds a secret ({secret.kind}); {cure}", secret.line)
-    return markdown.parse(data, key, root=store_dir.root, store=store_dir.name, modified=modified)
-
-
-_parse_again = lru_cache(maxsize=64)(_parse)  # Every session start reads much the same files.
 
 
 def _spelled(folder: str, name: str) -> str:

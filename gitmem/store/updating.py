@@ -6,7 +6,6 @@ from typing import Any
 from gitmem.errors import GitmemError
 from gitmem.memory import enforcing
 from gitmem.memory.model import GLOBAL, PERSONAL, SECRET, Memory
-from gitmem.memory.names import folded, folder_name
 from gitmem.store import drafts, writing
 from gitmem.store.access import Access
 from gitmem.store.drafts import Draft
@@ -27,8 +26,7 @@ def update(
     if "pin" in fields:  # as `remember` calls it
         fields["pinned"] = fields.pop("pin")
     if fields.get("repo"):
-        named = folder_name(fields["repo"], "repo")
-        fields["repo"] = next((repo for repo in access.personal.repos() if folded(repo) == folded(named)), named)
+        fields["repo"] = access.personal.repo_named(fields["repo"])
     changed: dict[Any, Draft] = {}
     for memory in memories:
         draft = _revised(access, memory, fields | _lists(memory, fields, add or {}, remove or {}))

@@ -11,7 +11,7 @@ from gitmem.git.message import Message
 from gitmem.memory.key import Key
 from gitmem.memory.model import PERSONAL, SECRET, Memory, blob_id
 from gitmem.state.forgotten import Forgotten
-from gitmem.store import drafts, enforced, gates, hand_edits, identity, journal
+from gitmem.store import drafts, enforced, gates, hand_edits, journal
 from gitmem.store.access import Access
 from gitmem.store.drafts import Draft
 from gitmem.store.store_dir import StoreDir
@@ -177,7 +177,7 @@ def _write(access: Access, store_dir: StoreDir, save: Sequence[Draft], old: Sequ
             store_dir.write(key, data)
         return
     if store_dir.name == PERSONAL and not access.caller.repo and access.repo in by_repo:
-        changes |= identity.origin_note(store_dir, access.project, access.repo)
+        changes |= access.identity.origin_note(access.repo)
     folders = {repo: access.runtime.folder(store_dir, repo) for repo in by_repo}
     journal.write(access.runtime, store_dir, changes, message)
     with _after_writing(access):
