@@ -1,6 +1,6 @@
 """Going through many memories: by their cards, or straight from the files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -29,9 +29,14 @@ def cards(
 
 
 def files(
-    access: Access, *, repo: str | None = None, teams: bool = False, **filters: Any
-) -> Iterator[Memory | Problem]:
-    """What each file of every repo, or of the one named, holds. It needs no index, which takes far longer to build."""
+    access: Access,
+    left_out: Callable[[Problem], object],
+    *,
+    repo: str | None = None,
+    teams: bool = False,
+    **filters: Any,
+) -> Iterator[Memory]:
+    """The memories of every repo, or of the one named. It needs no index, which takes far longer to build."""
     access.require_user("read other projects' memories")
     wanted = folder_name(repo, "repo") if repo else None
     for store_dir, folder in access.places(everywhere=True):
@@ -41,7 +46,7 @@ def files(
             try:
                 memory = store_dir.load(key)
             except Unreadable as error:
-                yield Problem(store_dir.root / key, error.line, str(error))
+                left_out(Problem(store_dir.root / key, error.line, str(error)))
                 continue
             # Making a card takes time, and most often nothing could leave it out.
             if memory and (not (teams or any(filters.values())) or _narrowed([memory.card()], **filters)):
