@@ -79,7 +79,7 @@ def load(access: Access, card: Card) -> Memory | None:
     store_dir = access.store_dir(card.store)
     folder = access.runtime.open_folder(store_dir, card.repo)
     try:
-        return store_dir.load(card.key, checked=folder.index.stamps.get(card.key) if folder else None)
+        return store_dir.load(card.key, was_checked=folder.index.has if folder else None)
     except Unreadable:
         return None
 

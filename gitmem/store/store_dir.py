@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -120,12 +120,12 @@ class StoreDir:
         except PermissionError:
             raise Unreadable("it may not be read; correct its permissions") from None
 
-    def load(self, key: str, checked: Stamp | None = None) -> Memory | None:
-        """While the file has the stamp `checked`, it is known to hold no secret, which saves looking for one."""
+    def load(self, key: str, was_checked: Callable[[str, Stamp], bool] | None = None) -> Memory | None:
+        """`was_checked` says if the file is known to hold no secret while it has a stamp, which saves the search."""
         if (data := self.read(key)) is None:
             return None
         stamp = self.stamp(key)
-        return self._parse(key, data, stamp, is_checked=checked is not None and stamp == checked)
+        return self._parse(key, data, stamp, is_checked=bool(stamp and was_checked and was_checked(key, stamp)))
 
     def parse(self, key: str, data: bytes, *, is_checked: bool = False) -> Memory:
         """Raises `Unreadable` for whatever must stay out of git, the index and agents' context."""
