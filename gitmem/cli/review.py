@@ -9,6 +9,7 @@ from gitmem.api import Store
 from gitmem.api.review import Choice, Item
 from gitmem.cli import display
 from gitmem.cli.console import Console, example, json_option, repo_option
+from gitmem.cli.sync import show_patch
 from gitmem.errors import GitmemError
 from gitmem.memory.model import Memory
 from gitmem.text import clean, count, one_line, shorten
@@ -28,26 +29,24 @@ _KEYS = {
     "mute": "m",
 }
 _ACCEPT_ALL, _SKIP, _QUIT = "A", "space", "q"
-_COLOURS = {"+": "green", "-": "red"}
 
 
 @click.command(epilog=example("gitmem review", "gitmem review --json"))
 @click.option("--all", "everywhere", is_flag=True, help="Review every project.")
 @click.option("--team", default="", metavar="NAME", help="Share with this team, if the project has several.")
-@click.option("--accept-all", is_flag=True, help="Print every change that teammates made, and accept them all.")
 @repo_option
 @json_option
 @click.pass_obj
-def review(console: Console, everywhere: bool, team: str, accept_all: bool, repo: str | None, as_json: bool) -> None:
+def review(console: Console, everywhere: bool, team: str, repo: str | None, as_json: bool) -> None:
     """Settle team changes, conflicts, beliefs and rules that need work.
 
     Each takes one key. Without a terminal they are only listed.
     """
-    may_ask = console.terminal[0] and not (as_json or accept_all)
+    may_ask = console.terminal[0] and not as_json
     if may_ask:
         console.leave_worker()  # Only the caller's own process can read keys.
     store = console.store(repo)
-    items = [item for item in store.review.items(everywhere=everywhere) if item.change or not accept_all]
+    items = store.review.items(everywhere=everywhere)
     if as_json:
         console.json([item.as_json() for item in items])
     elif not items:
@@ -59,9 +58,7 @@ def review(console: Console, everywhere: bool, team: str, accept_all: bool, repo
             console.say(_headline(console, store, item.memory))
             console.say(f"    {item.kind}: {one_line(item.reason, 300)}")
             if item.change:
-                _show_diff(console, item.diff)
-    if accept_all and items:
-        console.remark(f"Accepted {count(store.review.accept_all(items), 'change')}.")
+                show_patch(console, clean(item.diff))
 
 
 @click.command(epilog=example("gitmem consolidate", "gitmem consolidate --apply"))
@@ -88,15 +85,15 @@ def _walk(console: Console, store: Store, items: list[Item], team: str) -> None:
         if (listed.change and accepted_all) or not (item := store.review.current(listed)):
             continue
         _show(console, store, item, f"{number}/{len(items)}")
-        changes = [later for later in items[number - 1 :] if later.change] if item.change else []
-        key = _decide(console, store, item, team, len(changes))
+        from_team = [later for later in items[number - 1 :] if later.change] if item.change else []
+        key = _decide(console, store, item, team, len(from_team))
         if key == _QUIT:
             break
         if key == _ACCEPT_ALL:
-            for later in changes[1:]:
+            for later in from_team[1:]:
                 _show(console, store, later, "also")
-            console.say(f"Accepted {count(store.review.accept_all(changes), 'change')}.")
-            settled, accepted_all = settled + len(changes), True
+            console.say(f"Accepted {count(store.review.accept_all(from_team), 'change')}.")
+            settled, accepted_all = settled + len(from_team), True
         elif key == _SKIP:
             console.say("Skipped.")
         else:
@@ -107,23 +104,18 @@ def _walk(console: Console, store: Store, items: list[Item], team: str) -> None:
 
 def _show(console: Console, store: Store, item: Item, place: str) -> None:
     console.say(f"\n{console.style(f'[{place}] {item.kind}', bold=True)}: {one_line(item.reason, 300)}")
-    difference = item.diff
     for lead, memory in (("", item.memory), ("The other: ", item.other)):
         if memory and item.kind != "habit":
             console.say(lead + _headline(console, store, memory))
-        if memory and not difference:
+        if memory and not item.diff:
             console.say(textwrap.indent(shorten(clean(memory.content), MAX_SHOWN_CHARS), "    "))
-    _show_diff(console, difference)
+    if item.diff:
+        show_patch(console, clean(item.diff))
 
 
 def _headline(console: Console, store: Store, memory: Memory) -> str:
-    marks = [mark for mark in store.review.marks(memory) if mark != "pinned"]  # A headline says that by itself.
+    marks = [mark for mark in store.review.marks(memory) if mark not in ("pinned", "enforced")]  # It has those already.
     return display.headline(console, memory, store.repo, notes=" · ".join(marks))
-
-
-def _show_diff(console: Console, diff: str) -> None:
-    for line in clean(diff).splitlines():
-        console.say("    " + console.style(line, fg=_COLOURS.get(line[:1])))
 
 
 def _decide(console: Console, store: Store, item: Item, team: str, changes: int) -> str:

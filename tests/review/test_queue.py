@@ -180,7 +180,7 @@ def test_a_teammates_changes_come_as_diffs_to_accept_mute_or_keep(gitmem, machin
         (own,) = closing.take(user._memories, line, turn="t", time=time.time(), files=())
         assert user.forget(own).store == "personal"
         user.review.decide(items["Never mock the database"], "adopt")
-        assert "+Tag each release" in gitmem("review", "--accept-all")
+        assert "+Tag each release" in gitmem("team", "accept", "--all")
         told = user.context()
         assert user.review.items() == [] and "Skip" not in told and "Never mock" in told and "Tag each" in told
 

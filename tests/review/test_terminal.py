@@ -84,3 +84,9 @@ def test_a_purge_takes_the_words_that_review_has_kept(gitmem, store):
     assert any(b"zanzibar" in path.read_bytes() for path in store.home.cache.glob("pairs/*/*/*"))
     gitmem("purge", memory.id, "--yes")
     assert not any(b"zanzibar" in path.read_bytes() for path in store.home.cache.rglob("*") if path.is_file())
+
+
+def test_each_mark_is_shown_once(gitmem, store):
+    store.remember("Never run `git stash`", type="belief", enforce=True, pin=True)
+    listed = gitmem("review")
+    assert (listed.count("enforced"), listed.count("pinned")) == (1, 1)
