@@ -1,11 +1,10 @@
 """Taking memories out: as a backup, or as rules in a project's own files."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
-from gitmem.api.verbs import Verbs
-from gitmem.exporters.rules import Exported, export
+from gitmem.api.verbs import Verbs, verb
+from gitmem.exporters.rules import export
 from gitmem.exporters.scoped import PLACES
 from gitmem.memory.model import PERSONAL
 from gitmem.memory.names import folder_name
@@ -15,6 +14,8 @@ SCOPED_HOSTS = tuple(PLACES)
 
 
 class Exports(Verbs):
+    rules = verb(export)
+
     def lines(self, *, repo: str | None = None, teams: bool = False, **filters: Any) -> Iterator[str]:
         """JSON Lines of every repo, or of the one named, with the filters of `cards`."""
         wanted = folder_name(repo, "repo") if repo else None
@@ -22,16 +23,3 @@ class Exports(Verbs):
         cards = self._memories.cards(**filters)
         chosen = (card for card in cards if (teams or card.store == PERSONAL) and wanted in (None, card.repo.lower()))
         return exchange.export_lines(self._memories.load_many(chosen))
-
-    def rules(
-        self, path: Path, named: Sequence[str] = (), *, scoped: Sequence[str] | None = None, check: bool = False
-    ) -> Exported:
-        """Keep the team's rules, and the memories named, in a marked block of this file.
-
-        Rules for some paths go to the `scoped` hosts' own files; None means the same hosts as last time.
-        A `check` writes nothing.
-        """
-        if named or not check:
-            self._memories.require_user("export memories")
-        with self._memories.one_look():
-            return export(self._memories, path, named, scoped, check)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gitmem.capture.notes.base import EXPORT_BEGIN, EXPORT_END
 from gitmem.errors import GitmemError
+from gitmem.exporters.scoped import scope_of
 from gitmem.files import write_atomically
 from gitmem.memory.model import Memory
 from gitmem.memory.names import suffix
@@ -75,12 +76,12 @@ def mark(memory: Memory) -> str:
     return suffix(memory.id)
 
 
-def entry(memory: Memory, scope: Sequence[str], *, named: bool) -> str:
+def entry(memory: Memory, *, named: bool) -> str:
     text = memory.content
     if memory.title.rstrip("…") not in one_line(text, 300):
         text = f"{memory.title}\n{text}"
     gap = "\n" if "\n" in text else " "
-    if scope:
+    if scope := scope_of(memory):
         text = f"For `{'`, `'.join(scope)}`:{gap}{text}"
     # Hosts load the file that a bare `@path` names, and a rule must not pass for one of our markers.
     text = _CODE_OR_MENTION.sub(lambda found: f"`{found[1]}`" if found[1] else found[0], redact(text))

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
-from gitmem.exporters import block, scoped
+from gitmem.exporters import block
 from gitmem.exporters.block import RulesFile
+from gitmem.exporters.scoped import PLACES, front_matter, scope_of
 from gitmem.memory.model import PERSONAL, SECRET, Memory
 from gitmem.store.memories import Memories
 from gitmem.sync import trust
@@ -19,16 +20,22 @@ class Exported(NamedTuple):
     waiting: list[str]  # the ids of team rules that stay as they were, since the user has not accepted their change
 
 
-def export(store: Memories, path: Path, named: Sequence[str], hosts: Sequence[str] | None, check: bool) -> Exported:
+def export(
+    store: Memories, path: Path, named: Sequence[str] = (), *, scoped: Sequence[str] | None = None, check: bool = False
+) -> Exported:
+    """Keep the team's rules, and the memories named, in a marked block of this file.
+
+    Rules for some paths go to the `scoped` hosts' own files; None means the same hosts as last time.
+    A `check` writes nothing.
+    """
+    if named or not check:
+        store.require_user("export memories")
     if not (root := store.project.root):
         raise GitmemError("Run this in the folder of a project.")
     main = RulesFile(path, root)
-    hosts = sorted(set(main.hosts if hosts is None else hosts))
-    if unknown := {*hosts, *main.hosts} - scoped.PLACES.keys():
-        raise GitmemError(f"Scoped rules can go to {', '.join(scoped.PLACES)}, but not to {min(unknown)}.")
-    places = [scoped.PLACES[host] for host in {*hosts, *main.hosts}]
-    apart = {found: RulesFile(found, root) for place in places for found in sorted(root.glob(place))}
-    held = {mark: entry for file in (*apart.values(), main) for mark, entry in file.entries.items()}
+    hosts = sorted(set(main.hosts if scoped is None else scoped))
+    host_files = _host_files(root, {*hosts, *main.hosts})
+    held = {mark: entry for file in (*host_files.values(), main) for mark, entry in file.entries.items()}
     if not store.team_places() and not (all(map(block.is_named, held.values())) and (held or named)):
         raise GitmemError("This project has no team here; run `gitmem team join URL`, or name memories of your own.")
 
@@ -36,29 +43,38 @@ def export(store: Memories, path: Path, named: Sequence[str], hosts: Sequence[st
     wanted = {block.mark(memory): memory for memory in (_chosen(store, ref) for ref in named)} | team
     # Only a check may go by text that nobody here has read, since it writes nothing.
     waiting = {} if check else _unaccepted(store, team, held)
+    # What waits, and what someone named in an earlier export, stays as it is and where it is.
     kept = {mark for mark, entry in held.items() if mark in waiting or (block.is_named(entry) and mark not in wanted)}
+    written = wanted.keys() - waiting.keys()
 
     entries = {mark: entry for mark, entry in main.entries.items() if mark in kept}
-    for file in apart.values():
+    for file in host_files.values():
         if file.entries and kept.isdisjoint(file.entries):
             file.text = ""
-    for mark in wanted.keys() - waiting.keys():
-        memory, scope = wanted[mark], scoped.scope(wanted[mark])
-        entry = block.entry(memory, scope, named=mark not in team)
-        if not (hosts and scope) or memory.commands:  # No host loads a rule for a command.
+    for mark in written:
+        entry, scope = block.entry(wanted[mark], named=mark not in team), scope_of(wanted[mark])
+        if not (hosts and scope) or wanted[mark].commands:  # No host loads a rule for a command.
             entries[mark] = entry
             continue
         for host in hosts:
-            place = root / scoped.PLACES[host].replace("*", mark)
-            apart.setdefault(place, RulesFile(place, root)).replace(scoped.front_matter(host, scope), entry)
+            place = root / PLACES[host].replace("*", mark)
+            host_files.setdefault(place, RulesFile(place, root)).replace(front_matter(host, scope), entry)
     main.fill(sorted(entries.values()), hosts)
 
-    changed = [file for file in (*apart.values(), main) if file.text != file.old]
-    for file in () if check else changed:
-        file.save()
+    changed = [file for file in (*host_files.values(), main) if file.text != file.old]
+    if not check:
+        for file in changed:
+            file.save()
     # One that a teammate has exported already needs nobody's attention here.
-    behind = [memory.id for mark, memory in waiting.items() if not _is_level(team.get(mark), held.get(mark))]
-    return Exported(len(kept | (wanted.keys() - waiting.keys())), sorted(f.path for f in changed), sorted(behind))
+    level = {mark for mark, memory in team.items() if held.get(mark) == block.entry(memory, named=False)}
+    behind = sorted(memory.id for mark, memory in waiting.items() if mark not in level)
+    return Exported(len(kept | written), sorted(file.path for file in changed), behind)
+
+
+def _host_files(root: Path, hosts: set[str]) -> dict[Path, RulesFile]:
+    if unknown := hosts - PLACES.keys():
+        raise GitmemError(f"Scoped rules can go to {', '.join(PLACES)}, but not to {min(unknown)}.")
+    return {path: RulesFile(path, root) for host in hosts for path in sorted(root.glob(PLACES[host]))}
 
 
 def _team_rules(store: Memories) -> list[Memory]:
@@ -80,7 +96,3 @@ def _unaccepted(store: Memories, team: dict[str, Memory], held: dict[str, str]) 
     changes = {block.mark(change.memory): change.memory for change in trust.changes(store)}
     taken_away = {mark: memory for mark, memory in changes.items() if mark in held and not block.is_named(held[mark])}
     return taken_away | {mark: memory for mark, memory in team.items() if not trust.accepted(store, memory)}
-
-
-def _is_level(memory: Memory | None, entry: str | None) -> bool:
-    return bool(memory and entry == block.entry(memory, scoped.scope(memory), named=False))

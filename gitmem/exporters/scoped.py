@@ -16,7 +16,7 @@ PLACES = {
 _MOST_GLOBS = 200
 
 
-def scope(memory: Memory) -> Sequence[str]:
+def scope_of(memory: Memory) -> Sequence[str]:
     """Files alone are no scope, since a memory also lists those that its text merely names."""
     return memory.files if any(map(mentions.is_pattern, memory.files)) else ()
 

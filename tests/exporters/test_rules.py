@@ -91,7 +91,7 @@ def test_nothing_but_the_block_changes_whatever_the_file_and_the_rules_hold(gitm
     with gitmem.open() as store:
         for chance in map(random.Random, range(12)):
             memories = [store.remember("\n".join([f"Rule {n}", *chance.sample(lines, 3)])) for n in range(2)]
-            entries = {block.mark(memory): block.entry(memory, (), named=True) for memory in memories}
+            entries = {block.mark(memory): block.entry(memory, named=True) for memory in memories}
             newline = chance.choice([b"\n", b"\r\n"])
             above = chance.choice([b"", b"\xef\xbb\xbf"]) + chance.choice([b"", b"caf\xe9", b"# Ours" + newline])
             path.write_bytes(above)
