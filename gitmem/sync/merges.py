@@ -38,11 +38,11 @@ def merge(repository: Repository, theirs: str, proposed: str = "") -> None:
 
 
 def finish(store: Memories) -> None:
-    """Complete each merge that stopped at a conflict, unless the user has begun to settle it by hand."""
+    """Make again, in our own way, each merge at which git stopped, unless the user has begun to settle it by hand."""
     for store_dir in store.versioned_dirs():
         if store_dir.is_merging:
             # The user's git may hold the index just now; the next call tries again.
-            with suppress(Busy, GitFailed, FileNotFoundError), store.runtime.lock.held(timeout=2):
+            with suppress(GitmemError, FileNotFoundError), store.runtime.lock.held(timeout=2):
                 _finish(store, store_dir)
 
 
@@ -60,42 +60,22 @@ def _finish(store: Memories, store_dir: StoreDir) -> None:
     if more or not theirs or repository.branch() == "HEAD" or (repository.git_dir / "index.lock").exists():
         return
     unmerged = {entry.partition("\t")[2] for entry in listed(root, "ls-files", "--unmerged")}
-    # The branch moves first, so a run that was cut short is known by the merge being there already.
-    if ask(root, "rev-parse", "--quiet", "--verify", "HEAD^2") != theirs:
-        if _taken_over(repository, unmerged) or _merge_across_purge(store, store_dir, theirs) or not unmerged:
-            return
-        head = repository.head()
-        git(root, "update-ref", "-m", "merge: gitmem", "HEAD", merge_commit(repository, head, theirs), head)
-    involved = {file.path for side in ("HEAD^1", "HEAD^2") for file in log.between(repository, side, "HEAD")}
+    if _taken_over(repository, theirs, unmerged):
+        return
+    tombstones = Tombstones.at(root, "HEAD", theirs)
+    if any(is_ancestor(root, stale, side) for stale in tombstones.replaced() for side in ("HEAD", theirs)):
+        with repository.slow_lock.held(timeout=0):  # One side is from before a purge, and is rewritten first.
+            git(root, "merge", "--abort")
+            merge(repository, cleaning.apply(store, store_dir, tombstones).commits.get(theirs, theirs))
+    elif unmerged:
+        git(root, "merge", "--abort")
+        merge(repository, theirs)
+
+
+def _taken_over(repository: Repository, theirs: str, unmerged: set[str]) -> bool:
+    """Whether anything was edited, staged or marked as resolved after git stopped. An abort would lose that."""
+    root, stopped = repository.root, (repository.git_dir / "MERGE_HEAD").stat().st_mtime_ns
     staged = set(listed(root, "diff-index", "--cached", "--name-only", "HEAD"))
-    _check_out(repository, unmerged | (involved & staged))
-    git(root, "merge", "--quit")
-
-
-def _merge_across_purge(store: Memories, store_dir: StoreDir, theirs: str) -> bool:
-    """If one side is from before a purge, start again from its rewritten history."""
-    tombstones = Tombstones.at(store_dir.root, "HEAD", theirs)
-    if not any(
-        is_ancestor(store_dir.root, stale, side) for stale in tombstones.replaced() for side in ("HEAD", theirs)
-    ):
-        return False
-    with store_dir.git.slow_lock.held(timeout=0):
-        git(store_dir.root, "merge", "--abort")
-        merge(store_dir.git, cleaning.apply(store, store_dir, tombstones).commits.get(theirs, theirs))
-    return True
-
-
-def _taken_over(repository: Repository, unmerged: set[str]) -> bool:
-    """Whether a conflicted file was edited, or marked as resolved, after git stopped."""
-    stopped = (repository.git_dir / "MERGE_HEAD").stat().st_mtime_ns
-    files = [repository.root / path for path in unmerged]
-    edited = any(os.path.lexists(file) and file.lstat().st_mtime_ns > stopped for file in files)
-    return edited or bool(listed(repository.root, "ls-files", "--resolve-undo"))
-
-
-def _check_out(repository: Repository, paths: set[str]) -> None:
-    kept = {path for path in paths if repository.blob_id(path)}
-    options = ("--quiet", "--force", "--pathspec-from-file=-", "--pathspec-file-nul")
-    for command, names in ((("rm", *options), paths - kept), (("checkout", *options, "HEAD"), kept)):
-        if names:
-            git(repository.root, *command, stdin=os.fsencode("\0".join(names)))
+    brought = unmerged.union(listed(root, "diff-tree", "-r", "--name-only", "HEAD", theirs))
+    edited = any(os.path.lexists(root / path) and (root / path).lstat().st_mtime_ns > stopped for path in staged)
+    return edited or not staged <= brought or bool(listed(root, "ls-files", "--resolve-undo"))

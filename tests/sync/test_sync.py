@@ -137,6 +137,20 @@ def test_a_merge_that_the_user_is_settling_is_left_alone_and_loses_no_write(pair
     assert one.texts() == ["Settled by hand.", "Written during the merge"]
 
 
+def test_what_the_user_staged_during_a_stopped_merge_is_not_lost(pair):
+    one, two, id = pair
+    one.store.forget(id)
+    one.sync()
+    two.store.update(id, "Staging listens on port 8080.")
+    (draft := two.root / "draft.txt").write_text("Written before the pull\n")
+    two.git("pull", check=False)
+    two.git("add", draft.name)
+
+    merges.finish(two.store)
+
+    assert "A  draft.txt" in two.git("status", "--porcelain") and draft.exists()
+
+
 def test_a_write_during_a_rebase_outlives_its_abort(pair, monkeypatch):
     one, two, id = pair
     one.store.forget(id)
