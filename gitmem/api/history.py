@@ -1,13 +1,15 @@
 """Log, diff, undo and purge."""
 
 from gitmem.api.verbs import Verbs, verb
+from gitmem.git.program import commit_named
 from gitmem.history import diffs, purge, purge_plan, revisions, undo
 from gitmem.history.purge_plan import Plan
 from gitmem.history.revisions import Revision
 from gitmem.history.undo import Undone
 from gitmem.memory.model import SECRET, Memory
 from gitmem.store import hand_edits
-from gitmem.sync import origin, remote
+from gitmem.sync import remote
+from gitmem.sync.origin import Origin
 
 __all__ = ["History", "Plan", "Revision", "Undone"]
 
@@ -22,7 +24,7 @@ class History(Verbs):
     purged_stores = verb(purge_plan.purged_stores)
 
     def is_revision(self, name: str) -> bool:
-        return any(revisions.commit_named(store_dir, name) for store_dir in self._memories.versioned_dirs())
+        return any(commit_named(store_dir.root, name) for store_dir in self._memories.versioned_dirs())
 
     def is_kept(self, memory: Memory) -> bool:
         """Whether these very bytes are in history. An edit that a gate holds back is not."""
@@ -38,6 +40,6 @@ class History(Verbs):
         memories = self._memories
         for holder, _ in purge_plan.find(memories, ref) if fetch else ():
             store_dir = memories.personal if holder.name == SECRET else holder
-            if origin.of(store_dir).url:
+            if Origin(store_dir).url:
                 remote.pull(memories, store_dir, interactive=interactive)
         return [purge_plan.make(memories, holder, key) for holder, key in purge_plan.find(memories, ref)]

@@ -6,9 +6,10 @@ from gitmem.api.verbs import Verbs, verb
 from gitmem.capture import replay
 from gitmem.git.log import File, by_origin
 from gitmem.memory.model import PERSONAL
-from gitmem.sync import origin, remote, status
+from gitmem.sync import remote, status
 from gitmem.sync.driver import merge_memory
 from gitmem.sync.guard import check_push
+from gitmem.sync.origin import Origin
 from gitmem.sync.remote import Report
 from gitmem.sync.status import Status
 
@@ -26,7 +27,7 @@ class Sync(Verbs):
 
     def remotes(self) -> dict[str, str]:
         """By store, for those that have one."""
-        found = {store_dir.name: origin.of(store_dir).name for store_dir in self._memories.versioned_dirs()}
+        found = {store_dir.name: Origin(store_dir).name for store_dir in self._memories.versioned_dirs()}
         return {name: url for name, url in found.items() if url}
 
     def run(self, store: str = PERSONAL, *, interactive: bool = False) -> Report:

@@ -5,7 +5,7 @@ import click
 from gitmem.api.teams import Change
 from gitmem.cli.console import Console, complete_id, example, json_option, repo_option
 from gitmem.cli.filters import ids_argument, ids_of
-from gitmem.cli.sync import show_patch
+from gitmem.cli.sync import show_patch, tell
 from gitmem.errors import GitmemError
 from gitmem.text import age, count, one_line
 
@@ -152,10 +152,9 @@ def share(console: Console, refs: tuple[str, ...], name: str, keep: bool, repo: 
         report = store.sync.run(shared.team, interactive=console.interactive)
     except GitmemError as error:
         return console.remark(f"It goes out with the next sync, since {one_line(str(error), 1000)}")
-    for path in report.disputed:
-        console.remark(f"{one_line(path, 300)} now holds a teammate's version too; settle it with `gitmem review`.")
+    tell(console, report, quietly=True)
     if report.pull_request:
-        console.remark(f"The team's {report.pull_request}\nUntil it is merged, what you shared keeps working for you.")
+        console.remark("Until it is merged, what you shared keeps working for you.")
 
 
 def _show(console: Console, change: Change) -> None:

@@ -1,5 +1,7 @@
 """Questions about history. Real git answers them, since only it uses the commit graph's changed paths."""
 
+from __future__ import annotations
+
 import glob
 import json
 import os
@@ -8,18 +10,21 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.files import write_atomically
 from gitmem.git.message import MOVE_TO_TEAM, Message, machine_id
 from gitmem.git.program import git, is_ancestor, listed
-from gitmem.git.repository import Repository
 from gitmem.memory.key import Key
 from gitmem.text import one_line
+
+if TYPE_CHECKING:  # A hook that opens no repository should not wait for dulwich to load.
+    from gitmem.git.repository import Repository
 
 REMOVED_CACHE = "gitmem-deletions"
 
 _FEW = 100  # removals; for more, listing every file is quicker than looking for each
+_EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 _MEMORY = re.compile(r"memories/[^/]+/[^/]+/[^/]+\.md")
 _NO_RECORDS = ":(exclude,glob)memories/*/session/**"
 # Spelled out, so that the user's settings cannot change what we parse.
@@ -47,7 +52,9 @@ class File(NamedTuple):
 
     @property
     def verb(self) -> str:
-        return "moved" if self.old == self.new else "added" if not self.old else "changed" if self.new else "removed"
+        if self.old and self.new:
+            return "moved" if self.old == self.new else "changed"
+        return "added" if self.new else "removed"
 
     def as_json(self) -> dict[str, str]:
         return {"id": Key.of(self.path).id, "path": self.path, "change": self.verb}
@@ -92,8 +99,10 @@ def changes(
 
     A merge is listed only for files in which it combined both sides.
     """
-    options, machine = ["--diff-merges=combined", "--full-history", "--no-follow", "--all-match"], machine_id(machine)
-    options += ["--fixed-strings", *(f"--grep={text}" for text in (session and f"Session: {session}", machine) if text)]
+    machine = machine_id(machine)
+    # git searches the whole message, which only narrows the list. The trailers are compared below.
+    options = ["--diff-merges=combined", "--full-history", "--no-follow", "--all-match", "--fixed-strings"]
+    options += [f"--grep={text}" for text in (session and f"Session: {session}", machine) if text]
     patterns = _literal(paths) + ([] if records else [_NO_RECORDS])
     # Without a commit graph, a strict order means comparing every commit's trees before the first is shown.
     options += [] if patterns and limit else ["--date-order"]
@@ -113,8 +122,9 @@ def changes(
 
 
 def between(repository: Repository, old: str, new: str, paths: Sequence[str] = ()) -> list[File]:
-    """Every regular file that differs between two commits."""
-    return _files(entries(repository.root, "diff-tree", "-r", old, new, "--", *_literal(paths)).get(b"", []))
+    """Every regular file that differs between two commits. Without an `old` one, every file is new."""
+    found = entries(repository.root, "diff-tree", "-r", old or _EMPTY_TREE, new, "--", *_literal(paths))
+    return _files(found.get(b"", []))
 
 
 def memories_between(repository: Repository, old: str, new: str, paths: Sequence[str] = ()) -> dict[str, File]:

@@ -64,6 +64,11 @@ def listed(root: Path, command: str, *arguments: str) -> list[str]:
     return os.fsdecode(git(root, command, "-z", *arguments)).split("\0")[:-1]
 
 
+def commit_named(root: Path, revision: str) -> str:
+    """Empty if there is no such commit."""
+    return ask(root, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+
 def is_ancestor(root: Path, older: str, newer: str) -> bool:
     return run(root, "merge-base", "--is-ancestor", older, newer).returncode == 0
 

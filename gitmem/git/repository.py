@@ -11,7 +11,7 @@ from dulwich.refs import DiskRefsContainer, Ref
 
 from gitmem.errors import Busy, GitmemError
 from gitmem.files import is_forbidden
-from gitmem.git import config, packing, skeleton, worktree
+from gitmem.git import config, founding, packing, skeleton, worktree
 from gitmem.git.branch_update import BranchUpdate
 from gitmem.git.index import Index, Unsupported, entry_for, stamp_of
 from gitmem.git.message import Message
@@ -54,10 +54,10 @@ class Repository:
         """Make a store, or adopt one. Safe to repeat."""
         root.mkdir(parents=True, exist_ok=True, mode=0o700)
         if not os.path.lexists(root / ".git"):
-            skeleton.build(root, kind)
+            founding.build(root, kind)
         repository = cls(root)
         if not repository.head():
-            skeleton.fill(root, kind)
+            founding.fill(root, kind)
         skeleton.require_kind(str(root), kind, repository.kind())
         try:
             config.apply(repository.git_dir, kind)
@@ -69,7 +69,7 @@ class Repository:
     def kind(self) -> Kind | None:
         """By its manifest, since a shallow clone lacks the first commit. That tells if the manifest was deleted."""
         manifest = self.blob_id(skeleton.MANIFEST)
-        return skeleton.kind_in(self.read(manifest), str(self.root)) if manifest else skeleton.kind_of(self.objects)
+        return skeleton.kind_in(self.read(manifest), str(self.root)) if manifest else founding.kind_of(self.objects)
 
     @property
     def is_shallow(self) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitmem.errors import NotFound
 from gitmem.git import log
-from gitmem.git.program import run
+from gitmem.git.program import commit_named, run
 from gitmem.history import revisions
 from gitmem.memory.markdown import MAX_FILE_BYTES
 from gitmem.redact import redact
@@ -48,7 +48,7 @@ def patch(store: Memories, revision: revisions.Revision) -> list[Difference]:
 
 def _between(store: Memories, ref: str, old: str, new: str, everywhere: bool) -> list[Difference]:
     for store_dir, paths in revisions.places(store, ref, everywhere):
-        if (first := revisions.commit_named(store_dir, old)) and (last := revisions.commit_named(store_dir, new)):
+        if (first := commit_named(store_dir.root, old)) and (last := commit_named(store_dir.root, new)):
             return list(of_moves(store_dir, log.memories_between(store_dir.git, first, last, paths)))
     raise NotFound(f"There is no revision range {old[:80]}..{new[:80]}; take revisions from `gitmem log`.")
 

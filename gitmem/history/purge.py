@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from gitmem.errors import Conflict
 from gitmem.git import skeleton, tombstones
-from gitmem.git.program import ask
+from gitmem.git.program import ask, commit_named
 from gitmem.git.tombstones import Tombstones
-from gitmem.history import cleaning, local_copies, purge_plan, revisions
+from gitmem.history import cleaning, local_copies, purge_plan
 from gitmem.history.purge_plan import Plan
 from gitmem.history.quotes import Phrases, Versions
 from gitmem.memory.model import SECRET
@@ -37,7 +37,7 @@ def purge(store: Memories, plans: Sequence[Plan]) -> Outcome:
             locks.enter_context(store.store_dir(name).git.slow_lock.held(timeout=120))
         for plan in [_up_to_date(store, plan) for plan in plans]:
             store_dir = store.store_dir(plan.store)
-            upstream = revisions.commit_named(store_dir, skeleton.UPSTREAM)
+            upstream = commit_named(store_dir.root, skeleton.UPSTREAM)
             rewritten = _carry_out(store, store_dir, plan)
             commits, on_remote = commits + len(rewritten), on_remote or upstream in rewritten
     gates.announce(store, "postForget", [(memory.repo, gates.forget_data(memory, REASON))])

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from gitmem.errors import GitmemError, NotFound, Unreadable
 from gitmem.git import log
-from gitmem.git.program import ask
+from gitmem.git.program import commit_named
 from gitmem.memory import markdown
 from gitmem.memory.key import Key
 from gitmem.memory.model import GLOBAL, SECRET, Memory
@@ -108,11 +108,6 @@ def former_paths(store_dir: StoreDir, key: str) -> list[str]:
     return paths
 
 
-def commit_named(store_dir: StoreDir, revision: str) -> str:
-    """Empty if this store has no such commit."""
-    return ask(store_dir.root, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-
-
 def net(changes: Sequence[log.Change]) -> Iterator[tuple[log.File, bool]]:
     """What a list of changes did to each file in all, and whether no other change came between them."""
     files: dict[str, tuple[log.File, bool]] = {}
@@ -129,7 +124,7 @@ def restore_to(store: Memories, ref: str, revision: str) -> Memory:
     """
     store.require_user("restore an earlier version")
     [(store_dir, paths)] = places(store, ref, everywhere=False)
-    if not (commit := commit_named(store_dir, revision)):
+    if not (commit := commit_named(store_dir.root, revision)):
         raise NotFound(f"There is no revision {revision[:80]!r}; take one from `gitmem log {ref}`.")
     then = {path: blob for path in paths if (blob := store_dir.git.blob_id(path, commit))}
     if not then:

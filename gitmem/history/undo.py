@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gitmem.errors import GitmemError, NotFound
 from gitmem.git import log, tombstones
 from gitmem.git.message import MOVE_TO_TEAM, SHARE, machine_id
-from gitmem.git.program import ask, is_ancestor
+from gitmem.git.program import ask, commit_named, is_ancestor
 from gitmem.history import revisions
 from gitmem.history.revisions import Revision
 from gitmem.memory.key import Key
@@ -64,9 +64,9 @@ def commit(store: Memories, name: str) -> Undone:
     """One commit of any store, whoever made it."""
     _prepare(store)
     for store_dir in store.versioned_dirs():
-        if (id := revisions.commit_named(store_dir, name)) and is_ancestor(store_dir.root, id, "HEAD"):
+        if (id := commit_named(store_dir.root, name)) and is_ancestor(store_dir.root, id, "HEAD"):
             changes = log.changes(store_dir.git, revisions=["--no-walk", id])
-            if not changes or revisions.commit_named(store_dir, f"{id}^2"):
+            if not changes or commit_named(store_dir.root, f"{id}^2"):
                 raise GitmemError(f"{id[:8]} is a merge or changed no memory; take a commit from `gitmem log`.")
             return _undo_step(store, Revision(store_dir.name, changes[0]))
     raise NotFound(f"There is no commit {name[:80]!r}; take one from `gitmem log`.")

@@ -4,7 +4,7 @@
 first copies uncommitted edits, which no gate has seen, into git's objects.
 """
 
-from gitmem.git import log, skeleton, trees
+from gitmem.git import log, skeleton
 from gitmem.git.log import File
 from gitmem.git.message import Message
 from gitmem.git.objects import Batch
@@ -15,7 +15,7 @@ from gitmem.sync import driver
 
 def merge_commit(repository: Repository, ours: str, theirs: str, proposed: str = "") -> str:
     """Our changes since the common ancestor, applied to their tree. `proposed` is the tip of our pull request."""
-    base = ask(repository.root, "merge-base", ours, theirs) or trees.EMPTY
+    base = ask(repository.root, "merge-base", ours, theirs)
     mine, other = (log.by_origin(log.between(repository, base, side)) for side in (ours, theirs))
     proposed = proposed if proposed and proposed in repository.objects else ""  # A purge may have replaced it.
     batch = Batch(repository.objects)

@@ -14,6 +14,7 @@ from gitmem.store import writing
 from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
 from gitmem.sync import origin
+from gitmem.sync.origin import Origin
 from gitmem.text import one_line
 
 
@@ -42,7 +43,7 @@ def missing(memories: Memories, *, everywhere: bool = False) -> list[Missing]:
     for repo in memories.personal.repos() if everywhere and not memories.caller.agent else [memories.repo]:
         for name, remote, folder in _notes(memories.personal, repo):
             joined = [each for each in memories.versioned_dirs() if repo in teams.get(each.name, {})]
-            if all(origin.address(origin.of(each).name) != origin.address(remote) for each in joined):
+            if all(origin.address(Origin(each).name) != origin.address(remote) for each in joined):
                 command = ["gitmem", "team", "join", remote, "--name", name]
                 command += ["--repo", repo] if repo != memories.repo else []
                 command += ["--folder", folder] if folder != repo else []

@@ -4,12 +4,10 @@ import re
 import tempfile
 from pathlib import Path
 from subprocess import CompletedProcess
-from typing import NamedTuple
 
 from gitmem.errors import GitmemError
 from gitmem.git import config, skeleton
-from gitmem.git.program import GitFailed, ask, git, is_ancestor, run, without_credentials
-from gitmem.git.repository import Repository
+from gitmem.git.program import GitFailed, ask, commit_named, git, is_ancestor, run, without_credentials
 from gitmem.git.skeleton import BRANCH, UPSTREAM, Kind
 from gitmem.project import locate, parse_remote
 from gitmem.store.store_dir import StoreDir
@@ -24,52 +22,34 @@ class Declined(GitmemError):
     """The remote was reached, and its rules refused the push."""
 
 
-class Origin(NamedTuple):
-    repository: Repository
-    kind: Kind
-    interactive: bool = False
-
-    @property
-    def url(self) -> str:
-        """May hold a token. Show `name`."""
-        return config.get(config.local(self.repository.git_dir), "remote.origin.url")
-
-    @property
-    def name(self) -> str:
-        return without_credentials(self.url)
-
-    def point_at(self, url: str) -> None:
-        if url != self.url:
-            git(self.repository.root, "update-ref", "-d", UPSTREAM)
-        fetch = "+refs/heads/*:refs/remotes/origin/*"
-        config.put(self.repository.git_dir, {"remote.origin.url": url, "remote.origin.fetch": fetch})
+class Origin:
+    def __init__(self, store_dir: StoreDir, interactive: bool = False) -> None:
+        self._git, self._root, self._interactive = store_dir.git, store_dir.root, interactive
+        self._kind: Kind = "team" if store_dir.is_team else "personal"
+        self.url = config.get(config.local(self._git.git_dir), "remote.origin.url")  # may hold a token
+        self.name = without_credentials(self.url)
 
     def fetch(self, retries: int = 2) -> str:
         """The remote's main, or nothing if it is yet to get one. Refuses a remote that is no store of our kind."""
-        root = self.repository.root
-        # A job in CI may be given only a shallow clone of its team's store.
-        options = [
-            "--quiet",
-            "--no-tags",
-            "--no-write-fetch-head",
-            *(["--update-shallow"] if self.kind == "team" else []),
-        ]
+        root, kind, options = self._root, self._kind, ["--quiet", "--no-tags", "--no-write-fetch-head"]
+        if kind == "team":  # A job in CI may be given only a shallow clone of its team's store.
+            options.append("--update-shallow")
         try:
-            _contact(root, self.interactive, "fetch", *options, "origin", f"+{BRANCH}:{UPSTREAM}")
+            _contact(root, self._interactive, "fetch", *options, "origin", f"+{BRANCH}:{UPSTREAM}")
         except GitFailed as error:
             if retries and "cannot lock ref" in error.output:  # The user's own git fetched or pushed just then.
                 return self.fetch(retries - 1)
             if "couldn't find remote ref" not in error.output:
                 raise _unreachable(self.url, error) from None
             git(root, "update-ref", "-d", UPSTREAM)
-            inspect(self.url, self.kind, self.interactive, root)
+            inspect(self.url, kind, self._interactive, root)
             return ""
-        if not (theirs := ask(root, "rev-parse", "--quiet", "--verify", UPSTREAM)):
+        if not (theirs := commit_named(root, UPSTREAM)):
             raise GitmemError(f"{self.name} is a shallow clone; run `git fetch --unshallow` in it, or use its remote.")
         try:
-            has_our_start = self.repository.is_shallow or is_ancestor(root, skeleton.FIRST_COMMITS[self.kind], theirs)
-            if _is_store(root, theirs, self.kind, self.name) and not has_our_start:
-                skeleton.require_kind(self.name, self.kind, None)
+            starts_as_ours = self._git.is_shallow or is_ancestor(root, skeleton.FIRST_COMMITS[kind], theirs)
+            if _is_store(root, theirs, kind, self.name) and not starts_as_ours:
+                skeleton.require_kind(self.name, kind, None)
         except GitmemError:
             git(root, "update-ref", "-d", UPSTREAM)
             raise
@@ -98,12 +78,15 @@ class Origin(NamedTuple):
     def _push(self, *arguments: str) -> str:
         """What the remote said. The caller has looked for secrets, so the store's hook need not."""
         command = ("-c", "gitmem.checked=true", "push", "--quiet", "--no-follow-tags", "origin", *arguments)
-        said = _contact(self.repository.root, self.interactive, *command).stderr
+        said = _contact(self._root, self._interactive, *command).stderr
         return without_credentials(said.decode(errors="replace"))
 
 
-def of(store_dir: StoreDir, interactive: bool = False) -> Origin:
-    return Origin(store_dir.git, "team" if store_dir.is_team else "personal", interactive)
+def point_at(store_dir: StoreDir, url: str) -> None:
+    if url != Origin(store_dir).url:
+        git(store_dir.root, "update-ref", "-d", UPSTREAM)
+    fetch = "+refs/heads/*:refs/remotes/origin/*"
+    config.put(store_dir.git.git_dir, {"remote.origin.url": url, "remote.origin.fetch": fetch})
 
 
 def typed(url: str, folder: Path | None) -> str:

@@ -5,7 +5,7 @@ import time
 from typing import Any, NamedTuple
 
 from gitmem.errors import Busy, GitmemError, Unreadable
-from gitmem.git import log, skeleton, trees
+from gitmem.git import log, skeleton
 from gitmem.git.tombstones import Tombstones
 from gitmem.history import cleaning, purge
 from gitmem.history.rewrite import Rewrite
@@ -48,7 +48,7 @@ def adopt(store: Memories, url: str, *, interactive: bool = False) -> Report:
     store_dir, url = store.personal, origin.typed(url, store.caller.cwd)
     origin.inspect(url, "personal", interactive, store_dir.root)
     with store_dir.git.slow_lock.held(timeout=120):
-        origin.of(store_dir).point_at(url)
+        origin.point_at(store_dir, url)
         status.states(store, store_dir).save(SyncState(automatic=True))
         return sync(store, store_dir, interactive=interactive)
 
@@ -87,7 +87,7 @@ def sync(store: Memories, store_dir: StoreDir, *, interactive: bool = False, pat
 
 
 def _origin(store_dir: StoreDir, interactive: bool) -> Origin:
-    if not (remote := origin.of(store_dir, interactive)).url:
+    if not (remote := Origin(store_dir, interactive)).url:
         raise GitmemError("This store has no remote; set one with `gitmem init --remote URL`.")
     return remote
 
@@ -116,7 +116,7 @@ def _sync(store: Memories, store_dir: StoreDir, remote: Origin) -> Report:
     else:
         raise Busy(f"Other clones keep pushing to {remote.name} first; try again in a moment.")
     received = [file for each in pulls for file in each.received]
-    sent = log.memories_between(store_dir.git, pulled.theirs or trees.EMPTY, pulled.head)
+    sent = log.memories_between(store_dir.git, pulled.theirs, pulled.head)
     still_waits = proposed and proposed == states.load().proposed
     return Report(
         store=store_dir.name,

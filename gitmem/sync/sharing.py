@@ -15,7 +15,8 @@ from gitmem.state.team_texts import TeamTexts
 from gitmem.store import drafts, writing
 from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
-from gitmem.sync import elsewhere, origin, trust
+from gitmem.sync import elsewhere, trust
+from gitmem.sync.origin import Origin
 from gitmem.text import count
 
 # These say something about one person's sessions and store, and nothing to a teammate.
@@ -39,7 +40,7 @@ def share(store: Memories, refs: Sequence[str], team: str = "", *, keep: bool = 
     store_dir, folder = store.team_place(team)
     new = [_draft(store, memory, store_dir, folder) for memory in memories]
     shared = writing.change(store.acting(session=""), new, subject=SHARE + _named(memories))
-    elsewhere.note(store, store_dir.name, origin.of(store_dir).name, folder)
+    elsewhere.note(store, store_dir.name, Origin(store_dir).name, folder)
     leaving = [memory for memory in memories if not (keep or memory.pinned or memory.enforced)]
     with suppress(Refused):  # A gate keeps them.
         subject, reason = MOVE_TO_TEAM + _named(leaving), f"Shared with {store_dir.name}."

@@ -4,13 +4,13 @@ import re
 import time
 from typing import NamedTuple
 
-from gitmem.git import log, skeleton, trees
+from gitmem.git import log, skeleton
 from gitmem.git.program import ask
 from gitmem.memory.key import Key
 from gitmem.state.sync import SyncState, SyncStates
 from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
-from gitmem.sync import origin
+from gitmem.sync.origin import Origin
 from gitmem.text import age, one_line
 
 FAILURES_TOLD = 3
@@ -43,7 +43,7 @@ def states(store: Memories, store_dir: StoreDir) -> SyncStates:
 
 
 def of(store: Memories, store_dir: StoreDir) -> Status:
-    known, remote = states(store, store_dir).load(), origin.of(store_dir).name
+    known, remote = states(store, store_dir).load(), Origin(store_dir).name
     return Status(
         store=store_dir.name,
         path=str(store_dir.root),
@@ -58,7 +58,7 @@ def of(store: Memories, store_dir: StoreDir) -> Status:
 
 
 def _unsent(store_dir: StoreDir) -> int:
-    base = ask(store_dir.root, "merge-base", "HEAD", skeleton.UPSTREAM) or trees.EMPTY
+    base = ask(store_dir.root, "merge-base", "HEAD", skeleton.UPSTREAM)
     return len(log.memories_between(store_dir.git, base, "HEAD"))
 
 

@@ -19,6 +19,7 @@ from gitmem.store import hand_edits, writing
 from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
 from gitmem.sync import elsewhere, origin, remote, sharing, status, trust
+from gitmem.sync.origin import Origin
 
 _RESERVED = (PERSONAL, SECRET, "proposed")
 
@@ -54,12 +55,12 @@ def join(store: Memories, url: str, *, name: str = "", folder: str = "", interac
     origin.inspect(url, "team", interactive, store.personal.root)
     store_dir = store.store_dir(_name(store, url, name))
     vars(store_dir).pop("git", None)  # It may have been left, and its clone removed, while this process ran.
-    origin.of(store_dir).point_at(url)
+    origin.point_at(store_dir, url)
     remote.sync(store, store_dir, interactive=interactive)
     folder = folder or _agreed_folder(store, store_dir, interactive)
     Memberships(store.database).attach(store_dir.name, store.repo, folder)
     status.states(store, store_dir).update(automatic=True)
-    elsewhere.note(store, store_dir.name, origin.of(store_dir).name, folder)
+    elsewhere.note(store, store_dir.name, Origin(store_dir).name, folder)
     trust.note_versions(store, store_dir)
     sharing.accept_own(store)
     return _describe(store, store_dir)
@@ -92,7 +93,7 @@ def _name(store: Memories, url: str, wanted: str) -> str:
     """A team that is joined already keeps its name, however its URL is spelled."""
     address = origin.address(url)
     for store_dir in store.versioned_dirs():
-        if store_dir.is_team and address == origin.address(origin.of(store_dir).url):
+        if store_dir.is_team and address == origin.address(Origin(store_dir).url):
             return store_dir.name
     taken = {*_RESERVED, *(store_dir.name for store_dir in store.versioned_dirs())}
     if wanted and (wanted := folder_name(wanted, "team")) in taken:

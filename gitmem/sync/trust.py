@@ -6,9 +6,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from gitmem.errors import GitmemError, Unreadable
-from gitmem.git import log, tombstones, trees
+from gitmem.git import log, tombstones
 from gitmem.git.program import ask
-from gitmem.git.repository import Repository
 from gitmem.history import diffs
 from gitmem.memory.key import Key
 from gitmem.memory.markdown import MAX_FILE_BYTES
@@ -147,7 +146,7 @@ def note_versions(memories: Memories, store_dir: StoreDir) -> None:
 def _known(memories: Memories, store_dir: StoreDir, folder: str) -> dict[str, TeamText]:
     """Note each version that has arrived, and its author. Returns all that is known of the folder, by path."""
     texts = _texts(memories, store_dir)
-    known, present = texts.under(folder), _files(store_dir.git, store_dir.git.head(), folder)
+    known, present = texts.under(folder), _files(store_dir, store_dir.git.head(), folder)
     noted = {path: text.latest for path, text in known.items() if text.latest and not text.removed}
     arrived = [path for path in noted | present if noted.get(path) != present.get(path)]
     commits = dict(_last_commits(store_dir, folder, arrived)) if arrived else {}
@@ -199,9 +198,9 @@ def _last_commits(store_dir: StoreDir, folder: str, paths: Sequence[str]) -> Ite
 
 
 @lru_cache(maxsize=16)
-def _files(repository: Repository, head: str, folder: str) -> dict[str, str]:
-    files = log.between(repository, trees.EMPTY, head, [f"memories/{folder}"])
-    return {file.path: file.new for file in files if file.new and log.is_memory(file.path)}
+def _files(store_dir: StoreDir, head: str, folder: str) -> dict[str, str]:
+    files = log.memories_between(store_dir.git, "", head, [f"memories/{folder}"])
+    return {path: file.new for path, file in files.items() if file.new}
 
 
 def _places(memories: Memories, everywhere: bool) -> list[tuple[StoreDir, str]]:

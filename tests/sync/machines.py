@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from gitmem import Store
-from gitmem.sync import origin, remote
+from gitmem.sync import remote
+from gitmem.sync.origin import Origin
 from tests.git.helpers import git
 
 
@@ -23,7 +24,7 @@ class Machine:
 
     def sync(self):
         return [
-            remote.sync(self.store, store_dir) for store_dir in self.store.versioned_dirs() if origin.of(store_dir).url
+            remote.sync(self.store, store_dir) for store_dir in self.store.versioned_dirs() if Origin(store_dir).url
         ][-1]
 
     def texts(self):
