@@ -54,7 +54,7 @@ def join(store: Memories, url: str, *, name: str = "", folder: str = "", interac
     folder = folder and _team_folder(folder_name(folder, "folder"))
     origin.inspect(url, "team", interactive, store.personal.root)
     store_dir = store.store_dir(_name(store, url, name))
-    vars(store_dir).pop("git", None)  # It may have been left, and its clone removed, while this process ran.
+    store_dir.close_git()  # It may have been left, and its clone removed, while this process ran.
     origin.point_at(store_dir, url)
     remote.sync(store, store_dir, interactive=interactive)
     folder = folder or _agreed_folder(store, store_dir, interactive)

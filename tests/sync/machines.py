@@ -63,6 +63,7 @@ def world(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setattr("gitmem.git.repository._FETCH_SECONDS", 0)  # Here no pull runs beside a commit.
     (tmp_path / ".gitconfig").write_text("[user]\nname = Ada\nemail = ada@example.com\n")
     yield (world := World(tmp_path))
     for machine in world.machines:

@@ -2,6 +2,7 @@ import pytest
 
 from gitmem.errors import GitmemError, Refused
 from gitmem.history import diffs
+from gitmem.store import journal
 from gitmem.sync import background, merges, remote, status
 from gitmem.sync.origin import Origin
 from tests.git.helpers import assert_clean, git
@@ -16,6 +17,13 @@ def pair(world):
     memory = one.store.remember("Staging listens on port 80.", title="Staging port", tags=["ops"])
     one.sync()
     return one, world.machine(), memory.id
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """A commit does not wait for the user's git."""
+    commit = journal.commit
+    monkeypatch.setattr(journal, "commit", lambda runtime, store_dir, patience=0: commit(runtime, store_dir))
 
 
 def by_gitmem(machine):
@@ -118,14 +126,13 @@ def test_a_forgotten_memory_stays_gone_when_an_old_clone_syncs(pair, converge):
     assert two.texts() == ["Something else"]
 
 
-def test_a_merge_that_the_user_is_settling_is_left_alone_and_loses_no_write(pair, monkeypatch):
+def test_a_merge_that_the_user_is_settling_is_left_alone_and_loses_no_write(pair, impatient):
     one, two, id = pair
     one.store.forget(id)
     one.sync()
     path = two.store.update(id, "Staging listens on port 8080.").path
     two.git("pull", check=False)
     path.write_text("Settled by hand.\n")
-    monkeypatch.setattr("gitmem.store.writing.COMMIT_PATIENCE", 0)
 
     merges.finish(two.store)
     two.store.remember("Written during the merge")
@@ -151,13 +158,12 @@ def test_what_the_user_staged_during_a_stopped_merge_is_not_lost(pair):
     assert "A  draft.txt" in two.git("status", "--porcelain") and draft.exists()
 
 
-def test_a_write_during_a_rebase_outlives_its_abort(pair, monkeypatch):
+def test_a_write_during_a_rebase_outlives_its_abort(pair, impatient):
     one, two, id = pair
     one.store.forget(id)
     one.sync()
     two.store.update(id, "Staging listens on port 8080.")
     two.git("pull", "--rebase", check=False)
-    monkeypatch.setattr("gitmem.store.writing.COMMIT_PATIENCE", 0)
     two.store.remember("Written during the rebase")
 
     two.git("rebase", "--abort")
