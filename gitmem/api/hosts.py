@@ -4,17 +4,19 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from gitmem import hosts
 from gitmem.errors import GitmemError
 from gitmem.home import Home
+from gitmem.hosts import ALL_NAMES
 from gitmem.hosts.base import Env, Host
 from gitmem.install.changes import Change
 from gitmem.install.checks import Probe, Status
 from gitmem.install.host_settings import has_plugin
 from gitmem.install.manifest import Manifest
 from gitmem.install.plan import Plan
-from gitmem.install.targets import NAMES, Target, host_named
+from gitmem.install.targets import Target
 
-__all__ = ["NAMES", "Change", "Host", "Hosts", "Probe", "Status", "Target"]
+__all__ = ["ALL_NAMES", "Change", "Host", "Hosts", "Probe", "Status", "Target"]
 
 
 class Hosts:
@@ -25,7 +27,7 @@ class Hosts:
 
     def known(self) -> list[Host]:
         """Every host that gitmem can be wired into."""
-        return [host_named(name) for name in NAMES]
+        return [hosts.get(name) for name in ALL_NAMES]
 
     def state(self, host: Host) -> str:
         """One of: wired, plugin, found, not found."""
@@ -55,7 +57,7 @@ class Hosts:
 
     def install(self, names: Sequence[str], project: Path | None = None, *, dry_run: bool = False) -> list[Change]:
         plan = Plan(self._env)
-        for host in map(host_named, names):
+        for host in map(hosts.get, names):
             if project and not host.hooks:
                 raise GitmemError(f"{host.name} has no project config; leave out --project.")
             plan.install(Target(host.name, project))
@@ -67,7 +69,7 @@ class Hosts:
         self, names: Sequence[str] = (), project: Path | None = None, *, dry_run: bool = False
     ) -> list[Change]:
         """With no names, from every host. With no project, from the user's config and every project's."""
-        plan, names = Plan(self._env), [host_named(name).name for name in names or NAMES]
+        plan, names = Plan(self._env), [hosts.get(name).name for name in names or ALL_NAMES]
         recorded = [each for each in plan.wired() if each.host in names and project in (None, each.project)]
         for target in dict.fromkeys([*recorded, *(Target(name, project) for name in names)]):
             plan.uninstall(target)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gitmem.api.hosts import NAMES, Change, Hosts, Target
+from gitmem.api.hosts import ALL_NAMES, Change, Hosts, Status, Target
 from gitmem.cli.console import Console, example, json_option, yes_option
 from gitmem.cli.importing import offer
 from gitmem.cli.indexing import prepare
@@ -13,7 +13,8 @@ from gitmem.project import locate
 from gitmem.text import count
 
 Names = tuple[str, ...]
-hosts_argument = click.argument("names", metavar="[HOST]...", nargs=-1, type=click.Choice(NAMES, case_sensitive=False))
+_HOST = click.Choice(ALL_NAMES, case_sensitive=False)
+hosts_argument = click.argument("names", metavar="[HOST]...", nargs=-1, type=_HOST)
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
 
 
@@ -35,7 +36,7 @@ def install(
     """
     hosts, folder = Hosts(console.env), _project_folder(console) if project else None
     if listing:
-        return _list(console, hosts, names or NAMES, as_json)
+        return _list(console, hosts, names or ALL_NAMES, as_json)
     if verify:
         return _verify(console, hosts, names, folder, as_json)
     names = names or _choose(console, hosts, ask=not (yes or dry_run), project=project)
@@ -43,8 +44,7 @@ def install(
     _report(console, changes, dry_run, as_json, "Already wired; nothing changed." if names else "Nothing changed.")
     if names and not dry_run:
         prepare(console.store(), console)
-        offered = console.interactive and not yes and bool(changes)
-        if offered:
+        if offered := console.interactive and not yes and bool(changes):
             offer(console)
         _say_what_is_next(console, hosts, [Target(name, folder) for name in names], as_json, offered)
     return 0
@@ -65,7 +65,7 @@ def uninstall(console: Console, names: Names, project: bool, dry_run: bool, as_j
     changes = hosts.uninstall(names, folder, dry_run=dry_run)
     _report(console, changes, dry_run, as_json, "gitmem is not wired there; nothing changed.")
     for host in hosts.known():
-        if host.name in (names or NAMES) and not project and hosts.state(host) == "plugin":
+        if host.name in (names or ALL_NAMES) and not project and hosts.state(host) == "plugin":
             console.remark(f"{host.title} still has the gitmem plugin; remove that in {host.title}.")
 
 
@@ -79,7 +79,7 @@ def _project_folder(console: Console) -> Path:
 def _choose(console: Console, hosts: Hosts, ask: bool, project: bool) -> Names:
     found = [host for host in hosts.known() if hosts.state(host) != "not found" and (host.hooks or not project)]
     if not found:
-        raise GitmemError(f"No agent host was found on this machine; name one of {', '.join(NAMES)}.")
+        raise GitmemError(f"No agent host was found on this machine; name one of {', '.join(ALL_NAMES)}.")
     if ask and not console.stdin.isatty():
         raise GitmemError(f"Found {', '.join(host.name for host in found)}; name those to wire, or add --yes.")
     return tuple(host.name for host in found if not ask or click.confirm(f"Wire {host.title}?", default=True, err=True))
@@ -112,24 +112,27 @@ def _say_what_is_next(console: Console, hosts: Hosts, targets: list[Target], as_
 
 
 def _verify(console: Console, hosts: Hosts, names: Names, folder: Path | None, as_json: bool) -> int:
-    targets = [each for each in hosts.connected() if each.host in (names or NAMES) and folder in (None, each.project)]
+    targets = [each for each in hosts.connected() if folder in (None, each.project)]
+    targets = [each for each in targets if not names or each.host in names]
     targets += [Target(name, folder) for name in names if all(each.host != name for each in targets)]
     if not targets:
         raise GitmemError("No host is wired; run `gitmem install`.")
-    statuses = [hosts.status(target, locate(console.cwd).root) for target in targets]
     rows = []
-    for each in statuses:
-        host, project = each.target
-        problems = [*each.drift, each.disabled] if each.disabled else each.drift
-        rows.append({"host": host, "project": project and str(project), "drift": problems, "approved": each.approved})
+    for host, project in targets:
+        status = hosts.status(Target(host, project), locate(console.cwd).root)
+        problems = [*status.drift, status.disabled] if status.disabled else status.drift
+        rows.append({"host": host, "project": project and str(project), "drift": problems, "approved": status.approved})
         if not as_json:
-            state = "turned off" if each.disabled else "awaits approval" if each.approved is False else "ok"
-            console.say(f"{each.target}: " + (f"drifted; run `{each.cure}`" if each.drift else state))
-            for line in problems or ([each.approval] if each.approved is False else []):
-                console.say(f"  {line}")
+            console.say(f"{status.target}: " + "\n  ".join(_verdict(status, problems)))
     if as_json:
         console.json(rows)
-    return int(any(each.drift or each.disabled for each in statuses))
+    return 1 if any(row["drift"] for row in rows) else 0
+
+
+def _verdict(status: Status, problems: list[str]) -> list[str]:
+    if problems:
+        return [f"drifted; run `{status.cure}`" if status.drift else "turned off", *problems]
+    return ["awaits approval", status.approval] if status.approved is False else ["ok"]
 
 
 def _list(console: Console, hosts: Hosts, names: Names, as_json: bool) -> int:

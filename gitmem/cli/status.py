@@ -41,7 +41,7 @@ def status(console: Console, repo: str | None, as_json: bool) -> None:
         ("search", _SEARCH[facts["semantic"]]),
         ("worker", f"running, pid {pid}" if (pid := facts["worker"]["pid"]) else "not running"),
         ("captured", f"{age(capture['time'])} from {capture['host']}" if capture else "nothing yet"),
-        ("waiting", ", ".join(count(number, what[:-1]) for what, number in waiting.items() if number)),
+        ("waiting", ", ".join(count(number, what.removesuffix("s")) for what, number in waiting.items() if number)),
         ("git", facts["gitBusy"]),
         *_usage_rows(facts["usage"]),
     ]

@@ -41,11 +41,11 @@ class Session:
     def _event(self, kind: Kind, seen: Counter[Kind]) -> Finding:
         host, happened = self._captured.host, self._captured.in_transcript[kind]
         cure = f"Run `gitmem doctor` to check the wiring of {host}; `gitmem import` adds missed sessions."
-        still_on = self.id in self._store.caller.env.values()  # Its agent is asking, so one turn has not ended.
+        open_turns = 1 if self.id in self._store.caller.env.values() else 0  # One, if its own agent is asking.
         due = {
             Kind.SESSION_START: Kind.PROMPT in self._events,  # A host without one may skip its start too.
-            Kind.PROMPT: seen[Kind.STOP],
-            Kind.STOP: seen[Kind.PROMPT] > still_on,
+            Kind.PROMPT: seen[Kind.STOP] > 0,
+            Kind.STOP: seen[Kind.PROMPT] > open_turns,
         }
         if seen[kind]:
             compared = f" (the transcript has {happened:,})" if happened > seen[kind] else ""

@@ -12,12 +12,13 @@ from gitmem.hosts.translate import translate
 
 __all__ = ["ANY_AGENT", "MARKERS", "Host", "agent_marker", "agent_of"]
 
-NAMES = tuple(MARKERS)
+NAMES = tuple(MARKERS)  # those that have hooks
+ALL_NAMES = (*NAMES, "claude-desktop")
 
 
 def get(name: str) -> Host:
-    if name.lower() not in NAMES:
-        raise GitmemError(f"There is no host named {name!r}; use one of {', '.join(NAMES)}.")
+    if name.lower() not in ALL_NAMES:
+        raise GitmemError(f"There is no host named {name!r}; use one of {', '.join(ALL_NAMES)}.")
     host: Host = import_module(f"{__name__}.{name.lower().replace('-', '_')}").HOST
     return host
 

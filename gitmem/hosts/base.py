@@ -180,7 +180,7 @@ def _split(pattern: str, usual: Path, home: Path, env: Env) -> tuple[Path, str]:
         return home, rest
     if not first.startswith("$"):
         return usual, pattern
-    value = env.get(first[1:]) or _DEFAULT_FOLDERS.get(first[1:], first)
+    value = env.get(first[1:]) or _DEFAULT_FOLDERS.get(first[1:], first)  # With neither, nothing will match.
     start = home / value.removeprefix("~/")
     return (start, rest) if rest else (start.parent, start.name)
 

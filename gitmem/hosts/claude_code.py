@@ -36,7 +36,7 @@ def wiring(site: Site) -> Iterator[Entry]:
         asks_leave = event in ("PreToolUse", "SubagentStart")
         command = site.command(event, 'test -z "$CURSOR_VERSION"' if asks_leave else "true")
         # On Windows it uses Git Bash if it can, which reads a plain command as PowerShell does.
-        shell = {"shell": "powershell"} if site.shell == "powershell" and command[0] in "$&" else {}
+        shell = {"shell": "powershell"} if command.startswith(("$env:", "& ")) else {}
         hook = {"type": "command", "command": command, **shell, "timeout": TIMEOUT}
         yield Entry("item", settings, {"hooks": [hook]}, ("hooks", event), event)
     yield Entry("item", settings, "mcp__gitmem", ("permissions", "allow"))

@@ -43,8 +43,9 @@ def refine(event: Event, payload: Payload, env: Env) -> Event | None:
 def reply(event: Event, answer: Reply) -> str:
     if answer.refusal:
         return replies.as_json(permission="deny", agent_message=answer.refusal, user_message=answer.notice)
-    proceed = {"continue": event.kind is Kind.PROMPT and bool(answer.context)}
-    return replies.as_json(**proceed, additional_context=answer.context)
+    if answer.context and event.kind is Kind.PROMPT:
+        return json.dumps({"continue": True, "additional_context": answer.context})
+    return replies.as_json(additional_context=answer.context)
 
 
 def wiring(site: Site) -> Iterator[Entry]:
@@ -52,11 +53,8 @@ def wiring(site: Site) -> Iterator[Entry]:
     yield Entry("default", hooks, 1, ("version",))
     for event in HOOKS:
         # Silence counts as a refusal, also once gitmem is gone.
-        hook = {
-            "command": site.command(event, """echo '{"permission": "allow", "continue": true}'"""),
-            "timeout": TIMEOUT,
-        }
-        yield Entry("item", hooks, hook, ("hooks", event), event)
+        command = site.command(event, otherwise="""echo '{"permission": "allow", "continue": true}'""")
+        yield Entry("item", hooks, {"command": command, "timeout": TIMEOUT}, ("hooks", event), event)
     yield mcp_server(site, "mcp.json", ".cursor/mcp.json")
     if site.project:  # User rules live in Cursor's settings, not in a file.
         yield Entry("file", site.project / ".cursor/rules/gitmem.mdc", f"---\nalwaysApply: true\n---\n{site.rules}")

@@ -25,7 +25,7 @@ _HARMLESS_FLAGS = {"--help", "--list", "--verify", "--dry-run"}
 _MARKERS = {*(marker for markers in MARKERS.values() for marker in markers), ANY_AGENT, "GITMEM_LIFECYCLE_EVENT"}
 _LOOKS_AT_NAMES = re.compile(
     r"(?i)echo|printf|cd|pushd|ls|tree|du|stat|test|\[\[?|realpath|dirname|basename|export|unset"
-    r"|dir|get-childitem|set-location|test-path|write-output|"
+    r"|dir|get-childitem|set-location|test-path|write-output"
 )
 _READS = re.compile(
     r"(?i)cat|head|tail|less|more|wc|diff|cmp|file|jq|bat|nl|cut|sort|awk|sed|find|[ef]?grep|rg|ag|gitmem"
@@ -86,6 +86,7 @@ class _Places:
 
 
 def _reasons(tool: Tool, places: _Places) -> Iterator[str]:
+    """One answer for each check, so that they can be counted. A check that passes gives an empty one."""
     if tool.action is not Action.SHELL:
         yield from (places.check(path, writing=tool.action is Action.EDIT) for path in tool.paths)
         return
@@ -97,12 +98,12 @@ def _reasons(tool: Tool, places: _Places) -> Iterator[str]:
 
 
 def _shell_reasons(line: str, places: _Places) -> Iterator[str]:
-    unset = False  # for the rest of the line
+    marker_is_gone = False  # for the rest of the line
     line = _PRINTS_PATH.sub(lambda match: "$_MEMORY" if match[1].strip() else "$_STORE", line)
     for command in map(Command.launched, commands(line)):
-        disguised = unset or _drops_marker(command)
-        lasts = command.script or _sets_variables(command) or not command.program
-        unset = unset or (disguised and bool(lasts))
+        disguised = marker_is_gone or _drops_marker(command)
+        if disguised and (command.script or _sets_variables(command) or not command.program):
+            marker_is_gone = True
         if (arguments := command.gitmem_arguments()) is not None:
             yield f"Agents may not run gitmem with the host's environment changed. {_ASK}" if disguised else ""
             yield _overreach(arguments)
@@ -151,7 +152,7 @@ def _git_reasons(command: Command, places: _Places) -> Iterator[str]:
 
 def _file_reasons(command: Command, places: _Places) -> Iterator[str]:
     program, arguments = command.program, command.arguments
-    if _LOOKS_AT_NAMES.fullmatch(program):
+    if not program or _LOOKS_AT_NAMES.fullmatch(program):
         return
     words = [word.rpartition("=")[2] for word in arguments if "=" in word or not word.startswith("-")]
     if _INTERPRETER.fullmatch(program):  # Paths that inline code spells out as a whole string.

@@ -45,9 +45,9 @@ class Site(NamedTuple):
         return self.home / user[2:] if user.startswith("~/") else self.config / user
 
     def command(self, event: str, otherwise: str = "true") -> str:
-        """Ends well by default, because several hosts drop the prompt or deny the tool when the program is missing.
+        """`otherwise` runs if gitmem is missing. Several hosts drop the prompt or deny the tool when a hook fails.
 
-        On Windows any `otherwise` means only that such a failure shows in the exit code.
+        It is written for sh. In PowerShell anything but the default lets the failure show in the exit code.
         """
         arguments, home = f"hook {self.host} {event}", self.gitmem_home
         if self.shell == "sh":

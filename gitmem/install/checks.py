@@ -7,12 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from gitmem import hosts
 from gitmem.errors import GitmemError
 from gitmem.home import expand
 from gitmem.hosts.base import Env
 from gitmem.hosts.wiring import Entry
 from gitmem.install import changes, codex, documents, host_settings
-from gitmem.install.targets import Target, host_named, site_of, wanted
+from gitmem.install.targets import Target, site_of, wanted
 
 
 class Probe(NamedTuple):
@@ -25,7 +26,7 @@ class Probe(NamedTuple):
 class Status:
     def __init__(self, target: Target, env: Env, folder: Path | None, *, installed: bool) -> None:
         """`folder` is a project whose settings count too."""
-        self.target, self.host, self._env = target, host_named(target.host), env
+        self.target, self.host, self._env = target, hosts.get(target.host), env
         site = self.host.site(env, target.project or folder)
         self.installed = installed  # by `install`, and not by hand or as a plugin
         self.plugin = host_settings.has_plugin(self.host, site)

@@ -5,6 +5,7 @@ import json
 import re
 from pathlib import Path
 
+from gitmem.hosts.payload import pick
 from gitmem.hosts.wiring import Entry
 from gitmem.install import changes, documents, toml
 
@@ -15,7 +16,8 @@ def fingerprints(entries: list[Entry]) -> dict[str, str]:
     for entry in entries:
         event = re.sub(r"(?<!^)(?=[A-Z])", "_", entry.event).lower()
         for keys, value in documents.installed_hooks(changes.read_text(entry.path), entry):
-            group, index, hook = (keys[2], 0, value["hooks"][0]) if len(keys) == 3 else (keys[2], keys[4], value)
+            _, _, group, *within_group = keys  # It has more keys only if it shares its group with the user's hooks.
+            index, hook = (within_group[1], value) if within_group else (0, value["hooks"][0])
             identity = {"event_name": event, "hooks": [{"async": False, **hook}]}
             text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
             found[f"{entry.path}:{event}:{group}:{index}"] = f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
@@ -23,8 +25,7 @@ def fingerprints(entries: list[Entry]) -> dict[str, str]:
 
 
 def approved(entries: list[Entry], config: Path) -> bool:
-    hooks = toml.load(changes.read_text(config)).get("hooks")
-    states = hooks.get("state") if isinstance(hooks, dict) else None
+    states = pick(toml.load(changes.read_text(config)), "hooks.state")
     trusted = {
         (_real(key), state.get("trusted_hash"))
         for key, state in (states.items() if isinstance(states, dict) else ())

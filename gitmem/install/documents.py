@@ -98,8 +98,8 @@ def _ours(data: Any, entry: Entry) -> list[Keys]:
     def matches(item: Any) -> bool:
         if not entry.event:
             return bool(item == entry.value)
-        words = [word.lower() for word in hook_words(item)[2:]]
-        return bool(words) and words == [hook_words(entry.value)[2], entry.event.lower()][: len(words)]
+        named = [word.lower() for word in hook_words(item)[2:]]  # The host, and perhaps the event.
+        return bool(named) and named[0] == hook_words(entry.value)[2] and named[1:] in ([], [entry.event.lower()])
 
     found: list[Keys] = []
     for index, item in enumerate(items(_at(data, entry.keys))):

@@ -10,7 +10,7 @@ import pytest
 from gitmem.api import Caller
 from gitmem.api.hosts import Hosts
 from gitmem.capture import spool
-from gitmem.doctor import examine, machine
+from gitmem.doctor import examine, machine, repositories
 from gitmem.events import Event, Kind
 from gitmem.home import Home
 from gitmem.locks import Lock
@@ -24,6 +24,7 @@ from tests.kit import ANTHROPIC_KEY, GITMEM, Agent
 def home(machines, monkeypatch):
     """With one memory, no worker, and no host on PATH."""
     monkeypatch.setattr(machine, "PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr(repositories, "_BUSY_SECONDS", 0.2)
     made = machines(GITMEM_WORKER="0", PATH=os.path.dirname(shutil.which("git")) + ":/bin")
     with made.open() as store:
         store.remember("Staging listens on port 8080")

@@ -8,9 +8,10 @@ import pytest
 from gitmem import hosts, program
 from gitmem.doctor.trial import sample
 from gitmem.errors import GitmemError
+from gitmem.hosts import ALL_NAMES
 from gitmem.install import changes, codex, jsonc
 from gitmem.install.plan import Plan
-from gitmem.install.targets import NAMES, Target, wanted
+from gitmem.install.targets import Target, wanted
 from tests.kit import ANTHROPIC_KEY
 
 SETTINGS = ".claude/settings.json"
@@ -41,10 +42,10 @@ def test_install_twice_then_uninstall_gives_every_byte_back(machine, files, in_p
         machine.write(f"shop/{name}" if in_project else name, text)
     before = machine.snapshot()
 
-    assert machine.install(*NAMES, project=project)
-    assert machine.install(*NAMES, project=project) == []
-    assert [machine.status(name, project).drift for name in NAMES] == [[]] * len(NAMES)
-    for name in NAMES:
+    assert machine.install(*ALL_NAMES, project=project)
+    assert machine.install(*ALL_NAMES, project=project) == []
+    assert [machine.status(name, project).drift for name in ALL_NAMES] == [[]] * len(ALL_NAMES)
+    for name in ALL_NAMES:
         machine.uninstall(name, project=project)
 
     assert machine.snapshot() == before
@@ -87,12 +88,12 @@ def test_uninstall_keeps_what_the_user_added_later(machine, reinstall):
 @pytest.mark.parametrize("reinstall", [False, True])
 def test_uninstall_works_after_the_manifest_is_lost(machine, reinstall):
     machine.write(SETTINGS, '{\n  "theme": "dark"\n}\n')
-    machine.install(*NAMES)
+    machine.install(*ALL_NAMES)
     shutil.rmtree(machine.home / ".gitmem")
 
     if reinstall:
-        machine.install(*NAMES)
-    machine.uninstall(*NAMES)
+        machine.install(*ALL_NAMES)
+    machine.uninstall(*ALL_NAMES)
 
     assert {name: data for name, data in machine.snapshot().items() if data} == {SETTINGS: b'{\n  "theme": "dark"\n}\n'}
 
@@ -300,7 +301,7 @@ def test_a_hook_written_by_hand_is_recognised_and_not_doubled(machine, command):
 def test_the_diff_shows_our_lines_whole_and_no_neighbours_key(machine):
     machine.write(".claude.json", f'{{\n  "primaryApiKey": "{ANTHROPIC_KEY}"\n}}\n')
 
-    diffs = {change.path.name: change.diff() for change in machine.install(*NAMES)}
+    diffs = {change.path.name: change.diff() for change in machine.install(*ALL_NAMES)}
 
     assert ANTHROPIC_KEY not in diffs[".claude.json"]
     assert [name for name, diff in diffs.items() if "[redacted]" in diff] == [".claude.json"]

@@ -12,9 +12,10 @@ import pytest
 from gitmem import hosts, program
 from gitmem.api.hosts import Hosts
 from gitmem.errors import GitmemError
+from gitmem.hosts import ALL_NAMES
 from gitmem.hosts.wiring import Site
 from gitmem.install import targets
-from gitmem.install.targets import NAMES, Target
+from gitmem.install.targets import Target
 
 SETTINGS = ".claude/settings.json"
 
@@ -75,16 +76,16 @@ def test_on_windows_each_host_gets_its_own_shells_command(machine, windows):
 def test_windows_commands_are_found_again_without_the_manifest(machine, windows):
     machine.env["GITMEM_HOME"] = str(machine.home / ".gitmem/my home")
     windows(r"C:\Users\old\gitmem-py.exe")
-    machine.install(*NAMES)
+    machine.install(*ALL_NAMES)
     windows(r"C:\Users\Zoë O'Neil\bin\gitmem.exe")
     shutil.rmtree(machine.home / ".gitmem")
 
-    machine.install(*NAMES)
+    machine.install(*ALL_NAMES)
 
     assert hook_of(machine, SETTINGS, "Stop")["shell"] == "powershell"
-    assert [machine.status(name).drift for name in NAMES] == [[]] * len(NAMES)
+    assert [machine.status(name).drift for name in ALL_NAMES] == [[]] * len(ALL_NAMES)
     assert machine.status("codex").probes[0].words[0] == "C:/Users/Zoë O'Neil/bin/gitmem.exe"
-    machine.uninstall(*NAMES)
+    machine.uninstall(*ALL_NAMES)
     assert not any(machine.snapshot().values())
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from gitmem import __version__, hosts, program
-from gitmem.install.targets import NAMES, host_named
+from gitmem.hosts import ALL_NAMES
 
 ROOT = Path(__file__).parents[2]
 HOOKS = ROOT / "hooks"
@@ -24,10 +24,10 @@ def assert_up_to_date(files):
     assert {path: path.read_bytes() for path in files} == files
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", ALL_NAMES)
 def test_the_ready_made_config_is_what_install_writes(machine, monkeypatch, name):
     monkeypatch.setattr(program, "executable", lambda: Path("gitmem"))
-    folder = host_named(name).config_folder(machine.home, machine.env)
+    folder = hosts.get(name).config_folder(machine.home, machine.env)
 
     written = {
         HOOKS / name / (path.relative_to(folder) if path.is_relative_to(folder) else path.name.lstrip(".")): data
