@@ -7,7 +7,7 @@ from functools import partial
 from gitmem.api import Store
 from gitmem.doctor.findings import Finding, cause_and_cure
 from gitmem.text import age, count
-from gitmem.worker.scheduler import Scheduler
+from gitmem.worker.chores import Chores
 
 _OVERDUE_SECONDS = 30  # a worker takes under a second
 _MOST_FILES = 20
@@ -106,10 +106,9 @@ def backlog(store: Store, what: str, since: float) -> Finding:
 
 
 def catch_up(store: Store) -> None:
-    scheduler = Scheduler(store.home)
-    scheduler.called_from(store.caller.env, store.caller.cwd)
-    scheduler.catch_up()
-    scheduler.finish()
+    chores = Chores.alone(store.caller.env, store.caller.cwd)
+    chores.catch_up()
+    chores.finish()
 
 
 def _retry(store: Store) -> None:
