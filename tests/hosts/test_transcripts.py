@@ -11,6 +11,7 @@ from gitmem import hosts
 from gitmem.errors import GitmemError
 from gitmem.events import Action, Kind
 from gitmem.hosts.transcripts import Reader, detect
+from gitmem.hosts.transcripts import reader as reader_module
 from gitmem.hosts.transcripts.reader import zstd
 from tests.hosts.test_payloads import mangled
 
@@ -86,6 +87,26 @@ def test_a_call_that_never_finished_does_not_hold_up_later_turns(tmp_path):
     reader = Reader("claude-code", path)
 
     assert [event.text for event in reader] == ["again"] and reader.offset == path.stat().st_size
+
+
+def test_a_call_counts_though_the_agent_spoke_before_its_result(tmp_path):
+    call = node("1", None, "assistant", [{"type": "tool_use", "id": "c", "name": "Bash", "input": {"command": "ls"}}])
+    result = node("3", "2", "user", [{"type": "tool_result", "tool_use_id": "c"}])
+    path = write_rows(tmp_path / "t.jsonl", call, node("2", "1", "assistant", "Meanwhile."), result)
+    assert story(path) == [("answer", "Meanwhile."), ("tool", ("ls", None))]
+
+
+def test_reading_on_passes_over_old_rows_unless_a_rewind_leads_there(tmp_path, monkeypatch):
+    *before, again = REWOUND["claude-code"]
+    rows = [*before, *(node(str(id), str(id - 1), "assistant", "x" * 10_000) for id in range(5, 205))]
+    path = write_rows(tmp_path / "t.jsonl", *rows)
+    offset, seen, lines = path.stat().st_size, [], reader_module._lines
+    monkeypatch.setattr(reader_module, "_lines", lambda *args: (seen.append(row[1]) or row for row in lines(*args)))
+
+    assert [event.text for event in read(write_rows(path, *rows, node("n", "204", "user", "Next")), offset)] == ["Next"]
+    assert sum(map(len, seen)) < offset / 3
+    told = [(event.kind, event.text) for event in read(write_rows(path, *rows, again | {"uuid": "n"}), offset)]
+    assert told == [(Kind.REWIND, "Use Celery"), (Kind.PROMPT, "Use cron")]
 
 
 def test_what_hooks_added_to_a_result_is_dropped_and_a_denied_call_is_no_failure(tmp_path):

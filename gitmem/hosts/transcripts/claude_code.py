@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from gitmem.events import Event, Kind
 from gitmem.hosts.payload import Payload, pick, string, text_of
-from gitmem.hosts.transcripts.rows import Format, Lines, blocks, parse
+from gitmem.hosts.transcripts.rows import LOOK_BACK, Format, Lines, blocks, parse
 
 _PARENT = re.compile(rb'"parentUuid": ?"([^"]*)"')
+_ID = re.compile(rb'"uuid": ?"([^"]*)"')
+_AGENTS_ROW = re.compile(rb'"type": ?"(?:tool_result|assistant|progress)"')
 _HOSTS_OWN_AGENTS = ("acompact", "aprompt_suggestion", "aside_question")
 _REFUSAL = re.compile(r"The user doesn't want to proceed.{0,400}? the user said:\s*(.*)", re.DOTALL)
 _WORDED_BY_HOST = "The user wants to clarify these questions"  # when the agent's own question is turned down
@@ -26,7 +28,6 @@ class ClaudeCode(Format):
     signature = (
         rb'"(?:parentUuid|leafUuid|isSidechain)": ?|"type": ?"(?:user|assistant)", ?"(?:message|sessionId|uuid|cwd)"'
     )
-    wanted = rb'"type": ?"(?:user|assistant|summary|custom-title|ai-title|queued_command|queue-operation)"'
 
     def __init__(self, base: Event, head: bytes) -> None:
         super().__init__(base, head)
@@ -60,7 +61,7 @@ class ClaudeCode(Format):
             self._title = ""
 
     def abandoned(self, lines: Lines, offset: int) -> set[int]:
-        if not _has_second_branch(lines, offset):
+        if not _may_branch(lines, offset):
             return set()
         nodes = dict(_nodes(lines))
         kept: set[str] = set()
@@ -68,8 +69,10 @@ class ClaudeCode(Format):
         id, prompt_follows = next((id for id in reversed(nodes) if nodes[id].is_message), ""), False
         while id in nodes and id not in kept:
             kept.add(id)
-            before_prompts |= {id} if prompt_follows else set()
-            prompt_follows = nodes[id].is_prompt if nodes[id].is_message else prompt_follows
+            if prompt_follows:
+                before_prompts.add(id)
+            if nodes[id].is_message:
+                prompt_follows = nodes[id].is_prompt
             id = nodes[id].parent
         # Parallel calls and compactions branch too. Only a prompt that another took the place of was rewound.
         gone: set[str] = set()
@@ -116,11 +119,8 @@ class ClaudeCode(Format):
         for result in blocks(content, "tool_result"):
             call = self.unanswered.get(string(result, "tool_use_id"))
             is_forgeable = not call or call[1].name.startswith("mcp__")  # A server words its own errors.
-            if (
-                result.get("is_error")
-                and not is_forgeable
-                and (found := _REFUSAL.match(text_of(result.get("content"))))
-            ):
+            found = _REFUSAL.match(text_of(result.get("content")))
+            if found and result.get("is_error") and not is_forgeable:
                 return found[1].partition(_AFTER_REFUSAL)[0]
         return ""
 
@@ -130,15 +130,15 @@ def _is_typed_while_working(attachment: object) -> bool:
     return pick(attachment, "type") == "queued_command" and by_user and not pick(attachment, "isMeta")
 
 
-def _has_second_branch(lines: Lines, offset: int) -> bool:
-    """Nearly always false, and far quicker to find out than parsing every row."""
-    parents: set[bytes] = set()
-    for position, line in lines(0):
-        if found := _PARENT.search(line):
-            is_second_child = found[1] in parents and position >= offset
-            if is_second_child and not re.search(rb'"type": ?"(?:tool_result|assistant|progress)"', line):
+def _may_branch(lines: Lines, offset: int) -> bool:
+    """Whether a new row may begin a second branch. That is rare, and only then is the whole file parsed."""
+    childless: set[bytes] = set()
+    for position, line in lines(max(offset - LOOK_BACK, 0)):
+        if parent := _PARENT.search(line):
+            if position >= offset and parent[1] not in childless and not _AGENTS_ROW.search(line):
                 return True
-            parents.add(found[1])
+            childless.discard(parent[1])
+        childless.update(_ID.findall(line))
     return False
 
 

@@ -15,7 +15,6 @@ from gitmem.hosts.payload import Payload, integer, items, pick, string, text_of
 from gitmem.hosts.transcripts.rows import Format, Lines, parse, turn_end
 from gitmem.hosts.translate import called, finished
 
-_EVENTS = rb"session_meta|compacted|task_complete|item_completed|user_message|agent_message|update_plan"
 _SHELLS = ("shell", "container.exec", "shell_command", "exec_command")
 _FOLDER = re.compile(r"<environment_context>.{0,200}?(?:<cwd>|Current working directory: )([^<\n]+)", re.DOTALL)
 _OUTPUT = re.compile(
@@ -35,7 +34,6 @@ class Codex(Format):
         # Each generation also keeps the rows of the one before, which would tell everything twice.
         self._has_items = bool(re.search(rb'"history_mode": ?"paginated"|"type": ?"UserMessage"', head))
         self._has_events = self._has_items or bool(re.search(rb'"type": ?"user_message"', head))
-        self.wanted = rb'"(?:%b)"|_call_output"' % _EVENTS if self._has_items else b""
         self._has_header = False
         self._forked_from = ""
 
@@ -105,7 +103,6 @@ class Codex(Format):
         elif pick(item, "type") == "AgentMessage":
             yield event._replace(kind=Kind.ANSWER, text=text_of(pick(item, "content")))
         elif tool := self._item_tool(item):
-            self.unanswered.pop(tool.call, None)
             output = text_of(pick(item, "aggregated_output|result|error") or item)
             done = finished(self.host, tool, output, pick(item, "status") == "failed")
             yield event._replace(kind=Kind.TOOL, tool=done._replace(exit_code=integer(item, "exit_code")))

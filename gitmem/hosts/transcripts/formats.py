@@ -20,7 +20,6 @@ _TRUSTED = re.compile(r"Folder (.+) has been added to trusted folders\.")
 
 class Copilot(Format):
     signature = rb'\A[^\n]{0,200}"type": ?"session\.start"'
-    wanted = rb'"type": ?"(?:session\.[sci]|user\.m|assistant\.m|tool\.|permission\.c)'
 
     def read(self, row: Payload) -> Iterator[Event]:
         data, event = row.get("data"), self.stamped(row)._replace(agent=string(row, "agentId"))
@@ -66,7 +65,6 @@ class VsCode(Copilot):
 
 class CommandCode(Format):
     signature = rb'\A\{"type": ?"session",'
-    wanted = rb'"type": ?"(?:session|message)"'
 
     def read(self, row: Payload) -> Iterator[Event]:
         if row.get("type") == "session":

@@ -14,7 +14,6 @@ from gitmem.hosts.translate import called, finished
 
 class Gemini(Format):
     signature = rb'\A\{[^{}]{0,200}"projectHash"'
-    wanted = rb'"(?:projectHash|type|summary)"'
 
     def read(self, row: Payload) -> Iterator[Event]:
         """A message is written with its text, and again as its calls progress. They count when all have finished."""

@@ -14,9 +14,10 @@ from typing import BinaryIO, cast
 from gitmem import hosts
 from gitmem.errors import GitmemError
 from gitmem.events import Event, Kind
+from gitmem.hosts.payload import Payload
 from gitmem.hosts.transcripts import chat_logs, opencode
 from gitmem.hosts.transcripts.formats import FORMATS
-from gitmem.hosts.transcripts.rows import Format, parse
+from gitmem.hosts.transcripts.rows import LOOK_BACK, Format, parse
 from gitmem.hosts.translate import tidy
 
 if sys.version_info >= (3, 14):
@@ -28,8 +29,6 @@ MAX_ROW = 64 << 20  # A longer row counts as damaged.
 MAX_DOCUMENT = 256 << 20  # for a file that can only be read whole
 _HEAD_BYTES = 1 << 18
 _HEADER_ROWS = 20  # The session and its folder are named within these.
-_MAX_HELD = 200  # A call with this many events after it will never get its result.
-_ENDS_WAITING = (Kind.PROMPT, Kind.ANSWER, Kind.STOP)
 
 
 def detect(path: Path | str) -> str | None:
@@ -63,7 +62,8 @@ class Reader:
             return
         if name in chat_logs.READERS:
             text = self._whole().decode("utf-8-sig", "replace").replace("\r\n", "\n")
-            yield from (event for event in chat_logs.READERS[name](text, self._base) if _says_something(event))
+            events = chat_logs.READERS[name](text, self._base)
+            yield from (event for event in events if event.text or event.tool or event.kind is Kind.STOP)
         elif name == "opencode":
             yield from self._steps()
         elif name in FORMATS and self._path.suffix == ".json":
@@ -97,37 +97,26 @@ class Reader:
         abandoned = new_format().abandoned(partial(_lines, file), self.offset)
         if abandoned:
             yield from _rewinds(_past_header(new_format(), file, sys.maxsize), file, abandoned)
-        format = _past_header(new_format(), file, self.offset)
-        wanted = re.compile(format.wanted).search
-        held: list[Event] = []  # Events behind a call that has no result yet; the next read will start before them.
-        for position, line in _lines(file, self.offset):
-            is_whole = line.endswith(b"\n")
-            looks_right = line.startswith(b"{") and line.endswith((b"}\n", b"}\r\n"))
-            if position in abandoned or (looks_right and not wanted(line)):
-                pass
-            elif (row := parse(line)) is not None:
-                held += _events(format, row)
-            elif not is_whole and len(line) < MAX_ROW:
-                return  # Still being written.
-            elif is_whole and line.strip():
-                self.damaged += 1
+        start = max(self.offset - LOOK_BACK, 0)
+        format = _past_header(new_format(), file, start)
+        for position, line in _lines(file, start):
+            row = parse(line)
+            events = _events(format, row) if row and position not in abandoned else []
             if format.is_housekeeping:
                 self.is_housekeeping = True
                 return
-            if len(held) > _MAX_HELD:
-                format.unanswered.clear()
-            if not format.unanswered:
-                yield from held
-                held.clear()
-                self.offset = position + len(line)
+            if position < self.offset:  # Given out already, and read again only for its calls.
+                continue
+            if row is None and line.endswith(b"\n"):
+                self.damaged += bool(line.strip())
+            elif row is None and len(line) < MAX_ROW:
+                return  # Still being written.
+            yield from events
+            self.offset = position + len(line)
 
 
-def _events(format: Format, row: dict[str, object]) -> Iterator[Event]:
-    for raw in format.read(row):
-        if event := tidy(format.host, raw):
-            if event.kind in _ENDS_WAITING and format.unanswered:  # The agent has moved on without those results.
-                format.unanswered = {id: call for id, call in format.unanswered.items() if call[0].agent != event.agent}
-            yield event
+def _events(format: Format, row: Payload) -> list[Event]:
+    return [event for raw in format.read(row) if (event := tidy(format.host, raw))]
 
 
 def _past_header(format: Format, file: BinaryIO, end: int) -> Format:
@@ -135,8 +124,7 @@ def _past_header(format: Format, file: BinaryIO, end: int) -> Format:
     for position, line in islice(_lines(file, 0), _HEADER_ROWS):
         if format.base.folder or position >= end:
             break
-        list(format.read(parse(line) or {}))
-    format.unanswered.clear()
+        _events(format, parse(line) or {})
     return format
 
 
@@ -152,10 +140,6 @@ def _lines(file: BinaryIO, position: int) -> Iterator[tuple[int, bytes]]:
     while line := file.readline(MAX_ROW):
         yield position, line
         position += len(line)
-
-
-def _says_something(event: Event) -> bool:
-    return bool(event.text or event.tool) or event.kind is Kind.STOP
 
 
 def _head(path: Path) -> bytes:

@@ -12,13 +12,13 @@ from gitmem.hosts.payload import Payload, items, string, text_of
 from gitmem.hosts.translate import called, finished
 
 Lines = Callable[[int], Iterator[tuple[int, bytes]]]  # from an offset, each line and where it starts
+LOOK_BACK = 1 << 18  # bytes before the last read's end, in which the call or parent of a new row is looked for
 
 
 class Format:
     """Turns the rows of one file into events."""
 
     signature: ClassVar[bytes]  # found near the start of such a file, and of no other
-    wanted: bytes = b""  # found in every row worth parsing
 
     def __init__(self, base: Event, head: bytes) -> None:
         self.base = base  # what the header said
