@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem import hosts
-from gitmem.api.verbs import Verbs
+from gitmem.api.verbs import Verbs, verb
 from gitmem.capture import records, replay, spool, trouble
 from gitmem.errors import GitmemError, NotFound
 from gitmem.events import Action, Event, Kind
@@ -91,11 +91,14 @@ class Sessions(Verbs):
         return Deliveries(self._memories.database).all()
 
     def last_capture(self) -> Delivery | None:
-        return Deliveries(self._memories.database).latest()
+        return max(self.deliveries().values(), default=None)
 
     def waiting(self) -> int:
         """How many events are yet to be recorded."""
         return len(spool.waiting(self._memories.home))
+
+    def waiting_since(self) -> float:
+        return spool.waiting_since(self._memories.home)
 
     def record_waiting(self, patience: float = 10) -> bool:
         """False if some event still waits."""
@@ -103,13 +106,7 @@ class Sessions(Verbs):
         drained = [replay.drain(runtime, lane, env, patience) for lane in spool.lanes(runtime.home)]
         return all(drained)
 
-    def write_open_turns(self) -> None:
-        """Put turns that have not ended into their records, as before leaving for another machine."""
-        replay.write_open_turns(self._memories.runtime, self._memories.caller.env)
-
-    def trouble(self) -> list[str]:
-        """Sentences about what has been failing out of sight."""
-        return trouble.urgent(self._memories)
+    trouble = verb(trouble.urgent)
 
     def captured(self, ref: str) -> Captured:
         """Of a session that hooks followed on this machine: by its id, the start of that, or `last`."""

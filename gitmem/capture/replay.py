@@ -58,11 +58,11 @@ def write_open_turns(runtime: Runtime, env: Mapping[str, str], silent_for: float
 def _replay(runtime: Runtime, name: str, env: Mapping[str, str]) -> bool:
     path, database = runtime.home.spool / name, runtime.database
     try:
-        if not Handled(database).has(name):
+        if path.exists() and not Handled(database).has(name):  # A purge may have deleted it.
             _record(runtime, spool.read(path), name, env)
     except (Busy, Conflict):
         return False
-    except (Refused, FileNotFoundError) as error:
+    except Refused as error:
         runtime.home.log(f"{name} was not recorded: {error}")
     except (GitmemError, OSError, sqlite3.Error) as error:  # The user can mend these, and is told.
         runtime.failed(error)

@@ -1,7 +1,9 @@
-"""Events that are yet to be recorded: one redacted file each, named so that they sort by session and time."""
+"""Events that are yet to be recorded: one redacted file each, named for its session and its time."""
 
 import json
 import os
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from gitmem.events import Action, Event
@@ -16,25 +18,34 @@ def lane_of(event: Event) -> str:
 
 
 def put(home: Home, event: Event, id: str) -> str:
-    """The hook and the worker may both write one event. They share `id`, so it is still recorded once."""
-    name = f"{lane_of(event)}-{id}.json"
-    if not (event.tool and event.tool.action is Action.SKIP):
+    """The hook and the worker may both bring one event. They share `id`, so it is still recorded once."""
+    path = home.spool / f"{lane_of(event)}-{id}.json"
+    is_skipped = event.tool and event.tool.action is Action.SKIP
+    if not is_skipped and not path.exists():
         home.create()
-        write_atomically(home.spool / name, json.dumps(event).encode())
-    return name
+        write_atomically(path, json.dumps(event).encode())
+    return path.name
 
 
 def waiting(home: Home, lane: str = "") -> list[str]:
+    """The oldest first, so that a later change of mind is learned later."""
     try:
-        return sorted(name for name in os.listdir(home.spool) if name.startswith(lane) and name.endswith(".json"))
+        names = [name for name in os.listdir(home.spool) if name.startswith(lane) and name.endswith(".json")]
     except FileNotFoundError:
         return []
+    return sorted(names, key=lambda name: name.partition("-")[2])
 
 
 def lanes(home: Home) -> list[str]:
-    """The one with the oldest event first, so that a later change of mind is learned later."""
-    oldest_first = sorted(waiting(home), key=lambda name: name.partition("-")[2])
-    return list(dict.fromkeys(name.partition("-")[0] for name in oldest_first))
+    return list(dict.fromkeys(name.partition("-")[0] for name in waiting(home)))
+
+
+def waiting_since(home: Home) -> float:
+    """When the oldest event was spooled; now if there is none."""
+    for name in waiting(home):
+        with suppress(FileNotFoundError):
+            return (home.spool / name).stat().st_mtime
+    return time.time()
 
 
 def read(path: Path) -> Event:

@@ -1,8 +1,6 @@
 """What has been failing out of sight, and must be told to the user."""
 
-import os
 import time
-from contextlib import suppress
 
 from gitmem.capture import spool
 from gitmem.store import hand_edits, journal
@@ -14,10 +12,10 @@ PATIENCE_SECONDS = 3600
 
 
 def urgent(store: Memories) -> list[str]:
-    """Cheap enough for every session start."""
+    """A sentence for each. Cheap enough for every session start."""
     failure = store.runtime.failure()
     commits, oldest_commit = journal.waiting(store.runtime)
-    captures, oldest_capture = _spooled(store)
+    captures, oldest_capture = len(spool.waiting(store.home)), spool.waiting_since(store.home)
     deleted = sum(map(len, hand_edits.unconfirmed_deletions(store).values()))
     overdue = time.time() - PATIENCE_SECONDS
     found = [store.settings.problem]
@@ -31,11 +29,3 @@ def urgent(store: Memories) -> list[str]:
         cure = "confirm with `gitmem forget --deleted` or undo with `gitmem restore --deleted`"
         found.append(f"{deleted:,} memory files were deleted by hand; {cure}.")
     return list(filter(None, [*found, *sync_trouble(store)]))
-
-
-def _spooled(store: Memories) -> tuple[int, float]:
-    names, oldest = spool.waiting(store.home), time.time()
-    for name in names[:20]:
-        with suppress(FileNotFoundError):
-            oldest = min(oldest, os.stat(store.home.spool / name).st_mtime)
-    return len(names), oldest

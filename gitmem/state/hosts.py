@@ -19,11 +19,7 @@ class Deliveries(Records[Delivery]):
 
     def carry_over(self, released: Mapping[str, Any]) -> None:
         # Version 1 noted only the very last one. Its episodes tell of the other hosts.
-        if self.database.run("SELECT 1 FROM sqlite_master WHERE name = 'episodes'"):
-            for row in self.database.run("SELECT max(time), host, session FROM episodes GROUP BY host"):
-                self.put(row["host"], Delivery(*row))
+        for row in self.database.run("SELECT max(time), host, session FROM episodes GROUP BY host"):
+            self.put(row["host"], Delivery(*row))
         if last := released.get("last-capture"):
             self.put(last["host"], Delivery(**last))
-
-    def latest(self) -> Delivery | None:
-        return max(self.all().values(), default=None)
