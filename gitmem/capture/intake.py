@@ -72,27 +72,28 @@ def _in_its_project(home: Home, current: settings.Settings, event: Event, env: M
     def is_excluded(folder: str) -> bool:
         return project.is_excluded(folder_of(folder), current.excluded_projects, env)
 
-    file, here = home.local / "sessions" / suffix(event.session, 16), event._replace(cwd=event.cwd or event.folder)
-    excluded = any(map(is_excluded, {here.folder, here.cwd}))
-    known = None
+    event = event._replace(cwd=event.cwd or event.folder)
+    folder_here = None if any(map(is_excluded, {event.folder, event.cwd})) else event.folder
+    file, saved = home.local / "sessions" / suffix(event.session, 16), None
     with suppress(OSError, ValueError, TypeError):
-        known = _Place(*json.loads(file.read_bytes()))
-    place = known or _Place(False, event.folder)
-    starts = event.kind is Kind.SESSION_START and event.reason != "compact"
-    # If we missed its start, the latest prompt says where a session is.
-    if is_anew := starts or (event.kind is Kind.PROMPT and not place.saw_start):
-        is_same = not starts and place.folder == event.folder
-        place = _Place(starts, None if excluded else event.folder, place.repository if is_same else "")
-    if place.folder and (inner := _repository_within(place.folder, here, env)):
+        saved = _Place(*json.loads(file.read_bytes()))
+    place = saved or _Place(False, event.folder)
+    if event.kind is Kind.SESSION_START and event.reason != "compact":
+        place = _Place(True, folder_here)
+    elif event.kind is Kind.PROMPT and not place.saw_start and place.folder != folder_here:
+        place = _Place(False, folder_here)  # We missed its start, so the latest prompt says where it is.
+    if place.folder and (inner := _repository_within(place.folder, event, env)):
         place = place._replace(repository=None if is_excluded(inner) else inner)
-    if event.session and place != known and (is_anew or place.repository != ""):
+    # Any other event may come from a folder that the agent only went to.
+    settles_place = place.saw_start or event.kind is Kind.PROMPT or place.repository != ""
+    if event.session and place != saved and settles_place:
         with suppress(OSError):
             home.create()
             write_atomically(file, json.dumps(place).encode())
-    if excluded or place.folder is None or place.repository is None:
+    if None in (folder_here, place.folder, place.repository):
         return None
-    folder = place.repository or place.folder
-    return None if is_excluded(folder) else here._replace(folder=folder)
+    folder = place.repository or place.folder or ""
+    return None if is_excluded(folder) else event._replace(folder=folder)
 
 
 def _repository_within(folder: str, event: Event, env: Mapping[str, str]) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from gitmem.capture import private
+from gitmem.capture.private import Marks
 from gitmem.events import Action, Event, Kind, Tool
 from gitmem.home import Home
 from gitmem.text import clean, one_line, shorten, tail
@@ -19,15 +19,17 @@ Hide = Callable[[str], str]
 
 
 def scrubbed(home: Home, event: Event) -> Event:
+    marks = Marks(home, event.session)
+
     def hide(text: str) -> str:
         text = clean(text)
         # Programs print a lone `<private>` too, as macOS's log does. That hides the rest of this text only.
         if "</private" in text.lower():
-            private.note(home, event.session, text)
-        return private.hide(home, event.session, text) if text else ""
+            marks.note(text)
+        return text and marks.hide(text)
 
     if event.kind in _TYPED:
-        private.note(home, event.session, clean(event.text))
+        marks.note(clean(event.text))
         text = _start(event.text, MAX_PROMPT_CHARS, hide)
     else:
         text = both_ends(hide(event.text), MAX_ANSWER_CHARS)
