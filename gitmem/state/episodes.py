@@ -25,14 +25,11 @@ _COLUMNS = ", ".join(Episode._fields)
 
 class Episodes(Table):
     name = "episodes"
-
-    def create(self) -> None:
-        self.database.run(
-            "CREATE TABLE IF NOT EXISTS episodes (id TEXT PRIMARY KEY, time REAL, repo TEXT, host TEXT,"
-            " session TEXT, kind TEXT, text TEXT, tool TEXT)"
-        )
-        self.database.run("ALTER TABLE episodes ADD COLUMN turn TEXT NOT NULL DEFAULT ''")
-        self.database.run("CREATE INDEX IF NOT EXISTS episodes_session ON episodes (session, time)")
+    schema = (
+        "CREATE TABLE episodes (id TEXT PRIMARY KEY, time REAL, repo TEXT, host TEXT, session TEXT, kind TEXT,"
+        " text TEXT, tool TEXT, turn TEXT NOT NULL DEFAULT '')",
+        "CREATE INDEX episodes_session ON episodes (session, time)",
+    )
 
     def add(self, episode: Episode) -> bool:
         """False if its id is known already."""

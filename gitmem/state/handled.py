@@ -7,9 +7,7 @@ from gitmem.state.table import Table
 
 class Handled(Table):
     name, kept_days = "handled", 14
-
-    def create(self) -> None:
-        self.database.run("CREATE TABLE IF NOT EXISTS handled (id TEXT PRIMARY KEY, time REAL) WITHOUT ROWID")
+    schema = ("CREATE TABLE handled (id TEXT PRIMARY KEY, time REAL) WITHOUT ROWID",)
 
     def add(self, id: str) -> bool:
         """True only the first time."""
@@ -18,6 +16,3 @@ class Handled(Table):
 
     def has(self, id: str) -> bool:
         return bool(self.database.run("SELECT 1 FROM handled WHERE id = ?", id))
-
-    def all(self) -> set[str]:
-        return {id for (id,) in self.database.run("SELECT id FROM handled")}

@@ -15,14 +15,11 @@ class Prompt(NamedTuple):
 
 class Prompts(Table):
     name = "prompts"
-
-    def create(self) -> None:
-        self.database.run(
-            "CREATE TABLE IF NOT EXISTS prompts (session TEXT, turn TEXT, time REAL, text TEXT,"
-            " PRIMARY KEY (session, turn))"
-        )
-        self.database.run("ALTER TABLE prompts ADD COLUMN repo TEXT NOT NULL DEFAULT ''")
-        self.database.run("CREATE INDEX prompts_time ON prompts (time)")
+    schema = (
+        "CREATE TABLE prompts (session TEXT, turn TEXT, time REAL, text TEXT, repo TEXT NOT NULL DEFAULT '',"
+        " PRIMARY KEY (session, turn))",
+        "CREATE INDEX prompts_time ON prompts (time)",
+    )
 
     def add(self, prompt: Prompt) -> None:
         self.database.run(

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -57,12 +57,10 @@ class Progress:
 
 class Sessions(Table):
     name = "sessions"
-
-    def create(self) -> None:
-        self.database.run(
-            "CREATE TABLE sessions (id TEXT, live INTEGER, repo TEXT, time REAL, progress TEXT, PRIMARY KEY (id, live))"
-        )
-        self.database.run("CREATE INDEX sessions_time ON sessions (repo, live, time)")
+    schema = (
+        "CREATE TABLE sessions (id TEXT, live INTEGER, repo TEXT, time REAL, progress TEXT, PRIMARY KEY (id, live))",
+        "CREATE INDEX sessions_time ON sessions (repo, live, time)",
+    )
 
     def carry_over(self, released: Mapping[str, Any]) -> None:
         shared = "written prompt_key title started open said answer results files taught".split()
@@ -80,7 +78,7 @@ class Sessions(Table):
     def put(self, progress: Progress) -> None:
         self.database.run(
             "INSERT OR REPLACE INTO sessions (id, live, repo, time, progress) VALUES (?, ?, ?, ?, ?)",
-            *(progress.session, progress.live, progress.repo, progress.time, json.dumps(asdict(progress))),
+            *(progress.session, progress.live, progress.repo, progress.time, json.dumps(progress, default=vars)),
         )
 
     def latest(self, repo: str, *, since: float = 0, limit: int = 20) -> list[Progress]:
