@@ -2,16 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterable
-from contextlib import suppress
 
 from gitmem import project
-from gitmem.errors import Refused
 from gitmem.events import Event, Tool
 from gitmem.learn import closing, lessons, statements
 from gitmem.memory.model import Card
 from gitmem.state.episodes import Episodes
 from gitmem.state.injections import Injections
-from gitmem.state.prompts import Prompts
 from gitmem.state.sessions import Progress
 from gitmem.store import episodes
 from gitmem.store.memories import Memories
@@ -25,19 +22,15 @@ class Learning:
         self._store = store
         self._progress = progress
         self._imported_calls: deque[Tool] = deque(maxlen=_CALLS_FOR_A_LESSON)
-        self._on_branch: dict[str, Memories] = {}
 
     def from_user(self, event: Event) -> None:
-        if self._store.settings.learning:
-            with suppress(Refused):
-                learned = statements.learn(self._learner(), event.text, turn=self._progress.turn.id, time=event.time)
-                self._note(memory.card() for memory in learned)
+        learned = statements.learn(self._learner(), event.text, turn=self._progress.turn.id, time=event.time)
+        self._note(memory.card() for memory in learned)
 
     def from_answer(self, event: Event) -> None:
         turn = self._progress.turn
-        typed = "\n".join(Prompts(self._store.database).by_turn(event.session).values())
         files = list(dict.fromkeys(turn.files + self._progress.edits))
-        learned = closing.take(self._learner(), event.text, turn=turn.id, time=event.time, files=files, typed=typed)
+        learned = closing.take(self._learner(), event.text, turn=turn.id, time=event.time, files=files)
         self._note(memory.card() for memory in learned)
 
     def from_call(self, event: Event, tool: Tool, id: str) -> None:
@@ -50,9 +43,7 @@ class Learning:
         else:
             earlier = list(self._imported_calls)
             self._imported_calls.append(tool)
-        if self._store.settings.learning:
-            with suppress(Refused):
-                lessons.observe(self._learner(), tool, earlier, turn=turn.id, time=event.time)
+        lessons.observe(self._learner(), tool, earlier, turn=turn.id, time=event.time)
 
     def note_sources(self) -> None:
         """What the agent saved during the turn and, if it only talked, what it was told for the prompt."""
@@ -73,9 +64,5 @@ class Learning:
     def _learner(self) -> Memories:
         """What is learned off the default branch says so."""
         branch = self._progress.branch
-        if branch not in self._on_branch:
-            default = branch and project.default_branch(self._store.project)
-            self._on_branch[branch] = (
-                self._store.acting(branch=branch) if default and branch != default else self._store
-            )
-        return self._on_branch[branch]
+        default = branch and project.default_branch(self._store.project)
+        return self._store.acting(branch=branch) if default and branch != default else self._store

@@ -5,7 +5,6 @@ from contextlib import suppress
 from operator import itemgetter
 from pathlib import Path
 
-from gitmem import hosts
 from gitmem.capture import records, rewinds, titles, unreported
 from gitmem.capture.learning import Learning
 from gitmem.capture.notes import live as notes
@@ -50,9 +49,10 @@ class Recorder:
     def take(self, event: Event, id: str = "") -> None:
         """`event` has been scrubbed. `id` names its episode."""
         progress = self._progress
-        progress.time, progress.ended = max(event.time, progress.time), event.kind is Kind.SESSION_END
-        progress.title = (event.text if event.kind is Kind.TITLE else event.title) or progress.title
-        if self._live and event.transcript and self._needs_transcript(event):
+        progress.time = max(event.time, progress.time)
+        progress.ended = event.kind is Kind.SESSION_END
+        progress.title = event.title or progress.title
+        if self._live and unreported.is_due(self._turn, event):
             self._catch_up(event)
             event = scrubbed(self._store.home, event) if event.tool else event  # A prompt may have marked its text.
         if event.branch and not event.agent and event.kind is not Kind.PROMPT:
@@ -60,10 +60,7 @@ class Recorder:
         if self._live and event.kind not in _KEPT_OTHERWISE:
             text = event.reason if event.kind in (Kind.STOP, Kind.SUBAGENT_STOP) else event.text or event.reason
             episodes.record(self._store, event._replace(text=text), id, self._turn.id)
-        if event.kind is Kind.REWIND:
-            self._rewinds.append(event)
-        elif event.kind is Kind.PROMPT or not self._turn.is_skipped:
-            self._follow(event, id)
+        self._follow(event, id)
 
     def skip_turn(self, prompt: Event) -> None:
         """Pass over this prompt and all that follows it, up to the next."""
@@ -96,29 +93,32 @@ class Recorder:
         turn.title = turn.title or one_line(answer or "Edits")
         is_worth_listing = turn.began_with_todos or not all(todo.done for todo in progress.todos)
         todos = progress.todos if turn.changed_todos and is_worth_listing else []
-        text = record.turn_text(
-            answer, turn.files, remarks=turn.remarks, results=turn.results, todos=todos, is_cut_off=not turn.is_answered
-        )
+        text = record.Parts(turn.remarks, answer, turn.results, todos, not turn.is_answered, turn.files).text()
         section = record.Turn(turn.id, timestamp(turn.started or progress.time), turn.title, text)
         turn.written = self._record.add(section._replace(taught=tuple(turn.taught)), turn.written)
 
     def save(self) -> int:
-        """Write the record and the progress. Returns how many turns were added or changed."""
-        progress = self._progress
-        written = self._record.save(progress.time if progress.ended else 0)
-        while self._rewinds:  # Last, so that what the new turn said again is known.
+        """Write the record and the progress, last of all. Returns how many turns were added or changed."""
+        written = self._record.save()
+        for rewind in reversed(self._rewinds):  # Only now is it known what the new turn said again.
             with suppress(Refused):
-                rewinds.take_back(self._store, progress, self._rewinds.pop())
-        Sessions(self._store.database).put(progress)
+                rewinds.take_back(self._store, self._progress, rewind)
+        Sessions(self._store.database).put(self._progress)
         return written
 
-    def _follow(self, event: Event, id: str) -> None:
+    def _follow(self, event: Event, id: str = "") -> None:
         turn = self._turn
         match event.kind:
+            case Kind.TITLE:
+                self._progress.title = event.text or self._progress.title
+            case Kind.REWIND:
+                self._rewinds.append(event)
             case Kind.PROMPT if turn.open and event.turn and event.turn == turn.host_id:
                 self._remark(event)
             case Kind.PROMPT if not event.agent:
                 self._begin(event)
+            case _ if turn.is_skipped:
+                pass
             case Kind.REMARK:
                 self._remark(event)
             case Kind.TOOL if event.tool and event.tool.action is not Action.SKIP:
@@ -137,15 +137,6 @@ class Recorder:
             case Kind.SESSION_END:
                 self.end_turn()
 
-    def _needs_transcript(self, event: Event) -> bool:
-        if event.kind is Kind.PROMPT:  # The last turn was interrupted, or its answer reached the file late.
-            return (
-                bool(self._turn.id) and not self._turn.answer and not (event.turn and event.turn == self._turn.host_id)
-            )
-        if event.kind is Kind.TOOL:
-            return not self._turn.open and not hosts.has_prompt_event(event.host)
-        return event.kind in (Kind.STOP, Kind.BEFORE_COMPACT, Kind.SESSION_END) and not event.agent
-
     def _catch_up(self, cause: Event) -> None:
         progress = self._progress
         for event in unreported.events(self._store, progress, cause):
@@ -153,18 +144,13 @@ class Recorder:
                 edits, progress.edits = progress.edits, []
                 self._begin(event)
                 progress.edits = edits
-            elif event.tool and not event.tool.failed:
-                if self._turn.open:
-                    self._note_edits(event, event.tool)
-                    self._turn.is_answered = False
-            elif event.tool:
+            elif not event.tool:
+                self._follow(event)
+            elif event.tool.failed:
                 self._learning.from_call(event, event.tool, suffix(f"{event.session} {event.time} {event.tool}", 16))
-            elif event.kind is Kind.TITLE:
-                progress.title = event.text
-            elif event.kind is Kind.REWIND:
-                self._rewinds.append(event)
-            else:
-                self._follow(event, "")
+            elif self._turn.open:
+                self._note_edits(event, event.tool)
+                self._turn.is_answered = False
 
     def _begin(self, event: Event) -> None:
         progress, key = self._progress, _prompt_key(event)
@@ -175,7 +161,7 @@ class Recorder:
             self.end_turn()
         progress.branch = event.branch or progress.branch
         turn = progress.turn = CurrentTurn(self._next_turn_id(event), host_id=event.turn, prompt_key=key)
-        if not self._live and (known := self._record.turns().get(turn.id)) and record.is_emptied(known):
+        if not self._live and self._record.is_emptied(turn.id):
             turn.is_skipped = True
             return
         turn.title, turn.started, turn.open = titles.of_turn(event.text), event.time, True

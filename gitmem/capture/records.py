@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from gitmem.capture import titles
@@ -25,66 +26,73 @@ _MAX_LISTED_PATH = 250
 
 
 class Record:
+    """Gathers turns, and writes them at `save`, after which it is not used again."""
+
     def __init__(self, store: Memories, progress: Progress) -> None:
         self._store = store
         self._progress = progress
         self._waiting: dict[str, Turn] = {}
 
+    @cached_property
     def files(self) -> list[Memory]:
         session = self._progress.session
         cards = self._store.cards_with("session", session) if session else []
         own = [card for card in cards if (card.store, card.repo, card.type) == (PERSONAL, self._store.repo, "session")]
         return list(filter(None, map(self._store.load, own)))
 
-    def turns(self) -> dict[str, Turn]:
-        return {turn.id: turn for memory in self.files() for turn in record.turns(memory.content)}
+    @cached_property
+    def stored(self) -> dict[str, Turn]:
+        return {turn.id: turn for memory in self.files for turn in record.turns(memory.content)}
+
+    def is_emptied(self, id: str) -> bool:
+        return id in self.stored and record.is_emptied(self.stored[id])
 
     def add(self, turn: Turn, written_as: str = "") -> str:
-        """Queue a turn for `save`. Returns the id to pass as `written_as` when that turn grows."""
+        """Returns the id to pass as `written_as` when that turn grows."""
         turn = turn._replace(id=written_as or turn.id, text=markdown.tidy(without_echo(turn.text)))
-        known = self.turns()
-        if written_as in known and record.is_emptied(known[written_as]):
+        if written_as and self.is_emptied(written_as):
             return written_as
-        if not written_as:
-            is_replayed = any((old.title, old.text) == (turn.title, turn.text) for old in known.values())
-            # A transcript that is read again may now have the end of a turn.
-            is_complete = turn.id in known and not record.parts(known[turn.id].text).is_cut_off
-            if is_replayed or (is_complete and not self._progress.live):
-                return ""
-            if turn.id in known and self._progress.live:  # The session was resumed after its progress was pruned.
+        if not written_as and any((old.title, old.text) == (turn.title, turn.text) for old in self.stored.values()):
+            return ""
+        if not written_as and (namesake := self.stored.get(turn.id)):
+            if self._progress.live:  # The session was resumed after its progress was pruned.
                 turn = turn._replace(id=suffix(f"{turn.id} {turn.time}", 8))
+            elif not record.parts(namesake.text).is_cut_off:  # Otherwise the transcript may now have its end.
+                return ""
         if passed := self._gate(turn):
             self._waiting[turn.id] = passed
         return turn.id
 
-    def save(self, ended: float = 0) -> int:
+    def save(self) -> int:
         """Returns how many turns were added or changed."""
-        turns, self._waiting = list(self._waiting.values()), {}
-        if not turns and ended and (old := self._open_file()) and not old.extra.get("ended"):
-            self._write([], old, ended)
-        batches = (turns[at : at + _TURNS_A_COMMIT] for at in range(0, len(turns), _TURNS_A_COMMIT))
+        turns = list(self._waiting.values())
+        if not turns and not self._progress.ended:
+            return 0
+        with_room = (memory for memory in self.files if len(memory.content) < MAX_CHARS)
+        file = next((each for each in with_room if hand_edits.adopt(self._store, self._store.personal, each.key)), None)
+        if not turns and file and not file.extra.get("ended"):
+            self._write([], file)
         saved = 0
-        for batch in batches:
-            old = self._open_file()
-            if not old and self._was_forgotten(batch[0]):
+        for at in range(0, len(turns), _TURNS_A_COMMIT):
+            batch = turns[at : at + _TURNS_A_COMMIT]
+            if not file and self._was_forgotten(batch[0]):
                 for turn in turns:
                     Prompts(self._store.database).delete(self._progress.session, turn.id)
                 break
-            saved += self._write(batch, old, ended)
+            if written := self._write(batch, file):
+                saved += len(batch)
+                file = written if len(written.content) < MAX_CHARS else None
         return saved
 
-    def _open_file(self) -> Memory | None:
-        with_room = (memory for memory in self.files() if len(memory.content) < MAX_CHARS)
-        return next((each for each in with_room if hand_edits.adopt(self._store, self._store.personal, each.key)), None)
-
-    def _write(self, turns: list[Turn], old: Memory | None, ended: float) -> int:
-        content = old.content if old else ""
+    def _write(self, turns: list[Turn], old: Memory | None) -> Memory | None:
+        """None if nothing changed."""
+        progress, content = self._progress, old.content if old else ""
         for turn in turns:
             content = record.with_turn(content, turn)
         fields: dict[str, Any] = {
             "files": _fitting([*(old.files if old else ()), *_edited(turns)]),
-            "branch": self._progress.branch or None,
-            "ended": moment(ended) if ended else None,
+            "branch": progress.branch or None,
+            "ended": moment(progress.time) if progress.ended else None,
         }
         if title := self._new_host_title(content):
             fields["title"] = title
@@ -92,16 +100,17 @@ class Record:
             draft = drafts.revised(self._store, old, content, **fields)
         else:
             first = turns[0]
-            fields.setdefault("title", titles.of_session(first.title, record.parts(first.text).answer))
-            id = self._free_id(fields["title"], first)
+            id = self._id(fields.setdefault("title", titles.of_session(first)), first)
+            if self._store.personal.stamp(f"memories/{self._store.repo}/session/{id}.md"):
+                id = record.new_id(fields["title"], first.time, suffix())  # That file is full, unreadable or held back.
             draft = drafts.new(self._store, content, type="session", id=id, tie=False, created=first.time, **fields)
-        self._progress.record = draft.memory.id
+        progress.record = draft.memory.id
         if old and draft.memory.revision == old.revision:
-            return 0
+            return None
         subject = f"Session: {turns[-1].title}" if turns else f"End session: {draft.memory.title}"
         writing.change(self._store, [draft._replace(gate="passed")], subject=subject, wait=False, announce=False)
         gates.announce_change(self._store, [replace(draft.memory, content=_content(turn)) for turn in turns])
-        return len(turns)
+        return draft.memory
 
     def _new_host_title(self, content: str) -> str:
         """Each is written once, so that a title given by hand stays. It may retell a turn that had to go."""
@@ -115,17 +124,10 @@ class Record:
     def _was_forgotten(self, first: Turn) -> bool:
         """Whether the very record that would begin with this turn was."""
         gone = forgetting.Gone(self._store)
-        names = ("", self._progress.title, titles.of_session(first.title, record.parts(first.text).answer))
-        return any(record.new_id(name, first.time, self._suffix(first)) in gone for name in names)
+        return any(self._id(title, first) in gone for title in ("", self._progress.title, titles.of_session(first)))
 
-    def _free_id(self, title: str, first: Turn) -> str:
-        """A taken id means a file that is full, unreadable or held back."""
-        id = record.new_id(title, first.time, self._suffix(first))
-        is_taken = self._store.personal.stamp(f"memories/{self._store.repo}/session/{id}.md")
-        return record.new_id(title, first.time, suffix()) if is_taken else id
-
-    def _suffix(self, first: Turn) -> str:
-        return suffix(f"{self._progress.session} {first.id}")
+    def _id(self, title: str, first: Turn) -> str:
+        return record.new_id(title, first.time, suffix(f"{self._progress.session} {first.id}"))
 
     def _gate(self, turn: Turn) -> Turn | None:
         """Gates see one turn at a time."""

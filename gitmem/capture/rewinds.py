@@ -17,7 +17,7 @@ _HOOK_DELAY_SECONDS = 5  # between a prompt's row and its hook
 def take_back(store: Memories, progress: Progress, rewind: Event) -> None:
     if not (turn := _turn_of(store, progress, rewind)):
         return
-    for memory in records.Record(store, progress).files():
+    for memory in records.Record(store, progress).files:
         for found in record.turns(memory.content):
             if found.id == turn:
                 records.empty_turn(store, memory, found, "rewound")

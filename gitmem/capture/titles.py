@@ -3,6 +3,7 @@
 import re
 
 from gitmem.learn.lines import without_closing_lines
+from gitmem.memory import record
 from gitmem.recall.handover import asks_to_continue
 from gitmem.text import one_line
 
@@ -24,13 +25,14 @@ def of_turn(prompt: str) -> str:
     return one_line(_subject_of_form(pasted) or prompt)
 
 
-def of_session(first_title: str, first_answer: str) -> str:
+def of_session(first: record.Turn) -> str:
     """A request such as `/review` or `continue` says little, so the answer's first line is added."""
-    lines = (re.sub(r"^[#>*\s-]+|\*\*", "", line) for line in without_closing_lines(first_answer).split("\n"))
+    answer = without_closing_lines(record.parts(first.text).answer)
+    lines = (re.sub(r"^[#>*\s-]+|\*\*", "", line) for line in answer.split("\n"))
     opening = next(filter(_is_telling, lines), "")
-    if opening and (not _is_telling(first_title) or asks_to_continue(first_title)):
-        return one_line(f"{first_title.rstrip('.:')}: {opening}")
-    return first_title
+    if opening and (not _is_telling(first.title) or asks_to_continue(first.title)):
+        return one_line(f"{first.title.rstrip('.:')}: {opening}")
+    return first.title
 
 
 def _subject_of_form(lines: list[str]) -> str:

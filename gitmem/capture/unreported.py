@@ -6,11 +6,23 @@ from gitmem import hosts, project
 from gitmem.capture.intake import folder_of
 from gitmem.capture.scrubbing import scrubbed
 from gitmem.errors import GitmemError
-from gitmem.events import Action, Event, Kind
+from gitmem.events import Action, Event, Kind, Tool
 from gitmem.hosts.transcripts import Reader
 from gitmem.state.episodes import Episodes
-from gitmem.state.sessions import Progress
+from gitmem.state.sessions import CurrentTurn, Progress
 from gitmem.store.memories import Memories
+
+
+def is_due(turn: CurrentTurn, event: Event) -> bool:
+    """Whether the transcript is to be read before this hook event is recorded."""
+    if not event.transcript:
+        return False
+    if event.kind is Kind.PROMPT:  # The last turn was interrupted, or its answer reached the file late.
+        is_remark = event.turn and event.turn == turn.host_id
+        return bool(turn.id) and not turn.answer and not is_remark
+    if event.kind is Kind.TOOL:
+        return not turn.open and not hosts.has_prompt_event(event.host)
+    return event.kind in (Kind.STOP, Kind.BEFORE_COMPACT, Kind.SESSION_END) and not event.agent
 
 
 def events(store: Memories, progress: Progress, cause: Event) -> list[Event]:
@@ -21,25 +33,18 @@ def events(store: Memories, progress: Progress, cause: Event) -> list[Event]:
     of_session: list[Event] = []
     of_last_turn: list[Event] = []
     for event in _unread(store, progress, cause):
-        if event.tool and event.tool.failed:
-            of_session += [event] if event.tool.action is not Action.SKIP else []
-        elif event.kind in (Kind.TITLE, Kind.REWIND):
+        is_edit = event.tool and event.tool.action is Action.EDIT
+        if event.kind in (Kind.TITLE, Kind.REWIND) or (event.tool and event.tool.failed):
             of_session.append(event)
-        elif event.kind is Kind.PROMPT and not (turn.open and event.turn and _continues(of_last_turn, event)):
-            of_last_turn = [event]
-        elif event.tool and event.tool.action is Action.EDIT:
-            of_last_turn.append(event._replace(tool=event.tool._replace(output="", command="")))
-        elif event.kind in (Kind.REMARK, Kind.TODO) or (event.kind is Kind.ANSWER and lacks_answer):
+        elif event.kind is Kind.PROMPT:
+            is_remark = turn.open and event.turn and of_last_turn and of_last_turn[0].turn == event.turn
+            of_last_turn = of_last_turn if is_remark else [event]
+        elif is_edit or event.kind in (Kind.REMARK, Kind.TODO) or (event.kind is Kind.ANSWER and lacks_answer):
             of_last_turn.append(event)
-    # Prompts go first, since they may mark as private what the others hold.
-    prompts = [scrubbed(store.home, event) for event in of_last_turn if event.kind is Kind.PROMPT and lacks_prompt]
-    rest = [scrubbed(store.home, event) for event in of_last_turn if event.kind is not Kind.PROMPT]
-    others = [scrubbed(store.home, event) for event in of_session]
-    return [*prompts, *rest, *_without_known_failures(store, cause.session, others)]
-
-
-def _continues(of_last_turn: list[Event], prompt: Event) -> bool:
-    return bool(of_last_turn) and of_last_turn[0].turn == prompt.turn
+    # A prompt stands first, and so has marked as private what the others hold.
+    lacking = [event for event in (*of_last_turn, *of_session) if lacks_prompt or event.kind is not Kind.PROMPT]
+    found = [scrubbed(store.home, event) for event in lacking if not (event.tool and event.tool.action is Action.SKIP)]
+    return _without_known_failures(store, cause.session, found)
 
 
 def _unread(store: Memories, progress: Progress, cause: Event) -> list[Event]:
@@ -63,8 +68,12 @@ def _unread(store: Memories, progress: Progress, cause: Event) -> list[Event]:
 
 def _without_known_failures(store: Memories, session: str, found: list[Event]) -> list[Event]:
     """Some hosts give a call's id only in the transcript, so that its hook's report is known by its looks."""
-    if not any(event.tool for event in found):
+    if not any(event.tool and event.tool.failed for event in found):
         return found
     recent = Episodes(store.database).recent_tools(session, 500)
-    known = {(tool.action, tool.command, tool.paths) for tool in recent if tool.failed and not tool.call}
-    return [each for each in found if not (tool := each.tool) or (tool.action, tool.command, tool.paths) not in known]
+    known = {_looks(tool) for tool in recent if tool.failed and not tool.call}
+    return [event for event in found if not (event.tool and _looks(event.tool) in known)]
+
+
+def _looks(tool: Tool) -> tuple[object, ...]:
+    return tool.failed, tool.action, tool.command, tool.paths

@@ -39,6 +39,18 @@ class Parts(NamedTuple):
     is_cut_off: bool = False
     files: Sequence[str] = ()
 
+    def text(self) -> str:
+        listed = [f"- [{'x' if todo.done else ' '}] {todo.text}" for todo in self.todos]
+        paragraphs = [
+            *(_REMARK + remark for remark in self.remarks),
+            _without_labels(self.answer),
+            *(_RESULT + _without_labels(result) for result in self.results),
+            "\n".join([_TODOS, *listed]) if listed else "",
+            _CUT_OFF if self.is_cut_off else "",
+            _FILES + ", ".join(self.files) if self.files else "",
+        ]
+        return "\n\n".join(filter(None, paragraphs))
+
 
 def new_id(title: str, time: str, suffix: str) -> str:
     """As in `2026-03-01-fix-price-rounding-k3f9x2`."""
@@ -91,29 +103,12 @@ def is_emptied(turn: Turn) -> bool:
     return any(mark.endswith("@0") for mark in turn.taught)
 
 
-def turn_text(
-    answer: str,
-    files: Sequence[str],
-    *,
-    remarks: Sequence[str] = (),
-    results: Sequence[str] = (),
-    todos: Sequence[Todo] = (),
-    is_cut_off: bool = False,
-) -> str:
-    listed = [f"- [{'x' if todo.done else ' '}] {todo.text}" for todo in todos]
-    paragraphs = [
-        *(_REMARK + remark for remark in remarks),
-        _without_labels(answer),
-        *(_RESULT + _without_labels(result) for result in results),
-        "\n".join([_TODOS, *listed]) if listed else "",
-        _CUT_OFF if is_cut_off else "",
-        _FILES + ", ".join(files) if files else "",
-    ]
-    return "\n\n".join(filter(None, paragraphs))
+def turn_text(answer: str, files: Sequence[str]) -> str:
+    return Parts(answer=answer, files=files).text()
 
 
 def parts(text: str) -> Parts:
-    """The reverse of `turn_text`, but for the ids of to-dos."""
+    """The reverse of `Parts.text`, but for the ids of to-dos."""
     text, files = answer_and_files(text)
     is_cut_off = text.endswith(_CUT_OFF)
     text, _, listed = f"\n\n{text.removesuffix(_CUT_OFF)}".partition(f"\n\n{_TODOS}\n")

@@ -1,9 +1,12 @@
 import json
 import random
+import shutil
+import time
 
 import pytest
 
-from gitmem.capture import spool, titles
+from gitmem.capture import replay, spool, titles, trouble
+from gitmem.capture.recorder import Recorder
 from gitmem.capture.scrubbing import both_ends
 from gitmem.errors import NotFound
 from gitmem.events import Event, Kind, Todo
@@ -67,7 +70,7 @@ def test_a_turns_text_comes_apart_as_it_was_put_together():
             "files": ["a.py", "b.py"][: rng.randint(0, 2)],
         }
         answer = "\n\n".join(rng.choices(pieces, k=rng.randint(0, 3))).strip()
-        found = record.parts(record.turn_text(answer, **given))._asdict()
+        found = record.parts(record.Parts(answer=answer, **given).text())._asdict()
         assert found.pop("answer").replace(" -", ":") == answer and found == given
 
 
@@ -210,6 +213,30 @@ def test_sessions_can_be_found_and_one_turn_forgotten(gitmem, session):
     assert session.record().title == "Add the export job"
 
 
+def test_an_event_that_meets_a_missing_file_is_kept_and_the_failure_told(gitmem, store, monkeypatch):
+    event = Event(Kind.STOP, "claude-code", session="s", folder=str(gitmem.project), text="Fixed.", time=time.time())
+    spool.put(store.home, event, "1")
+    with monkeypatch.context() as broken:
+        broken.setattr(Recorder, "save", lambda self: (gitmem.home / "missing").read_bytes())
+        assert not replay.drain(store.runtime, spool.lane_of(event), gitmem.env)
+    time.sleep(0.02)  # File times advance in ticks.
+    spool.put(store.home, event, "1")  # as the worker does after the hook
+
+    assert "Saving fails" in trouble.urgent(store)[0]
+    assert replay.drain(store.runtime, spool.lane_of(event), gitmem.env)
+    assert [card.title for card in store.cards()] == ["Fixed."]
+
+
+def test_a_turn_is_recorded_after_its_folder_was_deleted(gitmem, session):
+    session.ask("Clean up")
+    session.run("make", "Error: no rule", exit_code=2)
+    shutil.rmtree(gitmem.project)
+    session.run("make")
+    session.stop("Removed.\n\nRemembered (finding): The cache in src/cache.py is never cleared.")
+    session.hook("SessionEnd")
+    assert any("Removed." in memory.content for memory in session.store.memories(everywhere=True))
+
+
 def test_a_spool_and_state_of_version_1_are_still_read(tmp_path):
     (tmp_path / "e.json").write_text(json.dumps(["stop", "codex", "Stop", "s", "/p", "", "", "Hi", "", None, "", 1, 0]))
     assert spool.read(tmp_path / "e.json") == Event(Kind.STOP, "codex", "Stop", "s", "/p", text="Hi", time=1)
@@ -232,6 +259,6 @@ def test_a_spool_and_state_of_version_1_are_still_read(tmp_path):
         ["a.py"],
         {"t.jsonl": 9},
     )
-    assert Deliveries(database).latest() == (2, "codex", "s")
+    assert Deliveries(database).all() == {"codex": (2, "codex", "s")}
     assert Bookmarks(database, "personal").get(":/t.jsonl") == (9, [9, 1])
     database.close()
