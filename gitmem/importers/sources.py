@@ -43,18 +43,18 @@ class Finder:
 
     def on_machine(self) -> list[Source]:
         """Each host's unread transcripts and its memory, and the rules of the user and of the projects worked on."""
-        found = [_transcript(path, h.name) for h in self._hosts for path in h.transcripts(self._user_home, self._env)]
-        folders = {source: _folder_in(source) for source in found}
-        projects = {locate(folder).root for folder in {*folders.values(), self._store.caller.cwd}} - {self._user_home}
-        found = [source._replace(project=folder) for source, folder in folders.items()]
-        found = [source for source in found if not transcripts.is_read(self._store, source)]
+        files = [_transcript(path, h.name) for h in self._hosts for path in h.transcripts(self._user_home, self._env)]
+        found = [source._replace(project=_folder_in(source)) for source in files]
+        folders = {self._store.caller.cwd, *(source.project for source in found)}
+        projects = {locate(folder).root for folder in folders} - {self._user_home}
         found += filter(None, map(self._native_file, self._native))
         for project in (None, *sorted(filter(None, projects))):
             rules = [path for path in self._rules_of(project) if not (project and self._is_ignored(path, project))]
             found += [_source(Form.RULES, path, project=project) for path in rules]
             logs = (_transcript(path, detect(path) or "") for path in _own_chat_logs(project))
-            found += [log for log in logs if log.host and not transcripts.is_read(self._store, log)]
-        return self._allowed(found)
+            found += [log for log in logs if log.host]
+        is_read = transcripts.Replay(self._store, self._tally).is_read
+        return self._allowed(source for source in found if not (source.form is Form.TRANSCRIPT and is_read(source)))
 
     def under(self, path: Path) -> list[Source]:
         if not path.exists():
@@ -216,8 +216,9 @@ def _own_chat_logs(project: Path | None) -> list[Path]:
 
 
 def _folder_in(source: Source) -> Path | None:
-    first = None if source.host == "opencode" else transcripts.opening(source)  # One file holds all its projects.
-    return source.project or (folder_of(first.folder) if first else None)
+    if source.project or source.host == "opencode":  # Its one file holds all its projects.
+        return source.project
+    return folder_of(transcripts.opening(source).folder)
 
 
 def _is_native(path: Path) -> bool:

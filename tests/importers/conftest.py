@@ -1,8 +1,6 @@
 import pytest
 
-from gitmem.capture.notes.base import Tally
-from gitmem.importers.run import import_sources
-from gitmem.importers.sources import Finder
+from gitmem.api.imports import Imports, Tally
 
 
 @pytest.fixture
@@ -10,9 +8,9 @@ def take(store):
     """Import a path, or with none whatever is on the machine."""
 
     def run(path=None, **caller):
-        acting, tally, read = store.acting(**caller), Tally(), []
-        sources = Finder(acting, tally).under(path) if path else Finder(acting, tally).on_machine()
-        import_sources(acting, sources, tally, read.append)
+        imports, tally, read = Imports(store.acting(**caller)), Tally(), []
+        sources = imports.find(tally, [path] if path else None)
+        imports.run(tally, sources, read.append)
         assert tally.errors or sum(read) == sum(source.size for source in sources)
         return tally
 

@@ -186,7 +186,7 @@ def test_no_line_of_text_is_lost_or_doubled_by_sectioning(save):
     shapes = ["# h", "## h", "### h", "```", "", "- w{}", "w{}", "    w{}", "> # w{}"]
     for seed in range(100):
         lines = [shape.format(n) for n, shape in enumerate(random.Random(seed).choices(shapes, k=25))]
-        found = pieces.read(Source(Form.RULES, save("rules.md", "\n".join(lines)), 0)).pieces
+        found = pieces.read(Source(Form.RULES, save("rules.md", "\n".join(lines)), 0), [])
 
         kept = [line for piece in found for line in piece.content.split("\n") if "w" in line]
         assert kept == [line for line in lines if "w" in line]

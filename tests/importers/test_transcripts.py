@@ -155,21 +155,39 @@ def test_a_transcript_that_names_no_project_is_placed_by_what_lies_beside_it(git
     assert gitmem.traces_of("Mend hidden") == [] and take(storage / "far", repo="far").sessions == 1
 
 
-def test_opencodes_one_database_holds_many_projects(gitmem, store, take, save):
-    folders = {"ses_a": gitmem.project, "ses_b": gitmem.new_project("hush")}
-    gitmem.configure(excludedProjects=["hush"])
-    with closing(sqlite3.connect(save(".local/share/opencode/opencode.db", ""))) as database, database:
+def fill_opencodes_database(path, folders, *messages):
+    """Each message is its session, role and text."""
+    with closing(sqlite3.connect(path)) as database, database:
         database.executescript(
             "CREATE TABLE session (id, parent_id, directory); CREATE TABLE message (id, data);"
             "CREATE TABLE part (message_id, session_id, data)"
         )
         database.executemany("INSERT INTO session VALUES (?, NULL, ?)", [(id, str(f)) for id, f in folders.items()])
-        for role in ("user", "assistant"):
-            for id in folders:
-                message = {"role": role, "finish": "stop", "time": {"created": 10**12, "completed": 10**12}}
-                database.execute("INSERT INTO message VALUES (?, ?)", (id + role, json.dumps(message)))
-                part = json.dumps({"type": "text", "text": f"{role} {id}"})
-                database.execute("INSERT INTO part VALUES (?, ?, ?)", (id + role, id, part))
+        for number, (session, role, text) in enumerate(messages):
+            message = {"role": role, "finish": "stop", "time": {"created": 10**12, "completed": 10**12}}
+            database.execute("INSERT INTO message VALUES (?, ?)", (number, json.dumps(message)))
+            part = json.dumps({"type": "text", "text": text})
+            database.execute("INSERT INTO part VALUES (?, ?, ?)", (number, session, part))
+
+
+def test_a_fork_in_opencodes_database_is_stored_once(gitmem, store, take, save):
+    shared = [("user", "Plan it"), ("assistant", "Planned.")]
+    fork = [*shared, ("user", "Build it"), ("assistant", "Built.")]
+    messages = [*(("ses_a", *each) for each in shared), *(("ses_b", *each) for each in fork)]
+    fill_opencodes_database(
+        path := save("opencode.db", ""), dict.fromkeys(("ses_a", "ses_b"), gitmem.project), *messages
+    )
+
+    take(path)
+
+    assert sorted(turns(store)) == [("Build it", "Built."), ("Plan it", "Planned.")]
+
+
+def test_opencodes_one_database_holds_many_projects(gitmem, store, take, save):
+    folders = {"ses_a": gitmem.project, "ses_b": gitmem.new_project("hush")}
+    gitmem.configure(excludedProjects=["hush"])
+    messages = [(id, role, f"{role} {id}") for role in ("user", "assistant") for id in folders]
+    fill_opencodes_database(save(".local/share/opencode/opencode.db", ""), folders, *messages)
 
     assert take().excluded == 1
     assert turns(store) == [("user ses_a", "assistant ses_a")] and gitmem.traces_of("ses_b") == []

@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gitmem.capture import private
 from gitmem.capture.notes import front_matter, pieces
 from gitmem.capture.notes.base import Form, Source, Tally
 from gitmem.capture.notes.pieces import Piece
+from gitmem.capture.private import Marks
 from gitmem.home import expand
 from gitmem.memory import markdown
 from gitmem.memory.model import GLOBAL, Card, Memory, digest_of
@@ -31,8 +30,8 @@ class Mirror:
         self._repo = store.repo if store.caller.cwd or store.caller.repo else GLOBAL
         self._folder = store.runtime.folder(store.personal, self._repo)
         self._user_home = Path(expand("~", store.caller.env)).resolve()
-        self._texts: set[str] = set()
-        self._twins: list[Draft] = []  # of a memory that a later file may yet change or remove
+        self._texts: set[str] = set()  # the fingerprints of all pieces so far
+        self._new: list[tuple[str, Draft]] = []  # each with where it stands
         self._by_origin: dict[str, list[Card]] = {}
         # A host's note that came in during a session is in that session's project.
         taken_live = [card for card in store.cards(everywhere=True) if card.session] if self._repo == GLOBAL else []
@@ -49,16 +48,17 @@ class Mirror:
         self._moves: list[Draft] = []
 
     def run(self, sources: Iterable[Source], name: str, advance: Callable[[int], None]) -> None:
-        intake = Intake(self._store, name)
         for source in sources:
             with self._tally.reporting(source.path):
-                self._file(source, intake)
+                self._file(source)
             advance(source.size)
-        for draft in self._twins:
-            if self._has_twin(draft.memory):
-                self._tally.known += 1
-            else:
-                with self._tally.reporting(draft.memory.extra["origin"]):
+        # New ones come last, since a later file may change or remove the memory that one of them repeats.
+        intake = Intake(self._store, name)
+        for where, draft in self._new:
+            with self._tally.reporting(where):
+                if self._has_twin(draft.memory):
+                    self._tally.known += 1
+                else:
                     intake.add(draft)
         intake.flush()
         with self._tally.reporting(name):
@@ -66,24 +66,28 @@ class Mirror:
         self._tally.take(intake)
         self._tally.repos[self._repo] += intake.added
 
-    def _file(self, source: Source, intake: Intake) -> None:
-        reading, origin = pieces.read(source), self._origin(source.path)
-        self._tally.warnings += [f"{source.path}: {warning}" for warning in reading.warnings]
+    def _file(self, source: Source) -> None:
+        warnings: list[str] = []
+        found, origin = pieces.read(source, warnings), self._origin(source.path)
+        self._tally.warnings += [f"{source.path}: {warning}" for warning in warnings]
         # By the id's suffix, since a title, and a gate, can change the rest.
         old = {card.id[-6:]: card for card in self._by_origin.get(origin, ())}
-        memories = [self._draft(source, origin, piece).memory for piece in reading.pieces]
+        memories = [self._draft(source, origin, piece).memory for piece in found]
         # A heading's own memory is set aside first, so that a renamed section cannot take its id.
         named = [old.pop(fresh.id[-6:], None) for fresh in memories]
-        for piece, fresh, card in zip(reading.pieces, memories, named, strict=True):
+        for piece, fresh, card in zip(found, memories, named, strict=True):
             same_text = (key for key, other in old.items() if other.digest == digest_of(fresh.content))
             # A note is its file's only memory, whatever path its id was made from.
             card = card or old.pop(next(same_text if piece.name else iter(old), ""), None) or self._moved_from(fresh)
-            with self._tally.reporting(f"{source.path}: {fresh.title}"):
+            where, fingerprint = f"{source.path}: {fresh.title}", _fingerprint(fresh)
+            with self._tally.reporting(where):
                 if card and (memory := self._store.load(card)):
                     self._update(memory, fresh)
+                elif fingerprint in self._texts:
+                    self._tally.known += 1
                 else:
-                    self._offer(self._draft(source, origin, piece, imported=_fingerprint(fresh)), intake)
-            self._texts.add(_fingerprint(fresh))
+                    self._new.append((where, self._draft(source, origin, piece, imported=fingerprint)))
+            self._texts.add(fingerprint)
         self._retire([memory for memory in map(self._store.load, old.values()) if memory], origin)
 
     def _draft(self, source: Source, origin: str, piece: Piece, imported: str | None = None) -> Draft:
@@ -92,20 +96,12 @@ class Mirror:
         fields["files"] = [path for path in fields.get("paths") or () if not path.startswith("!")]
         content = piece.content
         if source.form is Form.NATIVE:
-            hide = partial(private.hide, self._store.home, fields.get("session") or self._store.caller.session)
-            content, fields["title"] = hide(content), fields["title"] and hide(fields["title"])
+            marks = Marks(self._store.home, fields.get("session") or self._store.caller.session)
+            content, fields["title"] = marks.hide(content), fields["title"] and marks.hide(fields["title"])
         # Not the title: it may change, and a forgotten memory is known by its id.
         id = new_id(piece.name or drafts.scrub(source.path.stem), f"{self._repo} {origin} {piece.name}")
         tie = bool(imported and self._store.caller.cwd)
         return drafts.new(self._store, content, type=piece.type, repo=self._repo, id=id, tie=tie, keys=fields)
-
-    def _offer(self, draft: Draft, intake: Intake) -> None:
-        if draft.memory.extra["imported"] in self._texts:
-            self._tally.known += 1
-        elif self._has_twin(draft.memory):
-            self._twins.append(draft)
-        else:
-            intake.add(draft)
 
     def _has_twin(self, memory: Memory) -> bool:
         """As when AGENTS.md is a copy of CLAUDE.md, or a vault has moved."""

@@ -36,11 +36,6 @@ class Piece(NamedTuple):
     fields: dict[str, Any]
 
 
-class Reading(NamedTuple):
-    pieces: list[Piece]
-    warnings: list[str]
-
-
 class _Heading(NamedTuple):
     level: int
     words: str
@@ -48,11 +43,10 @@ class _Heading(NamedTuple):
     end: int
 
 
-def read(source: Source) -> Reading:
-    """Raises `Unreadable`."""
+def read(source: Source, warnings: list[str]) -> list[Piece]:
+    """Fills the empty list of `warnings`. Raises `Unreadable`."""
     with open(source.path, "rb") as file:
         text = markdown.decode(file.read(markdown.MAX_FILE_BYTES + 1))
-    warnings = []
     try:
         keys, body = front_matter.split(text, is_rules=source.form is Form.RULES)
     except Unreadable:  # A file may open with a ruled line, or with YAML that only its own app reads.
@@ -63,11 +57,12 @@ def read(source: Source) -> Reading:
     fields = {"created": moment(source.path.stat().st_mtime)}
     is_one_memory = keys or warnings or source.path.parent.name in ("rollout_summaries", "notes")
     if source.form is Form.NOTE or (source.form is Form.NATIVE and is_one_memory):
-        return _whole(source, keys, body, fields, warnings)
+        whole = _whole(source, keys, body, fields, warnings)
+        return [whole] if _says_something(body) else []
     type = "preference" if source.form is Form.RULES and source.project is None else "fact"
     shared = fields | {"description": keys.get("description"), "paths": keys.get("paths") or _folder_scope(source)}
     sections = _sections(source, _INDEX_LINE.sub("", body) if source.form is Form.NATIVE else body)
-    return Reading([Piece(name, text, type, shared | {"title": title}) for name, title, text in sections], warnings)
+    return [Piece(name, text, type, shared | {"title": title}) for name, title, text in sections]
 
 
 def _folder_scope(source: Source) -> list[str] | None:
@@ -78,7 +73,7 @@ def _folder_scope(source: Source) -> list[str] | None:
     return [f"{'/'.join(folders)}/"] if folders and source.path.name in RULES_NAMES else None
 
 
-def _whole(source: Source, keys: dict[str, Any], body: str, fields: dict[str, Any], warnings: list[str]) -> Reading:
+def _whole(source: Source, keys: dict[str, Any], body: str, fields: dict[str, Any], warnings: list[str]) -> Piece:
     # Codex puts a few `key: value` lines above the heading.
     opening = re.match(r"(?:\w+: .*\n)*\s*(#[^\S\n].*)", body)
     fields = fields | {"title": markdown.title_of(opening[1]) if opening else front_matter.name_of(source.path)}
@@ -103,7 +98,7 @@ def _whole(source: Source, keys: dict[str, Any], body: str, fields: dict[str, An
         # In the title, because that goes wherever any part of the text is shown.
         if status := front_matter.status_not_in_force(keys, body):
             type, fields["title"] = "observation", f"{status.capitalize()}: {fields['title']}"
-    return Reading([Piece("", body, type, fields)] if _says_something(body) else [], warnings)
+    return Piece("", body, type, fields)
 
 
 def _sections(source: Source, body: str) -> Iterator[tuple[str, str | None, str]]:
