@@ -1,14 +1,13 @@
 """Taking memories out: as a backup, or as rules in a project's own files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from gitmem.api.verbs import Verbs, verb
 from gitmem.exporters.rules import export
 from gitmem.exporters.scoped import PLACES
-from gitmem.memory.model import PERSONAL
-from gitmem.memory.names import folder_name
-from gitmem.store import exchange
+from gitmem.store import exchange, listing
+from gitmem.store.folder import Problem
 
 SCOPED_HOSTS = tuple(PLACES)
 
@@ -16,10 +15,6 @@ SCOPED_HOSTS = tuple(PLACES)
 class Exports(Verbs):
     rules = verb(export)
 
-    def lines(self, *, repo: str | None = None, teams: bool = False, **filters: Any) -> Iterator[str]:
-        """JSON Lines of every repo, or of the one named, with the filters of `cards`."""
-        wanted = folder_name(repo, "repo") if repo else None
-        filters["everywhere"] = True
-        cards = self._memories.cards(**filters)
-        chosen = (card for card in cards if (teams or card.store == PERSONAL) and wanted in (None, card.repo.lower()))
-        return exchange.export_lines(self._memories.load_many(chosen))
+    def lines(self, left_out: Callable[[Problem], object], **filters: Any) -> Iterator[str]:
+        """JSON Lines of every repo, or of `repo`, with `teams` and the filters of `cards`."""
+        return exchange.export_lines(listing.files(self._memories, left_out, **filters))

@@ -44,7 +44,8 @@ def export(
     hosts = [host for host in scoped if host != "none"] if scoped else None
     done = console.store().exports.rules(console.path(file), refs and ids_of(console, refs), scoped=hosts, check=check)
     for path in done.changed:
-        console.say(f"{'Out of date:' if check else 'Wrote' if path.exists() else 'Removed'} {path}")
+        verb = "Wrote" if path.exists() else "Removed"
+        console.say(f"Out of date: {path}" if check else f"{verb} {path}")
     if check and done.changed:
         console.remark(f"Run `gitmem sync`, `gitmem review` and `gitmem export --rules {file}`, and commit the result.")
         return 1
@@ -58,11 +59,11 @@ def export(
 
 def _lines(console: Console, filters: dict[str, Any]) -> int:
     console.require_user("export memories")
-    store, number = console.store(), 0
-    for line in store.exports.lines(**filters):
+    del filters["everywhere"]  # A backup covers every repo anyway.
+    lines = console.store().exports.lines(lambda file: console.remark(redact(clean(f"Left out: {file}"))), **filters)
+    number = 0
+    for line in lines:
         console.stdout.write(line)
         number += 1
-    for problem in store.problems():
-        console.remark(redact(clean(f"Left out: {problem}")))
     console.remark(f"Exported {count(number, 'memory', 'memories')}.")
     return 0
