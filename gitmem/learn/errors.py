@@ -17,10 +17,12 @@ _COMPLAINTS = (
     re.compile(r"(?i)\b(?:cannot|can't|could not|couldn't|unable|not found|no such|no rule|invalid|missing|failed)\b"),
     re.compile(r"(?i)out of memory|must be|not set|is required|unknown|unsupported|unrecogni[sz]ed|timed out"),
 )
+# Lines that only say that something failed, or where.
 _SUMMARY = re.compile(
     r"(?i)^\W*(?:error:? )?exit (?:code|status)|complete log|^make.*Error \d|\d+ errors?\b|^\W*warn|^\s+(?:at|File) "
     r"|command failed|ELIFECYCLE|^npm \S+ *$|^Error processing"
 )
+# What differs between two cases of one error, and what stands for it.
 _PARTICULARS = (
     (re.compile(r"^(?:\S*/)?(?:\(eval\)|(?:ba|z|da)?sh):(?: ?(?:line )?\d+:)? *"), ""),
     (re.compile(r"^command not found: (\S+)|^(\S+): not found$"), r"\1\2: command not found"),
@@ -35,8 +37,10 @@ _ENVIRONMENT = re.compile(
     r"(?i)no module|not found|cannot find|denied|refused|in use|not set|not installed|not configured|environment"
     r"|version|connect|certificate|of memory|no such|does not exist|missing(?! N)|(?-i:KeyError: '[A-Z_]+')"
 )
-_SLIP = re.compile(r"(?:Syntax|Name|Type|Attribute|Reference|Key|Index|Value|Import)Error|TS\d{4}|error\[E|undefined")
-_MISTAKE = re.compile(
+_BUG_IN_CODE = re.compile(
+    r"(?:Syntax|Name|Type|Attribute|Reference|Key|Index|Value|Import)Error|TS\d{4}|error\[E|undefined"
+)
+_WRONG_PLACE = re.compile(
     r"(?i)^cd:|^(?:(?:rm|mv|cp|ls): .*)?no such file|can't open file|cannot change to|directory not found|no matches"
 )
 _ABSENT_PATH = re.compile(
@@ -73,7 +77,7 @@ def is_notable(tool: Tool) -> bool:
         return False
     error, output = error_of(tool), _end(tool.output)
     red = _RED_TEST.search(output) and ("Assertion" in error or not is_environmental(tool))
-    return bool(error) and not (red or _MISTAKE.search(error) or _INTERRUPTED.search(output))
+    return bool(error) and not (red or _WRONG_PLACE.search(error) or _INTERRUPTED.search(output))
 
 
 def is_environmental(tool: Tool) -> bool:
@@ -84,7 +88,7 @@ def is_environmental(tool: Tool) -> bool:
 def is_slip(tool: Tool) -> bool:
     """A mistake in the code being written, which the next edit mends, or in a path, which signatures leave out."""
     error = error_of(tool)
-    return bool(_ABSENT_PATH.search(error) or (_SLIP.search(error) and not is_environmental(tool)))
+    return bool(_ABSENT_PATH.search(error) or (_BUG_IN_CODE.search(error) and not is_environmental(tool)))
 
 
 def ran_tests(tool: Tool) -> bool:

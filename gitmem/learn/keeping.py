@@ -66,6 +66,12 @@ def confirmed(memory: Memory, type: str = "fact") -> dict[str, Any]:
     return {"type": type if memory.type == "belief" else "", "believed": None, "by": None}
 
 
+def may_change(memories: Memories, memory: Memory) -> bool:
+    """Whether what is learned may change or replace this memory without the user's word."""
+    guarded = memory.pinned or memory.enforced
+    return (memory.store, memory.repo) == (PERSONAL, memories.repo) and not guarded
+
+
 def with_id(memories: Memories, id: str) -> list[Memory]:
     """Several, if the user has kept a copy of a shared memory."""
     return list(filter(None, map(memories.load, memories.cards_with("id", id))))
@@ -107,7 +113,7 @@ def _keep(memories: Memories, note: Note) -> list[Memory]:
             return _reinforce(memories, twin, note, going, staying)
         return _add(memories, note, id, going, staying, rivals)
 
-    going = [old for old in targets if not note.doubtful and _is_within_rights(memories, old)]
+    going = [old for old in targets if not note.doubtful and may_change(memories, old)]
     try:
         memory = write(going)
     except Refused:
@@ -144,7 +150,7 @@ def _add(memories: Memories, note: Note, id: str, going: list[Memory], staying: 
 
 
 def _reinforce(memories: Memories, twin: Memory, note: Note, going: list[Memory], staying: list[str]) -> Memory:
-    if note.by_agent and not _is_within_rights(memories, twin):
+    if note.by_agent and not may_change(memories, twin):
         writing.change(memories, remove=going, reason=f"Superseded by {twin.id}.", wait=False)
         return twin
     session, sessions = memories.caller.session, listed(twin.extra.get("repeated"))
@@ -187,8 +193,3 @@ def _can_stand_for(memories: Memories, memory: Memory, note: Note, words: str) -
     heeded = note.by_agent and trust.accepted(memories, memory) and not trust.muted(memories, memory)
     own = memory.store == PERSONAL or heeded
     return in_force and reaches and own and memory.type != "session" and wording(memory.content) == words
-
-
-def _is_within_rights(memories: Memories, memory: Memory) -> bool:
-    guarded = memory.pinned or memory.enforced
-    return (memory.store, memory.repo) == (PERSONAL, memories.repo) and not guarded

@@ -1,6 +1,5 @@
 """Keeping a fix with the errors that it cured: commands, paths and an error's first words, never other output."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any
@@ -10,9 +9,10 @@ from gitmem.events import Action, Tool
 from gitmem.learn import errors, fixes
 from gitmem.learn.commands import working_parts
 from gitmem.learn.fixes import Fix, code
+from gitmem.learn.keeping import may_change
 from gitmem.memory import mentions
 from gitmem.memory.markdown import title_of
-from gitmem.memory.model import PERSONAL, Card, Memory, moment
+from gitmem.memory.model import Card, Memory, moment
 from gitmem.memory.names import new_id, suffix
 from gitmem.redact import without_credentials
 from gitmem.state.failures import Failure, UnfixedFailures
@@ -47,7 +47,7 @@ def observe(memories: Memories, tool: Tool, earlier: Sequence[Tool], *, turn: st
 
 def for_failure(memories: Memories, tool: Tool) -> list[Card]:
     """The lessons that can help with this error. Those that have cured the most errors come first."""
-    cards = _on_error(memories, errors.signature(tool))
+    cards = memories.cards_with("signature", errors.signature(tool))
     ranked = sorted(cards, key=lambda card: (-len(mentions.listed(card.marks["signature"])), -card.created))
     # `python` and `python3` fail under one signature, and "use `python3`" is no help to whoever just did.
     heeded = tuple(
@@ -68,15 +68,16 @@ def _fixed(memories: Memories, fix: Fix, turn: str, time: float) -> Memory | Non
     steps += [f"edit {code(name or PurePath(path).name)}" for path, name in inside.items()]
     advice = ", and ".join(filter(None, [*fix.changes, ", then ".join(steps)]))
     signatures = list(dict.fromkeys(map(errors.signature, fix.failures)))
-    known = [lesson for mark in signatures for card in _on_error(memories, mark) if (lesson := memories.load(card))]
-    solved = {old.id: old for old in known if old.extra.get("unfixed") and _is_ours(memories, old)}
+    known = [card for signature in signatures for card in memories.cards_with("signature", signature)]
+    warnings = {card.id: memories.load(card) for card in known if "unfixed" in card.marks}
+    solved = [old for old in warnings.values() if old and may_change(memories, old)]
     if twin := _with_remedy(memories, suffix(advice)):
-        return _extend(memories, twin, signatures, list(solved.values()))
-    if sum("unfixed" not in card.marks for card in _on_error(memories, signatures[-1])) >= MAX_FIXES:
+        return _extend(memories, twin, signatures, solved)
+    if sum("unfixed" not in card.marks for card in memories.cards_with("signature", signatures[-1])) >= MAX_FIXES:
         return None
     content = f"{advice[0].upper()}{advice[1:]}.\n\nThis fixed it when {_what_failed(fix.failures[0])}."
     fields = {"turn": turn, "signature": signatures, "files": list(filter(None, inside.values()))}
-    return _write(memories, content, suffix(advice), time, list(solved.values()), fields)
+    return _write(memories, content, suffix(advice), time, solved, fields)
 
 
 def _extend(memories: Memories, lesson: Memory, signatures: list[str], solved: Sequence[Memory]) -> Memory | None:
@@ -92,7 +93,7 @@ def _extend(memories: Memories, lesson: Memory, signatures: list[str], solved: S
 def _recurring(memories: Memories, failure: Tool, turn: str, time: float) -> Memory | None:
     """A failure that no session has got past becomes a warning when a second session meets it."""
     signature, unfixed = errors.signature(failure), UnfixedFailures(memories.database)
-    if errors.is_slip(failure) or _on_error(memories, signature):
+    if errors.is_slip(failure) or memories.cards_with("signature", signature):
         return None
     key = f"{memories.repo}:{signature}"
     first = unfixed.get(key)
@@ -126,23 +127,5 @@ def _what_failed(failure: Tool) -> str:
 
 
 def _with_remedy(memories: Memories, remedy: str) -> Memory | None:
-    cards = {card.key: card for cards in memories.folders()[0].derived("lessons", _by_error).values() for card in cards}
-    lessons = (lesson for lesson in map(memories.load, cards.values()) if lesson)
-    return next((lesson for lesson in lessons if lesson.extra.get("remedy") == remedy), None)
-
-
-def _is_ours(memories: Memories, lesson: Memory) -> bool:
-    return (lesson.store, lesson.repo) == (PERSONAL, memories.repo) and not lesson.pinned
-
-
-def _on_error(memories: Memories, signature: str) -> list[Card]:
-    tables = (folder.derived("lessons", _by_error) for folder in memories.folders())
-    return [card for table in tables for card in table.get(signature, ())]
-
-
-def _by_error(cards: list[Card]) -> dict[str, list[Card]]:
-    table = defaultdict(list)
-    for card in cards:
-        for signature in mentions.listed(card.marks.get("signature")):
-            table[signature].append(card)
-    return dict(table)
+    own = (memories.load(card) for card in memories.folders()[0].cards() if "signature" in card.marks)
+    return next((lesson for lesson in own if lesson and lesson.extra.get("remedy") == remedy), None)

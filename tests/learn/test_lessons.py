@@ -75,6 +75,14 @@ def test_an_unfixed_failure_is_a_lesson_once_it_recurs_and_gives_way_to_a_fix(st
     assert [memory.id for memory in store.memories()] == [lesson.id]
 
 
+def test_a_fix_leaves_a_warning_that_the_user_has_enforced(store):
+    play(store, NO_YAML)
+    (warning,) = play(store.acting(session="s2"), NO_YAML)
+    store.update(warning, enforce=True, commands=["pytest"])
+    (lesson,) = play(store.acting(session="s3"), NO_YAML, ran("uv sync"), ran("pytest"))
+    assert {card.id for card in store.cards()} == {warning.id, lesson.id}
+
+
 def test_an_open_failure_of_the_first_release_carries_over(store):
     UnfixedFailures(store.database).carry_over({f"unfixed:acme--shop:{signature(NO_YAML)}": time.time()})
     assert len(play(store.acting(session="s2"), NO_YAML)) == 1
