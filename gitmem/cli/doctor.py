@@ -24,7 +24,7 @@ def doctor(console: Console, fix: bool, session: str | None, as_json: bool) -> i
     if fix:
         console.require_user("apply fixes")
     caller = Caller(console.env, console.cwd, source="cli")
-    tried = list(examine.everything(caller, fix=True)) if fix else []
+    tried = list(examine.mend(caller)) if fix else []
     found = []
     for finding in examine.one_session(caller, session) if session else examine.everything(caller):
         found.append(finding)

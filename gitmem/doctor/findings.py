@@ -1,6 +1,5 @@
 """What one check has to say."""
 
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
@@ -8,12 +7,9 @@ from gitmem.errors import GitmemError
 from gitmem.redact import redact
 from gitmem.text import one_line
 
-Status = Literal["ok", "skip", "warn", "fail"]
-TROUBLES = (GitmemError, OSError, sqlite3.Error)
-
 
 class Finding(NamedTuple):
-    status: Status
+    status: Literal["ok", "skip", "warn", "fail"]
     message: str
     cure: str = ""
     fix: Callable[[], object] | None = None  # only what loses nothing that could still be used

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from gitmem import redact
-from gitmem.api import Memory, Store
+from gitmem.api import Caller, Memory, Store
+from gitmem.api.sessions import Captured
 from gitmem.doctor.findings import Finding, run
 from gitmem.events import Kind
 from gitmem.memory import record
@@ -18,78 +19,77 @@ _LONG_WORD = re.compile(r"(?<![\w/+=-])[A-Za-z0-9_-]{24,200}(?![\w/+=-])")
 _SWITCH = re.compile(r"[a-z][A-Z0-9]|[A-Z][0-9]|[0-9][A-Za-z]")
 
 
-class Session:
-    def __init__(self, store: Store, ref: str) -> None:
-        self._store = store
-        self._captured = store.sessions.captured(ref)
-        self.id = self._captured.id
-        self._events = store.health.events_of(self._captured.host)
-        self._stored = list(store.memories(session=self.id, everywhere=True))
-
-    def findings(self) -> Iterator[Finding]:
-        seen = Counter(Kind(episode.kind) for episode in self._captured.episodes)
-        seen[Kind.PROMPT] += len(self._captured.prompts)
-        for kind, name in self._events.items():
-            if kind not in _UNRECORDED:
-                yield self._event(kind, seen)._replace(check=name)
-        if left := self._captured.unrecorded:
+def findings(caller: Caller, ref: str) -> Iterator[Finding]:
+    with Store(env=caller.env, cwd=caller.cwd or "/") as opened:
+        store = opened.acting(agent=False, agent_marker="")  # An agent may ask too: no finding quotes what was kept.
+        session = store.sessions.captured(ref)
+        stored = list(store.memories(session=session.id, everywhere=True))
+        seen = Counter(Kind(episode.kind) for episode in session.episodes)
+        seen[Kind.PROMPT] += len(session.prompts)
+        yield from _events(store, session, seen)
+        if left := session.unrecorded:
             yield Finding("fail", f"{count(left, 'event')} not recorded.", "Run `gitmem doctor --fix`.", check="spool")
-        yield from run("record", self._record(has_ended_turn=seen[Kind.STOP] > 0))
-        yield from run("recall", self._recall())
-        yield from run("secrets", self._secrets())
+        yield from run("record", _record(store, stored, has_ended_turn=seen[Kind.STOP] > 0))
+        yield from run("recall", _recall(store, session))
+        yield from run("secrets", _secrets(store, session, stored))
 
-    def _event(self, kind: Kind, seen: Counter[Kind]) -> Finding:
-        host, happened = self._captured.host, self._captured.in_transcript[kind]
-        cure = f"Run `gitmem doctor` to check the wiring of {host}; `gitmem import` adds missed sessions."
-        open_turns = 1 if self.id in self._store.caller.env.values() else 0  # One, if its own agent is asking.
-        due = {
-            Kind.SESSION_START: Kind.PROMPT in self._events,  # A host without one may skip its start too.
-            Kind.PROMPT: seen[Kind.STOP] > 0,
-            Kind.STOP: seen[Kind.PROMPT] > open_turns,
-        }
-        if seen[kind]:
-            compared = f" (the transcript has {happened:,})" if happened > seen[kind] else ""
-            short = kind is Kind.PROMPT and compared
-            return Finding("warn" if short else "ok", f"{seen[kind]:,} captured{compared}.", cure if short else "")
-        if due.get(kind) or (happened and kind is not Kind.STOP):
+
+def _events(store: Store, session: Captured, seen: Counter[Kind]) -> Iterator[Finding]:
+    names = store.health.events_of(session.host)
+    cure = f"Run `gitmem doctor` to check the wiring of {session.host}; `gitmem import` adds missed sessions."
+    open_turns = 1 if session.id in store.caller.env.values() else 0  # One, if its own agent is asking.
+    due = {
+        Kind.SESSION_START: Kind.PROMPT in names,  # A host without one may skip its start too.
+        Kind.PROMPT: seen[Kind.STOP] > 0,
+        Kind.STOP: seen[Kind.PROMPT] > open_turns,
+    }
+    for kind in (kind for kind in names if kind not in _UNRECORDED):
+        happened, name = session.in_transcript[kind], names[kind]
+        compared = f" (the transcript has {happened:,})" if happened > seen[kind] else ""
+        if seen[kind] and compared and kind is Kind.PROMPT:
+            yield Finding("warn", f"{seen[kind]:,} captured{compared}.", cure, check=name)
+        elif seen[kind]:
+            yield Finding("ok", f"{seen[kind]:,} captured{compared}.", check=name)
+        elif due.get(kind) or (happened and kind is not Kind.STOP):
             evidence = f"the transcript has {happened:,}" if happened else "the session must have had one"
-            return Finding("fail", f"None was captured, though {evidence}.", cure)
-        return Finding("skip", "None was seen, and none was due.")
+            yield Finding("fail", f"None was captured, though {evidence}.", cure, check=name)
+        else:
+            yield Finding("skip", "None was seen, and none was due.", check=name)
 
-    def _record(self, *, has_ended_turn: bool) -> Iterator[Finding]:
-        records = [memory for memory in self._stored if memory.type == "session"]
-        for memory in records:
-            holds = f"{self._name(memory)} holds {count(len(record.turns(memory.content)), 'turn')}"
-            if self._store.history.is_kept(memory):
-                yield Finding("ok", f"{holds}, and is committed.")
-            else:
-                yield Finding("warn", f"{holds}; its commit waits.", "Run `gitmem index`.")
-        if not records and has_ended_turn:
-            cure = f"Unless you forgot it, look in {self._store.home.log_file} for a gate's refusal."
-            yield Finding("fail", "A turn ended, but the session has no record.", cure)
-        elif not records:
-            yield Finding("skip", "No turn has ended yet.")
 
-    def _recall(self) -> Iterator[Finding]:
-        told = {each.id for each in self._store.recall.injections(session=self.id, limit=-1) if each.id}
-        why = f"; `gitmem log --injected --session {self.id}` says why" if told else ""
-        yield Finding("ok", f"The agent was told {count(len(told), 'memory', 'memories')}{why}.")
+def _record(store: Store, stored: list[Memory], *, has_ended_turn: bool) -> Iterator[Finding]:
+    records = [memory for memory in stored if memory.type == "session"]
+    for memory in records:
+        holds = f"{store.recall.short_id(memory)} holds {count(len(record.turns(memory.content)), 'turn')}"
+        if store.history.is_kept(memory):
+            yield Finding("ok", f"{holds}, and is committed.")
+        else:
+            yield Finding("warn", f"{holds}; its commit waits.", "Run `gitmem index`.")
+    if not records and has_ended_turn:
+        cure = f"Unless you forgot it, look in {store.home.log_file} for a gate's refusal."
+        yield Finding("fail", "A turn ended, but the session has no record.", cure)
+    elif not records:
+        yield Finding("skip", "No turn has ended yet.")
 
-    def _secrets(self) -> Iterator[Finding]:
-        local = "Replace that key; it is only on this machine, in local/state.db."
-        texts = [("an episode", episode.text, local) for episode in self._captured.episodes]
-        texts += [("a prompt", prompt.text, local) for prompt in self._captured.prompts]
-        for memory in self._stored:
-            cure = f"Replace that key, and run `gitmem purge {self._name(memory)}`."
-            texts.append((f"memory {self._name(memory)}", f"{memory.title}\n{memory.content}", cure))
-        env = self._store.caller.env
-        known = {name: value for name, value in env.items() if _SECRET_VARIABLE.search(name) and len(value) >= 8}
-        found = dict.fromkeys(filter(None, (_leak(*text, known) for text in texts)))
-        yield from found or [Finding("ok", f"None in the {count(len(texts), 'text')} that were kept.")]
 
-    def _name(self, memory: Memory) -> str:
-        """A whole id repeats the words of its title, and so perhaps a secret."""
-        return self._store.recall.short_id(memory)
+def _recall(store: Store, session: Captured) -> Iterator[Finding]:
+    told = {each.id for each in store.recall.injections(session=session.id, limit=-1) if each.id}
+    why = f"; `gitmem log --injected --session {session.id}` says why" if told else ""
+    yield Finding("ok", f"The agent was told {count(len(told), 'memory', 'memories')}{why}.")
+
+
+def _secrets(store: Store, session: Captured, stored: list[Memory]) -> Iterator[Finding]:
+    local = "Replace that key; it is only on this machine, in local/state.db."
+    texts = [("an episode", episode.text, local) for episode in session.episodes]
+    texts += [("a prompt", prompt.text, local) for prompt in session.prompts]
+    for memory in stored:
+        name = store.recall.short_id(memory)  # A whole id repeats the words of its title, and so perhaps a secret.
+        cure = f"Replace that key, and run `gitmem purge {name}`."
+        texts.append((f"memory {name}", f"{memory.title}\n{memory.content}", cure))
+    env = store.caller.env
+    known = {name: value for name, value in env.items() if _SECRET_VARIABLE.search(name) and len(value) >= 8}
+    found = dict.fromkeys(filter(None, (_leak(*text, known) for text in texts)))
+    yield from found or [Finding("ok", f"None in the {count(len(texts), 'text')} that were kept.")]
 
 
 def _leak(place: str, text: str, cure: str, known: dict[str, str]) -> Finding | None:

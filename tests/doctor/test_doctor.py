@@ -31,8 +31,12 @@ def home(machines, monkeypatch):
     return made
 
 
-def findings(home, **options):
-    return list(examine.everything(Caller(home.env, home.project), **options))
+def findings(home):
+    return list(examine.everything(Caller(home.env, home.project)))
+
+
+def mend(home):
+    assert list(examine.mend(Caller(home.env, home.project)))
 
 
 def failures(home):
@@ -75,6 +79,14 @@ def test_a_broken_config_and_database_are_both_named(home):
     assert home.found("staging") == ["Staging listens on port 8080"]
 
 
+def test_a_bad_variable_is_named_and_stops_the_checks_that_need_settings(home):
+    home.env["GITMEM_AUTO_SYNC"] = "perhaps"
+
+    found = failures(home)
+
+    assert "GITMEM_AUTO_SYNC must be true or false" in found["config"] and found.keys() <= {"config", "store"}
+
+
 def test_damage_that_no_query_has_met_is_found(home):
     with home.memories() as store:
         [(page,)] = store.database.run("SELECT rootpage FROM sqlite_master WHERE name = 'repeats'")
@@ -94,7 +106,7 @@ def test_waiting_captures_are_reported_untouched_and_then_fixed(home):
 
     assert home.run("doctor").returncode == 1 and path.exists()
     assert failures(home).keys() == {"spool", "permissions"}
-    findings(home, fix=True)
+    mend(home)
 
     assert failures(home) == {} and stat.S_IMODE(home.home.stat().st_mode) == 0o700
     assert "Mended the till" in home.git("log", "-p")
@@ -110,7 +122,7 @@ def test_what_is_not_safe_to_fix_is_left_with_its_cure(home):
     (home.home / "local/spool/x-1.failed").write_text("{")
     home.may_crash = True
 
-    findings(home, fix=True)
+    mend(home)
     found = failures(home)
 
     assert found.keys() == {"git", "memories", "sync", "spool"}
@@ -141,7 +153,7 @@ def test_a_held_lock_and_a_frozen_worker(home):
         found = failures(home)
 
     assert "lock" in found["lock"] and str(pid) in found["worker"]
-    findings(home, fix=True)
+    mend(home)
     assert control.pid(Home.of(home.env)) is None
 
 
@@ -163,7 +175,7 @@ def test_installed_hooks_are_really_run_but_never_against_the_real_home(home):
     dud.unlink()
     assert "cannot be started" in failures(home)["hosts"]
 
-    findings(home, fix=True)
+    mend(home)
     assert failures(home) == {} and home.traces_of("gitmem-doctor") == []
     assert "has not delivered an event yet" in troubles(home)
 
