@@ -13,9 +13,7 @@ MAX_LINES = 2  # in one answer, as the agent is told
 MAX_LINE_CHARS = 1000
 
 
-def take(
-    memories: Memories, answer: str, *, turn: str, time: float, files: Sequence[str], typed: str = ""
-) -> list[Memory]:
+def take(memories: Memories, answer: str, *, turn: str, time: float, files: Sequence[str]) -> list[Memory]:
     """The memories that hold the lines of the main agent's answer, new or known. Taking it again changes nothing."""
     # Most answers have no line, and need not be redacted.
     if not lines.find(answer) or not memories.settings.learning or memories.excluded:
