@@ -38,8 +38,9 @@ class History(Verbs):
     def plan_purge(self, ref: str, *, fetch: bool = False, interactive: bool = False) -> list[Plan]:
         """All that a purge would erase, for each store that holds the memory. `fetch` first takes in the remotes."""
         memories = self._memories
-        for holder, _ in purge_plan.find(memories, ref) if fetch else ():
-            store_dir = memories.personal if holder.name == SECRET else holder
-            if Origin(store_dir).url:
-                remote.pull(memories, store_dir, interactive=interactive)
+        if fetch:
+            for holder, _ in purge_plan.find(memories, ref):
+                store_dir = memories.personal if holder.name == SECRET else holder
+                if Origin(store_dir).url:
+                    remote.pull(memories, store_dir, interactive=interactive)
         return [purge_plan.make(memories, holder, key) for holder, key in purge_plan.find(memories, ref)]

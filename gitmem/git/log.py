@@ -158,8 +158,6 @@ def sizes(root: Path, ids: Collection[str]) -> dict[str, int]:
 
 def ever_held(repository: Repository, path: str, blob_id: str) -> bool:
     """Whether `path` had these bytes in any commit that HEAD descends from."""
-    if blob_id not in repository.objects:
-        return False
     return repository.blob_id(path) == blob_id or any(
         blob_id in (file.old, file.new) for change in changes(repository, paths=[path]) for file in change.files
     )
@@ -213,8 +211,11 @@ def by_origin(files: Sequence[File]) -> dict[str, File]:
     gone = [file for file in files if not file.new and is_memory(file.path)]
     arrived = [file for file in files if not file.old and is_memory(file.path)]
     found = {file.path: file for file in files}
-    tests: list[Callable[[File], str | None]] = [lambda file: identity(file.path), lambda file: file.old or file.new]
-    for likeness in tests if gone else ():
+    if not gone:
+        return found
+    likeness: Callable[[File], str | None]
+    # First by id; then by the bytes, for a file that was given another name.
+    for likeness in (lambda file: identity(file.path), lambda file: file.old or file.new):
         sources = {likeness(file): file for file in gone if not found[file.path].new}
         for file in arrived:
             if file.path in found and (source := sources.pop(likeness(file), None)):

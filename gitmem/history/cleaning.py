@@ -32,8 +32,8 @@ def apply(store: Memories, store_dir: StoreDir, tombstones: Tombstones) -> Rewri
         require_committed(store, store_dir)
         applied, *clean = marker.read_text().split() if marker.exists() else [""]
         refs = _refs(store_dir)
-        known = [f"^{commit}" for commit in clean] if applied == digest else []
-        result = rewrite.rewrite(store_dir.git, tombstones, [*refs.values(), *known])
+        already_clean = [f"^{commit}" for commit in clean] if applied == digest else []
+        result = rewrite.rewrite(store_dir.git, tombstones, [*refs.values(), *already_clean])
         if result.commits or applied != digest:
             marker.unlink(missing_ok=True)
             if result.commits:

@@ -98,11 +98,9 @@ def former_paths(store_dir: StoreDir, key: str) -> list[str]:
     """`key`, then every path that the memory was moved from."""
     paths = [key]
     for path in paths:
-        arrivals = [change.commit for change in log.changes(store_dir.git, paths=[path]) if not change.files[0].old]
         # Only a commit that also removed a file can have moved one, which spares reading the whole of an import.
-        removing = log.changes(store_dir.git, revisions=["--no-walk", "--diff-filter=D", *arrivals]) if arrivals else []
-        commits = [change.commit for change in removing]
-        for change in log.changes(store_dir.git, revisions=["--no-walk", *commits]) if commits else ():
+        for removing in log.changes(store_dir.git, paths=[path], revisions=["--full-diff", "--diff-filter=D", "HEAD"]):
+            [change] = log.changes(store_dir.git, revisions=["--no-walk", removing.commit])
             moves = log.by_origin(change.files)
             paths += [origin for origin, file in moves.items() if file.path == path and origin not in paths]
     return paths

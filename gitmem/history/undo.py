@@ -176,7 +176,8 @@ def _other_half(store: Memories, revision: Revision) -> list[Revision]:
     halves = {SHARE: MOVE_TO_TEAM, MOVE_TO_TEAM: SHARE}
     if not (wanted := next((halves[half] for half in halves if change.message.subject.startswith(half)), "")):
         return []
-    ids, period = {Key.of(file.path).id for file in change.files}, _period(change.time, change.time, _ONE_STEP_SECONDS)
+    ids = {Key.of(file.path).id for file in change.files}
+    period = _period(change.time - _ONE_STEP_SECONDS, change.time + _ONE_STEP_SECONDS)
     found = [
         Revision(store_dir.name, other)
         for store_dir in store.versioned_dirs()
@@ -233,19 +234,21 @@ def _without_session(store: Memories, changes: Sequence[log.Change], started: fl
         if gone.was_shared and (id := Key.of(gone.path).id) in ids:
             yield Left(id, "it has been shared with a team since; `gitmem forget` removes it for everyone")
     times = [change.time for change in changes]
-    period = _period(min(started or times[0], *times), max(times) + _AFTER_SESSION_SECONDS, 0)
+    period = _period(min(started or times[0], *times), max(times) + _AFTER_SESSION_SECONDS)
     sources = {change.message.source for change in changes}
     for change in log.changes(git, paths=[f"memories/{repo}" for repo in repos], records=False, revisions=period):
-        for path, _, new in change.files if not change.message.session else ():
+        if change.message.session or _UNDOES.fullmatch(change.message.body):
+            continue
+        for path, _, new in change.files:
             now = revisions.present(store.personal, path)
             by_agent = now.extra.get("by") == "agent" if now else change.message.source in sources
-            if by_agent and (now and now.revision) == new and not _UNDOES.fullmatch(change.message.body):
+            if by_agent and (now and now.revision) == new:
                 cause = "an agent changed it at the time without naming its session, as over MCP"
                 yield Left(Key.of(path).id, f"{cause}; `gitmem undo {change.commit[:8]}` takes that back")
 
 
-def _period(start: float, end: float, margin: float) -> list[str]:
-    return [f"--since={int(start - margin)} +0000", f"--until={int(end + margin)} +0000", "HEAD"]
+def _period(start: float, end: float) -> list[str]:
+    return [f"--since={int(start)} +0000", f"--until={int(end)} +0000", "HEAD"]
 
 
 def _changes_project(change: log.Change) -> bool:

@@ -17,8 +17,10 @@ def tick(store: Memories) -> float | None:
 
     Returns the seconds after which to call again, if a sync was put off only because the last was so recent.
     """
+    if not store.settings.auto_sync:
+        return None
     waits = []
-    for store_dir in store.versioned_dirs() if store.settings.auto_sync else ():
+    for store_dir in store.versioned_dirs():
         known = status.states(store, store_dir).load()
         if known.automatic and _is_due(store_dir, known):
             _sync(store, store_dir)
