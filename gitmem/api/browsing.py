@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from gitmem.api.verbs import Verbs
-from gitmem.errors import NotFound, Unreadable
+from gitmem.errors import Unreadable
 from gitmem.memory.key import Key
 from gitmem.memory.model import PERSONAL, SECRET, Card, Memory
 from gitmem.search.query import Query
@@ -42,25 +42,20 @@ class Browsing(Verbs):
 
     def get(self, ref: str) -> Memory:
         """By id, its suffix, a unique prefix, or path; this project's first. Raises `Unreadable` for a broken file."""
-        for exactly in (True, False):
-            for everywhere in (False, True):
-                folders = self._folders(everywhere).items()
-                files = ((f.store_dir, key, (place.store, key)) for place, f in folders for key in f.paths())
-                for store, key in lookup.pick(self._memories, ref, files, exactly):
-                    return self.at(store, key)
-        raise _not_found(ref)
+        store_dir, key = lookup.locate(self._memories, ref, secrets=False)
+        return self.at(store_dir.name, key)
 
     def at(self, store: str, key: str) -> Memory:
         """The very file that is named. Raises `Unreadable` for a broken one."""
         folder = self._folders(everywhere=True).get(Place(store, Key.of(key).repo))
         if not folder or key not in folder.paths() or (Key.of(key).type == "session" and store != PERSONAL):
-            raise _not_found(Key.of(key).id)
+            raise lookup.not_found(Key.of(key).id)
         try:
             memory = folder.store_dir.load(key)
         except Unreadable as error:
             raise error.at(folder.store_dir.root / key) from None
         if not memory:
-            raise _not_found(Key.of(key).id)
+            raise lookup.not_found(Key.of(key).id)
         return memory
 
     def forgotten(self) -> list[Archived]:
@@ -100,7 +95,3 @@ class Browsing(Verbs):
         self._memories.require_user("browse all memories")
         folders = self._memories.folders(everywhere=everywhere)
         return {Place(folder.store_dir.name, folder.repo): folder for folder in folders}
-
-
-def _not_found(ref: str) -> NotFound:
-    return NotFound(f"No memory matches {ref[:200]!r}; it may have been forgotten, so search for it.")

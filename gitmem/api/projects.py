@@ -10,7 +10,7 @@ from gitmem.errors import GitmemError, NotFound
 from gitmem.memory.model import GLOBAL, SECRET
 from gitmem.memory.names import folder_name
 from gitmem.state.projects import Checkouts
-from gitmem.store import identity, moving
+from gitmem.store import moving
 
 
 class ProjectFacts(NamedTuple):
@@ -35,7 +35,8 @@ class Projects(Verbs):
         named_after = f"its remote on {project.host}" if project.host else "its folder"
         if project.chosen:
             named_after = "`git config gitmem.repo`"
-        reads = [other for other in identity.related(memories) if self.count(other)]
+        related = memories.identity.related(repo, with_earlier_names=not memories.caller.repo)
+        reads = list(filter(self.count, related))
         return ProjectFacts(repo, project.root, named_after, memories.excluded, reads, earlier, self.groups())
 
     def count(self, repo: str) -> int:

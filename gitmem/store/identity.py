@@ -116,21 +116,5 @@ class Identity:
         return (self.personal.read(key) or b"").decode("utf-8-sig", "replace").split()
 
 
-def of(access: Any) -> Identity:
-    return Identity(access.database, access.personal, access.project, access.settings, access.caller.env)
-
-
-def resolve(runtime: Any, store_dir: StoreDir, project: Project) -> str:
-    return Identity(runtime.database, store_dir, project, Settings(), {}).repo()
-
-
-def related(access: Any) -> list[str]:
-    return of(access).related(access.repo, with_earlier_names=not access.caller.repo)
-
-
 def readers(access: Any, repo: str) -> set[str]:
-    return of(access).readers(repo)
-
-
-def origin_note(store_dir: StoreDir, project: Project, repo: str) -> dict[str, bytes]:
-    return Identity(cast(Database, None), store_dir, project, Settings(), {}).origin_note(repo)
+    return cast(Identity, access.identity).readers(repo)

@@ -10,8 +10,9 @@ from gitmem.state.notices import Notices
 from gitmem.state.projects import Checkouts
 from gitmem.state.prompts import Prompts
 from gitmem.state.teams import Memberships
-from gitmem.store import checkouts, drafts, hand_edits, identity, writing
+from gitmem.store import checkouts, drafts, hand_edits, writing
 from gitmem.store.access import Access, Caller
+from gitmem.store.identity import MOVED
 from gitmem.store.store_dir import StoreDir
 
 
@@ -37,8 +38,8 @@ def move(access: Access, old: str) -> int:
         key = f"memories/{old}/.teams/{path.name}"
         notes |= {key: None, f"memories/{new}/.teams/{path.name}": access.personal.read(key)}
     # A name that comes from a path may later be another project's, so only a remote's name leads on.
-    if "--" in old or identity.of(access).owners(old):
-        notes |= {identity.MOVED.format(new): None, identity.MOVED.format(old): f"{new}\n".encode()}
+    if "--" in old or access.identity.owners(old):
+        notes |= {MOVED.format(new): None, MOVED.format(old): f"{new}\n".encode()}
     elif any(old in repos for _, repos in access.settings.groups):
         groups = {name: [new if repo == old else repo for repo in repos] for name, repos in access.settings.groups}
         settings.store_value(access.home, "groups", groups)
@@ -69,7 +70,7 @@ def separate(access: Access) -> list[str]:
     checkout = checkout.without_earlier(*checkout.earlier_names("read", "leave"))
     if repo != checkout.name and not checkout.by_path:
         subject = f"Separate {checkout.name} from {repo}"
-        writing.write_files(access, access.personal, {identity.MOVED.format(checkout.name): None}, subject)
+        writing.write_files(access, access.personal, {MOVED.format(checkout.name): None}, subject)
         checkout, left = checkout._replace(repo=checkout.name, earlier={}), [*left, repo]
     table.put(folder, checkout)
     return left

@@ -87,7 +87,7 @@ def _route(viewer: Viewer, method: str, path: str, view: View) -> Route:
 
 
 def _answer(viewer: Viewer, view: View, request: Request, body: bytes) -> Response:
-    store, visit = viewer.watched.store(), None
+    store, visit = viewer.store(), None
     try:
         with store.one_look():
             return view(visit := Visit(viewer, store, request, body))

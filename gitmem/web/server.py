@@ -22,10 +22,9 @@ ADDRESS = "127.0.0.1"
 def serve(store: Store, port: int, announce: Callable[[str], None], *, browser: bool) -> None:
     """`announce` gets the address, token included, once requests will be answered."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    viewer = Viewer(store)
     with (
         suppress(KeyboardInterrupt),
-        closing(viewer.watched),
+        closing(Viewer(store)) as viewer,
         _listen(port) as listener,
         tempfile.TemporaryDirectory(prefix="web-", dir=store.home.local) as private,
     ):
