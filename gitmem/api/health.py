@@ -1,13 +1,10 @@
 """What `status` and `doctor` look at and no other group tells."""
 
 import re
-import time
-from contextlib import suppress
 from pathlib import Path
 
 from gitmem import hosts
 from gitmem.api.verbs import Verbs
-from gitmem.capture import spool
 from gitmem.events import Kind
 from gitmem.git import program
 from gitmem.memory.model import PERSONAL
@@ -61,14 +58,6 @@ class Health(Verbs):
     def failure(self) -> str:
         """Why background work last failed, until everything that waited has been stored."""
         return failure.cause if (failure := self._memories.runtime.failure()) else ""
-
-    def oldest_capture(self) -> float:
-        """Since when an event has waited to be recorded."""
-        home, oldest = self._memories.home, time.time()
-        for name in spool.waiting(home):
-            with suppress(FileNotFoundError):  # The worker has just recorded it.
-                oldest = min(oldest, (home.spool / name).stat().st_mtime)
-        return oldest
 
     def events_of(self, host: str) -> dict[Kind, str]:
         """The host's first name for each kind of event that it reports."""

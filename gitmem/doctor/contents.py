@@ -72,7 +72,7 @@ def search(store: Store) -> Iterator[Finding]:
 def captures(store: Store) -> Iterator[Finding]:
     home, found = store.home, []
     if waiting := store.sessions.waiting():
-        found.append(backlog(store, f"{count(waiting, 'capture')} not stored yet", store.health.oldest_capture()))
+        found.append(backlog(store, f"{count(waiting, 'capture')} not stored yet", store.sessions.waiting_since()))
     if failed := len(list(home.spool.glob("*.failed"))):
         cure = f"`gitmem doctor --fix` tries again; to give up on them, delete the .failed files in {home.spool}."
         message = f"{count(failed, 'capture')} could not be recorded; {home.log_file} says why."
