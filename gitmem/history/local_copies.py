@@ -14,7 +14,7 @@ from gitmem.state import recovery
 from gitmem.state.journal import Journal
 from gitmem.state.prompts import Prompts
 from gitmem.state.table import Purged
-from gitmem.store import hand_edits, identity
+from gitmem.store import hand_edits
 from gitmem.store.memories import Memories
 from gitmem.store.store_dir import StoreDir
 
@@ -56,7 +56,7 @@ def repos_reached(store: Memories, store_dir: StoreDir, memories: Sequence[Memor
     elif GLOBAL in repos:
         repos |= {store.repo, *store_dir.repos()}
     else:
-        repos = {reader for repo in repos for reader in identity.readers(store, repo)}
+        repos = {reader for repo in repos for reader in store.identity.readers(repo)}
     return frozenset(repos)
 
 
