@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from gitmem.api.verbs import Verbs
+from gitmem.api.verbs import Verbs, verb
 from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
 from gitmem.memory.model import SECRET, Memory
@@ -15,6 +15,8 @@ Editor = Callable[[Path], object]  # returns when the person has finished with t
 
 
 class Files(Verbs):
+    deleted = verb(hand_edits.waiting_deletions)
+
     def path(self, ref: str = "") -> Path:
         """A memory's file, even one that cannot be read, or else the personal store's folder."""
         store_dir, key = lookup.locate(self._memories, ref) if ref else (self._memories.personal, "")
@@ -54,22 +56,16 @@ class Files(Verbs):
         scratch.unlink()
         return memory
 
-    def deleted(self) -> int:
-        """How many files were deleted by hand in numbers too large to be taken for meant."""
-        return sum(map(len, hand_edits.unconfirmed_deletions(self._memories).values()))
-
     def decide_on_deleted(self, *, put_back: bool) -> int:
         """Bring those files back, or forget them. Returns their number."""
         memories = self._memories
         memories.require_user("decide on deleted files")
         for store_dir in memories.versioned_dirs():
             hand_edits.commit(memories, store_dir)
-        waiting = hand_edits.unconfirmed_deletions(memories)
-        for name, keys in waiting.items():
-            if put_back:
-                hand_edits.put_back(memories, memories.store_dir(name), keys)
-            hand_edits.commit(memories, memories.store_dir(name), confirmed=True)
-        return sum(map(len, waiting.values()))
+        waiting = self.deleted()
+        for store_dir in memories.versioned_dirs():
+            hand_edits.commit(memories, store_dir, many="put back" if put_back else "forget")
+        return waiting
 
     def doubts(self, files: Sequence[str]) -> list[str]:
         """A sentence for each of these files, folders or globs that the project does not have."""

@@ -11,7 +11,7 @@ import frontmatter
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
-from gitmem.errors import GitmemError, Unreadable
+from gitmem.errors import Unreadable
 from gitmem.text import timestamp
 
 MAX_HEADER_CHARS = 64 * 1024
@@ -72,12 +72,6 @@ class Handler(YAMLHandler):
         """One line a key. Empty values are left out."""
         return "".join(f"{_flow(key)}: {_value(value)}\n" for key, value in metadata.items() if not _is_empty(value))
 
-    def format(self, post: frontmatter.Post, **kwargs: object) -> str:
-        header = self.export(post.metadata)
-        if len(header) > MAX_HEADER_CHARS:  # It could not be read back.
-            raise GitmemError(f"A memory's front matter holds at most {MAX_HEADER_CHARS:,} characters; give less.")
-        return join(header, post.content + "\n")
-
 
 _HANDLER = Handler()
 split, load, dump = _HANDLER.split, _HANDLER.load, _HANDLER.export
@@ -89,12 +83,6 @@ def read(text: str) -> tuple[dict[str, Any], str]:
         return {}, text
     fields, _ = frontmatter.parse(text, handler=_HANDLER)
     return fields, split(text).body  # The library's own body has lost the indentation of its first line.
-
-
-def write(fields: Mapping[str, Any], body: str) -> str:
-    post = frontmatter.Post(body, _HANDLER)
-    post.metadata.update(fields)
-    return frontmatter.dumps(post)
 
 
 def join(header: str, body: str) -> str:

@@ -70,7 +70,11 @@ def render(memory: Memory) -> bytes:
     }
     extra = {key: value for key, value in memory.extra.items() if key not in fields}
     extra |= {flag: True for flag in ("disputed", "enforce") if flag in extra}
-    data = header.write(fields | extra, memory.content).encode()
+    head = header.dump(fields | extra)
+    data = header.join(head, memory.content + "\n").encode()
+    # Past either limit it could not be read back.
+    if len(head) > header.MAX_HEADER_CHARS:
+        raise GitmemError(f"A memory's front matter holds at most {header.MAX_HEADER_CHARS:,} characters; give less.")
     if len(data) > MAX_FILE_BYTES:
         raise GitmemError(f"A memory's file holds at most {MAX_FILE_BYTES >> 20} MB; split this one.")
     return data

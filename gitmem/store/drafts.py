@@ -50,7 +50,7 @@ def new(
     `enforce` is left out, so that no import or agent can carry it in. The user's own call adds it afterwards.
     """
     secret, caller = store == SECRET, access.caller
-    content = _content(without_echo(content) if caller.agent else content, secret)
+    content = _content(without_echo(content) if caller.agent else content, redacted=not secret)
     repo, type = repo or access.repo, folder_name(type, "type")
     given = {key.lower(): value for key, value in [*(keys or {}).items(), *fields.items()] if value is not None}
     given.pop("enforce", None)
@@ -88,13 +88,15 @@ def revised(
     if data is None or blob_id(data) != memory.revision:
         raise changed_meanwhile(memory)
     fields = {key.lower(): value if secret else scrub(value) for key, value in fields.items()}
+    is_record = memory.type == "session"
     if content is not None:
-        content = _content(content, secret)
-        if content != memory.content and memory.type != "session":
+        # A record is long, and `_parsed` redacts the whole file anyway.
+        content = _content(content, redacted=not secret and not is_record)
+        if content != memory.content and not is_record:
             fields.setdefault("disputed", None)  # Whoever rewrites it has chosen between the two versions.
-        if memory.title == markdown.title_of(memory.content) and memory.type != "session":
+        if memory.title == markdown.title_of(memory.content) and not is_record:
             fields.setdefault("title", None)
-    if (content is not None or "files" in fields) and memory.type != "session" and not secret:
+    if (content is not None or "files" in fields) and not is_record and not secret:
         fields = _ties(access, content or memory.content, memory.repo, fields.pop("files", memory.files) or ()) | fields
         if not fields["files"]:
             fields["anchors"] = None
@@ -126,14 +128,14 @@ def typed_in(access: Access, data: bytes, template: bytes, type: str, everywhere
     title = None if parsed.title == markdown.title_of(parsed.content) else parsed.title
     fields = {"title": title, "created": parsed.created, "source": parsed.source or access.caller.source}
     fields |= _ties(access, parsed.content, repo, parsed.files)
-    data = markdown.amend(text.encode(), fields, _content(parsed.content, secret=False))
+    data = markdown.amend(text.encode(), fields, _content(parsed.content))
     return _parsed(access.personal, access.personal.spelled(Key(repo, type, new_id(parsed.title))).path, data)
 
 
 def as_gate_left_it(access: Access, draft: Draft, changes: Mapping[str, Any]) -> Draft:
     memory, secret = draft.memory, draft.memory.store == SECRET
     fields = {key: scrub(changes[key]) for key in ("title", "tags", "importance", "source") if key in changes}
-    content = _content(str(changes["content"]), secret) if "content" in changes and not secret else None
+    content = _content(str(changes["content"])) if "content" in changes and not secret else None
     memory = replace(memory, type=folder_name(str(changes.get("type", memory.type)), "type"))
     if content is not None:
         fields["anchors"] = _ties(access, content, memory.repo, memory.files).get("anchors")
@@ -169,9 +171,9 @@ def scrub(value: Any, depth: int = 0) -> Any:
     return value
 
 
-def _content(content: str, secret: bool) -> str:
+def _content(content: str, *, redacted: bool = True) -> str:
     check_size(content)
-    content = markdown.tidy(content) if secret else redact(markdown.tidy(content))
+    content = redact(markdown.tidy(content)) if redacted else markdown.tidy(content)
     if not content:
         raise GitmemError("There is nothing to remember; give some text.")
     return markdown.fence_markers(content)
@@ -188,7 +190,7 @@ def _parsed(store_dir: StoreDir, key: str, data: bytes) -> Draft:
     # Pieces that are harmless alone can read as a secret once cut or joined, which would hold the file back.
     data = data if store_dir.name == SECRET else redact(data.decode()).encode()
     try:
-        return Draft(store_dir.parse(key, data), data)
+        return Draft(store_dir.parse(key, data, is_checked=True), data)
     except Unreadable as error:
         raise GitmemError(f"The memory was not saved: {error}.") from None
 

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Literal
 
 from gitmem.errors import Refused, Unreadable
 from gitmem.git import worktree
@@ -18,36 +19,39 @@ from gitmem.store import enforced, gates, journal
 from gitmem.store.access import Access
 from gitmem.store.folder import Problem
 from gitmem.store.store_dir import StoreDir, is_memory_path
-from gitmem.text import count, one_line
 
 MAX_UNCONFIRMED_DELETIONS = 20
 BY_HAND = "deleted by hand"
 
+Decision = Literal["wait", "forget", "put back"]  # on more deletions than can be taken for meant
 
-def commit(access: Access, store_dir: StoreDir, keys: Iterable[str] | None = None, *, confirmed: bool = False) -> bool:
+
+def commit(access: Access, store_dir: StoreDir, keys: Iterable[str] | None = None, many: Decision = "wait") -> bool:
     """Commit what differs from HEAD among `keys`, or among all files. False if git is busy."""
-    runtime = access.runtime
+    runtime, deletions = access.runtime, Deletions(access.database, store_dir.identity)
     with runtime.lock.held():
         if not journal.commit(runtime, store_dir):
             return False
         if gates.are_suspended(access):
             return True
-        keys = None if _deletions(access, store_dir).waiting() else keys
+        keys = None if deletions.waiting() else keys  # They have to be counted again.
         differing = [key for key in store_dir.git.differences(keys) if is_memory_path(key)]
         head = store_dir.git.head()
         missing = {key for key in differing if not store_dir.stamp(key) and not store_dir.link_in(key)}
         doubled = _sharing_a_file(store_dir, differing)
     for key in doubled - missing:
         cause = "this disk takes its name and another's for the same; rename one where case counts, and sync"
-        _note_refusal(access, placeholder(store_dir, key, _bytes(store_dir, key) or b""), cause)
+        _refusals(access, store_dir).put(key, Refusal(blob_id(_bytes(store_dir, key) or b""), _gates(access), cause))
     present = [key for key in differing if key not in missing and key not in doubled]
     moves = _moves(store_dir, missing, present)
     passed = {key: version for key in present if (version := _vet(access, store_dir, key, moves.get(key)))}
     gone = sorted(missing - set(moves.values()))
-    too_many = len(gone) > MAX_UNCONFIRMED_DELETIONS and not confirmed
-    if too_many or keys is None:  # A look at a few files says nothing of the others.
-        _deletions(access, store_dir).set_waiting(gone if too_many else [])
-    deleted = [] if too_many else _vet_deletions(access, store_dir, gone)
+    decision = many if len(gone) > MAX_UNCONFIRMED_DELETIONS else "forget"
+    if decision == "wait" or keys is None:  # A look at a few files says nothing of the others.
+        deletions.set_waiting(len(gone) if decision == "wait" else 0)
+    if decision == "put back":
+        _put_back(access, store_dir, gone)
+    deleted = _vet_deletions(access, store_dir, gone) if decision == "forget" else []
     with runtime.lock.held():
         if store_dir.git.busy() or (deleted and store_dir.git.head() != head):
             return False
@@ -102,22 +106,17 @@ def ask_gates_again(access: Access) -> None:
     for store_dir in access.versioned_dirs():
         table = _refusals(access, store_dir)
         for key, refusal in table.all().items():
-            if BY_HAND not in refusal.reason:
+            if refusal.revision != store_dir.git.blob_id(key):  # Of a deletion that was undone, nothing is left to ask.
                 table.delete(key)
 
 
-def unconfirmed_deletions(access: Access) -> dict[str, list[str]]:
-    """The missing files of each store, by its name."""
-    waiting = {store_dir.name: _deletions(access, store_dir).waiting() for store_dir in access.versioned_dirs()}
-    return {name: keys for name, keys in waiting.items() if keys}
+def waiting_deletions(access: Access) -> int:
+    """How many files were deleted by hand in numbers too large to be taken for meant."""
+    return sum(Deletions(access.database, store_dir.identity).waiting() for store_dir in access.versioned_dirs())
 
 
-def put_back(access: Access, store_dir: StoreDir, keys: Iterable[str]) -> None:
-    with access.runtime.lock.held():
-        for key in keys:
-            if not store_dir.stamp(key) and (blob := store_dir.git.blob_id(key)):
-                store_dir.write(key, store_dir.git.read(blob))
-    access.runtime.mark_stale()
+def unconfirmed_deletions(access: Access) -> dict[str, range]:
+    return {"": range(waiting_deletions(access))}
 
 
 def placeholder(store_dir: StoreDir, key: str, data: bytes) -> Memory:
@@ -163,15 +162,14 @@ def _vet(access: Access, store_dir: StoreDir, key: str, moved_from: str | None =
     refusal = _refusals(access, store_dir).get(key)
     if refusal and (refusal.revision, refusal.gates) == (memory.revision, _gates(access)):
         return None
+    has_same_bytes = moved_from and store_dir.git.blob_id(moved_from) == memory.revision
+    if moved_from and has_same_bytes and Key.of(moved_from).type == memory.type:
+        return memory, data  # A gate would be told nothing new.
     try:
-        if (
-            not moved_from
-            or store_dir.git.blob_id(moved_from) != memory.revision
-            or Key.of(moved_from).type != memory.type
-        ):
-            gates.check(access, "preStore", memory.repo, gates.store_data(memory))
+        gates.check(access, "preStore", memory.repo, gates.store_data(memory))
     except Refused as error:
-        _note_refusal(access, memory, f"this edit is held back. {error}")
+        reason = f"this edit is held back. {error}"
+        _refusals(access, store_dir).put(key, Refusal(memory.revision, _gates(access), reason))
         return None
     return memory, data
 
@@ -185,9 +183,18 @@ def _vet_deletions(access: Access, store_dir: StoreDir, keys: list[str]) -> list
                 gates.check(access, "preForget", memory.repo, gates.forget_data(memory, BY_HAND))
                 allowed.append(memory)
             except Refused as error:
-                put_back(access, store_dir, [key])
-                _note_refusal(access, memory, f"it was deleted by hand and put back. {error}")
+                _put_back(access, store_dir, [key])
+                reason = f"it was deleted by hand and put back. {error}"
+                _refusals(access, store_dir).put(key, Refusal(blob, _gates(access), reason))
     return allowed
+
+
+def _put_back(access: Access, store_dir: StoreDir, keys: Iterable[str]) -> None:
+    with access.runtime.lock.held():
+        for key in keys:
+            if not store_dir.stamp(key) and (blob := store_dir.git.blob_id(key)):
+                store_dir.write(key, store_dir.git.read(blob))
+    access.runtime.mark_stale()
 
 
 def _journal(
@@ -199,8 +206,8 @@ def _journal(
 ) -> None:
     def note(verb: str, memories: list[Memory], changes: dict[str, bytes | None], body: str = "") -> None:
         if changes:
-            what = f": {memories[0].title}" if len(memories) == 1 else f" {count(len(memories), 'memory', 'memories')}"
-            message = Message(one_line(verb + what, 100), body, "editor", "", access.machine)
+            subject = journal.subject(verb, [memory.title for memory in memories])
+            message = Message(subject, body, "editor", "", access.machine)
             journal.note(access.runtime, store_dir, changes, message)
 
     # A move is committed unchanged, so that git follows it through a merge.
@@ -221,16 +228,8 @@ def _bytes(store_dir: StoreDir, key: str) -> bytes | None:
         return None
 
 
-def _note_refusal(access: Access, memory: Memory, reason: str) -> None:
-    _refusals(access, access.store_dir(memory.store)).put(memory.key, Refusal(memory.revision, _gates(access), reason))
-
-
 def _refusals(access: Access, store_dir: StoreDir) -> Refusals:
     return Refusals(access.database, store_dir.identity)
-
-
-def _deletions(access: Access, store_dir: StoreDir) -> Deletions:
-    return Deletions(access.database, store_dir.identity)
 
 
 def _gates(access: Access) -> list[str]:

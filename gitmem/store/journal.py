@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from gitmem.errors import Busy, Unreadable
@@ -17,6 +17,7 @@ from gitmem.state.journal import Journal, Write
 from gitmem.state.team_texts import TeamTexts
 from gitmem.store.runtime import Runtime
 from gitmem.store.store_dir import StoreDir, is_memory_path
+from gitmem.text import one_line
 
 _TOGETHER = 50  # commits that are made at once; their trees are held in memory
 
@@ -57,6 +58,11 @@ def note(
             for key in filter(is_memory_path, changes):
                 texts.written(key, bases[key], _id(changes[key]))
     return batch
+
+
+def subject(verb: str, titles: Sequence[str]) -> str:
+    """The first line of a commit that does one thing to these memories."""
+    return one_line(f"{verb}: {titles[0]}", 100) if len(titles) == 1 else f"{verb} {len(titles):,} memories"
 
 
 def is_vetted(runtime: Runtime, store_dir: StoreDir, key: str, revision: str) -> bool:

@@ -7,17 +7,19 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gitmem.errors import Unreadable
 from gitmem.files import remove, write_atomically
-from gitmem.git.repository import Repository
 from gitmem.locks import Lock
 from gitmem.memory import markdown
 from gitmem.memory.key import Key
 from gitmem.memory.model import PERSONAL, SECRET, Memory
 from gitmem.memory.names import folded, folder_name, suffix
-from gitmem.program import executable
 from gitmem.redact import find
+
+if TYPE_CHECKING:
+    from gitmem.git.repository import Repository
 
 _SMALL = 4096
 _DEEPEST = 16  # a folder further down is reported as a whole
@@ -59,10 +61,11 @@ class StoreDir:
         return (self.root / ".git/MERGE_HEAD").exists()
 
     @cached_property
-    def git(self) -> Repository:
+    def git(self) -> "Repository":
         """Created if need be."""
-        driver = [str(executable()), "merge-driver"]
-        return Repository.create(self.root, "team" if self.is_team else "personal", merge_driver=driver)
+        from gitmem.git.repository import Repository  # Late: a hook that only reads is spared dulwich's 10 ms.
+
+        return Repository.create(self.root, "team" if self.is_team else "personal")
 
     def close_git(self) -> None:
         """For when `.git` has been removed or replaced. The next use opens it anew."""

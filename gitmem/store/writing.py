@@ -3,12 +3,10 @@
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 
 from gitmem.errors import Conflict, GitmemError, Refused
 from gitmem.files import write_atomically
 from gitmem.git.message import Message
-from gitmem.memory.key import Key
 from gitmem.memory.model import PERSONAL, SECRET, Memory, blob_id
 from gitmem.state.forgotten import Forgotten
 from gitmem.store import drafts, enforced, gates, hand_edits, journal
@@ -48,22 +46,25 @@ def change(
     for memory in remove:
         gates.check(access, "preForget", memory.repo, gates.forget_data(memory, reason))
     saved = [draft.memory for draft in save]
-    unfit = [m for m in old if m.store == SECRET or not hand_edits.adopt(access, store_dirs[m.store], m.key)]
-    if unfit and not save:  # The title of a held-back edit may not enter git either.
-        subject, remove_as = "", [replace(memory, title=memory.id) for memory in remove]
-    else:
-        remove_as = list(remove)
+    kept_out_of_git = [m for m in old if m.store == SECRET or not hand_edits.adopt(access, store_dirs[m.store], m.key)]
     with access.runtime.lock.held():
         _check_unchanged(store_dirs, old, saved)
-        for memory in unfit:
-            _archive(access, store_dirs[memory.store], memory, removed=memory in remove)
+        for memory in kept_out_of_git:
+            if memory.store != SECRET or memory in remove:
+                _archive(access, store_dirs[memory.store], memory.key)
         for name, store_dir in store_dirs.items():
             its_drafts = [draft for draft in save if draft.memory.store == name]
-            said = drafts.scrub(subject) or _subject(its_drafts, [m for m in remove_as if m.store == name])
-            message = Message(one_line(said, 100), reason, access.caller.source, access.caller.session, access.machine)
-            _write(access, store_dir, its_drafts, [memory for memory in old if memory.store == name], message)
-        with _after_writing(access):
-            _note_forgotten(access, remove, saved)
+            its_old = [memory for memory in old if memory.store == name]
+            if kept_out_of_git and not save:  # The title of a held-back edit may not enter git either.
+                said = journal.subject("Forget", [memory.id for memory in its_old])
+            else:
+                said = one_line(drafts.scrub(subject), 100) or _subject(its_drafts, its_old)
+            message = Message(said, reason, access.caller.source, access.caller.session, access.machine)
+            _write(access, store_dir, its_drafts, its_old, message)
+        with _after_writing(access), access.database.transaction():
+            forgotten = Forgotten(access.database, access.personal.identity)
+            forgotten.add(memory.id for memory in remove)
+            forgotten.remove(memory.id for memory in saved)
     if wait:
         for store_dir in store_dirs.values():
             commit(access, store_dir)
@@ -123,13 +124,6 @@ def _writable(access: Access, name: str) -> StoreDir:
     return store_dir
 
 
-def _note_forgotten(access: Access, removed: Sequence[Memory], saved: Sequence[Memory]) -> None:
-    forgotten = Forgotten(access.database, access.personal.identity)
-    with access.database.transaction():
-        forgotten.add(memory.id for memory in removed)
-        forgotten.remove(memory.id for memory in saved)
-
-
 def check_not_excluded(access: Access, repos: set[str]) -> None:
     named = repos.intersection(pattern.lower() for pattern in access.settings.excluded_projects)
     if named or (not access.caller.repo and access.repo in repos and access.excluded):
@@ -159,23 +153,25 @@ def _check_unchanged(store_dirs: Mapping[str, StoreDir], old: Sequence[Memory], 
         taken.add(memory.path)
 
 
-def _archive(access: Access, store_dir: StoreDir, memory: Memory, *, removed: bool) -> None:
+def _archive(access: Access, store_dir: StoreDir, key: str) -> None:
     """Keep in `local/` the last bytes of what may not enter git."""
-    if (removed or store_dir.name != SECRET) and (data := store_dir.read(memory.key)) is not None:
-        write_atomically(access.home.archive / store_dir.name / memory.key, data, durable=True)
+    if (data := store_dir.read(key)) is not None:
+        write_atomically(access.home.archive / store_dir.name / key, data, durable=True)
 
 
 def _write(access: Access, store_dir: StoreDir, save: Sequence[Draft], old: Sequence[Memory], message: Message) -> None:
-    written = {draft.memory.key: draft for draft in save}
-    changes: dict[str, bytes | None] = {key: draft.data for key, draft in written.items()}
-    changes |= {memory.key: None for memory in old if memory.key not in written}
-    by_repo: dict[str, dict[str, Memory | None]] = {}
-    for key in changes:
-        by_repo.setdefault(Key.of(key).repo, {})[key] = written[key].memory if key in written else None
+    # New files come first, so that a crash in the middle of a move loses nothing.
+    changes: dict[str, bytes | None] = {draft.memory.key: draft.data for draft in save}
+    changes |= {memory.key: None for memory in old if memory.key not in changes}
     if store_dir.name == SECRET:
         for key, data in changes.items():
             store_dir.write(key, data)
         return
+    by_repo: dict[str, dict[str, Memory | None]] = {}
+    for memory in old:
+        by_repo.setdefault(memory.repo, {})[memory.key] = None
+    for draft in save:
+        by_repo.setdefault(draft.memory.repo, {})[draft.memory.key] = draft.memory
     if store_dir.name == PERSONAL and not access.caller.repo and access.repo in by_repo:
         changes |= access.identity.origin_note(access.repo)
     folders = {repo: access.runtime.folder(store_dir, repo) for repo in by_repo}
@@ -187,9 +183,8 @@ def _write(access: Access, store_dir: StoreDir, save: Sequence[Draft], old: Sequ
             enforced.note(access, by_repo)
 
 
-def _subject(save: Sequence[Draft], remove: Sequence[Memory]) -> str:
+def _subject(save: Sequence[Draft], old: Sequence[Memory]) -> str:
     if not save:
-        verb, memories = "Forget", remove
-    else:
-        verb, memories = "Update" if all(draft.replaces for draft in save) else "Remember", [d.memory for d in save]
-    return f"{verb}: {memories[0].title}" if len(memories) == 1 else f"{verb} {len(memories):,} memories"
+        return journal.subject("Forget", [memory.title for memory in old])
+    verb = "Update" if all(draft.replaces for draft in save) else "Remember"
+    return journal.subject(verb, [draft.memory.title for draft in save])

@@ -145,4 +145,4 @@ def test_no_mix_of_delimiters_loses_a_texts_last_line():
         text = "\n".join([*chance.choices(lines, k=chance.randint(1, 6)), "The end"])
         fields, body = markdown.take_front_matter(text)
         assert body.endswith("The end") and (fields or body == text)
-        assert header.read(header.write({}, text)) == ({}, text + "\n")
+        assert header.read(header.join("", text + "\n")) == ({}, text + "\n")

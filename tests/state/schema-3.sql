@@ -1,5 +1,5 @@
 CREATE TABLE checkouts (store TEXT, key TEXT, "name" TEXT, "repo" TEXT, "by_path" INTEGER, "chosen" INTEGER, "commit" TEXT, "fingerprints" TEXT, "earlier" TEXT, "is_released" INTEGER DEFAULT False, PRIMARY KEY (store, key));
-CREATE TABLE deletions (store TEXT, key TEXT, "paths" TEXT, PRIMARY KEY (store, key));
+CREATE TABLE deletions (store TEXT, key TEXT, "files" INTEGER DEFAULT 0, PRIMARY KEY (store, key));
 CREATE TABLE deliveries (store TEXT, key TEXT, "time" REAL, "host" TEXT, "session" TEXT, PRIMARY KEY (store, key));
 CREATE TABLE dismissed (store TEXT, key TEXT, "time" REAL, PRIMARY KEY (store, key));
 CREATE TABLE distill_calls (store TEXT, key TEXT, "time" REAL, "failure" TEXT, PRIMARY KEY (store, key));
