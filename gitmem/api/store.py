@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from gitmem import hosts, project
 from gitmem.api.verbs import Verbs, verb
-from gitmem.capture import private
+from gitmem.capture.private import Marks
 from gitmem.home import Home
 from gitmem.learn import conflicts
 from gitmem.memory.model import SECRET, Memory
@@ -257,12 +257,13 @@ class Store(Verbs):
                 drafts.check_size(value)
                 # Over MCP the session may be unknown, and then it is one of those at work.
                 for session in {self.caller.session, *self.sessions.working(self.caller.source)} - {""}:
-                    value = private.hide(self.home, session, value)
+                    value = Marks(self.home, session).hide(value)
         return value
 
     def _noting_redaction(self, saved: list[Memory], given: Iterable[Any]) -> list[Memory]:
         values = [item for value in given for item in (value if isinstance(value, list | tuple) else [value])]
         texts = [clean(value) for value in values if isinstance(value, str)]
-        if all(private.hide(self.home, self.caller.session, text) == text for text in texts):
+        marks = Marks(self.home, self.caller.session)
+        if all(marks.hide(text) == text for text in texts):
             return saved
         return [replace(memory, was_redacted=memory.store != SECRET) for memory in saved]
