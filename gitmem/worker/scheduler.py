@@ -125,7 +125,7 @@ class Scheduler(WatchedRuntime):
 
     def wait_for_index(self, patience: float) -> None:
         """A hook reads no changed files itself, since an import or a pull may bring more than it has time for."""
-        if any(folder.stale or folder.touched or folder.is_behind for folder in self.open_folders()):
+        if not all(folder.is_level for folder in self.open_folders()):
             self._indexing.ask()
         self._indexing.wait(time.monotonic() + patience)
 

@@ -147,7 +147,8 @@ class Server:
         chores = self._scheduler.called_from(env, store.caller.cwd)
         try:
             self._prepare(arrival, chores)
-            result = replies.result(self._home, env, event, answering.reply(store, event, warning))
+            with store.one_look(look=False):
+                result = replies.result(self._home, env, event, answering.reply(store, event, warning))
             if arrival.may_be_answered:
                 self._warm.add(event.folder)
         except Exception as error:
