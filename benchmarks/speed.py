@@ -10,6 +10,7 @@ import argparse
 import statistics
 import subprocess
 import sys
+import time
 import uuid
 from collections import defaultdict
 from pathlib import Path
@@ -102,13 +103,17 @@ def pull_ten_files(machine, text, note):
 
 def while_busy(machine, text, work, note, name):
     cases = everyday(machine, text)
-    samples = {case: ([], []) for case in ("capture hook (tool call)", "session start", "prompt hook")}
-    quiet = [machine.time(BARE)[0] for _ in range(20)]
-    while work() and len(samples["prompt hook"][0]) < 60:
-        for case, (ours, _) in samples.items():
-            ours += machine.sample(cases[case], 1)[0]
-    for case, (ours, _) in samples.items():
+    times = {case: [] for case in ("capture hook (tool call)", "session start", "prompt hook")}
+    quiet, silent_starts = [machine.time(BARE)[0] for _ in range(20)], 0
+    while work() and len(times["prompt hook"]) < 60:
+        for case, ours in times.items():
+            time.sleep(0.03)
+            seconds, printed = machine.time(*cases[case]())
+            ours.append(seconds)
+            silent_starts += case == "session start" and not printed
+    for case, ours in times.items():
         note("while busy", f"{case}, during {name}", ratios(ours, quiet) if ours else "-")
+    note("while busy", f"starts that told nothing, during {name}", f"{silent_starts} of {len(times['session start'])}")
 
 
 def busy(machine, text, note):

@@ -17,7 +17,6 @@ from gitmem.state.database import Database
 from gitmem.state.index_generation import IndexGeneration
 from gitmem.state.upkeep import FAILED, Occasion, Upkeep
 from gitmem.state.usage import Used
-from gitmem.store.anchors import Freshness
 from gitmem.store.folder import Folder
 from gitmem.store.store_dir import StoreDir
 from gitmem.text import one_line
@@ -33,7 +32,6 @@ class Runtime:
         self.home = home
         self.lock = Lock(home.local / "store.lock")  # held to change files, the journal or git
         self.database = Database(home.local / "state.db")
-        self.freshness = Freshness()
         self.last_used = Used(self.database).all()
         self._store_dirs: dict[tuple[str, Path], StoreDir] = {}
         self._folders: dict[tuple[Path, str], Folder] = {}

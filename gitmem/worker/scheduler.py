@@ -60,17 +60,14 @@ class Scheduler(WatchedRuntime):
         self.chores = callers_chores = Chores(self, env, folder)
         return callers_chores
 
-    def catch_up(self) -> None:
-        self.chores.catch_up()
-
     def load_model(self) -> None:
         """In the background, so that a first search opens the index meanwhile."""
         if self._far_behind:
             self._embedding.ask()
 
     def answered(self) -> None:
-        """The caller may have opened an index, which then wants saving and vectors."""
-        self._embedding.ask(_QUIET_BEFORE_INDEX)
+        """The caller may have opened an index, which then wants finishing, saving and vectors."""
+        self._indexing.ask(_QUIET_BEFORE_INDEX)
 
     def follow_up(self, event: Event, callers_chores: Chores) -> None:
         """Start what a hook's event calls for, now that the host no longer waits."""

@@ -13,11 +13,10 @@ from pathlib import Path
 import pytest
 from watchdog.observers import Observer
 
-from gitmem import client, files
+from gitmem import Store, client, files
 from gitmem.home import Home
 from gitmem.worker import watcher
 from gitmem.worker.link import Listener
-from gitmem.worker.watched import WatchedStore
 from tests.kit import eventually
 
 CHECKOUT = Path(__file__).parents[2]
@@ -59,14 +58,14 @@ def test_edits_are_heard_where_the_home_is_under_a_link_and_events_name_real_pat
     monkeypatch.setattr(watcher, "_MARK_PATIENCE", 10)
     (tmp_path / "private/deeper").mkdir(parents=True)
     (tmp_path / "link").symlink_to(tmp_path / "private/deeper")
-    with machines("link/home").open() as store, closing(WatchedStore(store)) as watched:
+    with machines("link/home").open() as store, closing(watcher.WatchedRuntime(store.home)) as watched:
         path = store.remember("Staging is on 8080").path
         for _ in range(2):  # The first search finds the store, and the second starts to watch it.
-            assert texts(watched.store(), "staging")
+            assert texts(Store.on(watched, store.caller), "staging")
         monkeypatch.setattr(watcher.WatchedRuntime, "_doubt", lambda *_: pytest.fail("It had to look at every file."))
         path.write_text("Zebras graze here")
 
-        assert texts(watched.store(), "zebras") == ["Zebras graze here"]
+        assert texts(Store.on(watched, store.caller), "zebras") == ["Zebras graze here"]
 
 
 def test_an_edit_whose_event_was_dropped_in_a_flood_is_found(gitmem, monkeypatch):
@@ -78,15 +77,19 @@ def test_an_edit_whose_event_was_dropped_in_a_flood_is_found(gitmem, monkeypatch
 
     monkeypatch.setattr(watcher.WatchedRuntime, "_hear", hear_some)
     monkeypatch.setattr(watcher, "_FLOOD", 10)
-    with gitmem.open() as store, closing(WatchedStore(store)) as watched:
+    with gitmem.open() as store, closing(watcher.WatchedRuntime(store.home)) as watched:
         store.remember("Staging is on 8080")
         for _ in range(2):
-            assert texts(watched.store(), "staging")
+            assert texts(Store.on(watched, store.caller), "staging")
         for number in range(20):
             gitmem.write(f"acme--shop/fact/n{number}.md", "Filler")
         gitmem.write("acme--shop/fact/dropped.md", "Zebras graze here")
 
-        assert eventually(lambda: watched.changes() and texts(watched.store(), "zebras"), 5) == ["Zebras graze here"]
+        def found():
+            watched.check()
+            return texts(Store.on(watched, store.caller), "zebras")
+
+        assert eventually(found, 5) == ["Zebras graze here"]
 
 
 def test_a_request_larger_than_the_sockets_buffer_reaches_a_worker_that_is_still_starting(home):

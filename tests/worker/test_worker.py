@@ -12,7 +12,10 @@ from pathlib import Path
 import pytest
 
 from gitmem import client
+from gitmem.home import Home
 from gitmem.locks import Lock
+from gitmem.store.store_dir import StoreDir
+from gitmem.worker.scheduler import Scheduler
 from tests.kit import GITMEM, Agent, eventually, processes_of
 
 
@@ -70,6 +73,31 @@ def test_the_first_hook_after_a_large_import_knows_of_it(gitmem, agent):
     gitmem("import", "-", stdin="\n".join([*lines, '{"content": "Zebras graze by the pond", "pinned": true}']))
     assert "Zebras graze" in agent.new_session().start()
     assert len(gitmem.json("list", "--limit", "1000")) == 602
+
+
+def test_a_hook_is_answered_while_changed_files_are_still_being_listed(gitmem, monkeypatch):
+    def told():
+        scheduler.wait_for_index(0.05)
+        hook = scheduler.chores.memories().acting(deadline=time.monotonic() + 60)
+        with hook.one_look(look=False):
+            return {hit.memory.content for hit in hook.search("staging")}
+
+    def slow_scan(*args):
+        assert threading.current_thread() is not threading.main_thread() and may_go_on.wait(60)
+        return scan(*args)
+
+    gitmem.write("acme--shop/fact/old.md", "Staging is on 8080")
+    scan, may_go_on = StoreDir.scan, threading.Event()
+    with contextlib.closing(Scheduler(Home.of(gitmem.env))) as scheduler:
+        scheduler.called_from(gitmem.env, gitmem.project)
+        assert told() == {"Staging is on 8080"}
+        monkeypatch.setattr(StoreDir, "scan", slow_scan)
+        gitmem.write("acme--shop/fact/new.md", "Staging has a proxy")
+        scheduler.mark_stale()
+
+        assert told() == {"Staging is on 8080"}
+        may_go_on.set()
+        eventually(lambda: "Staging has a proxy" in told())
 
 
 def test_a_frozen_worker_loses_nothing_and_doubles_nothing(gitmem, agent):
