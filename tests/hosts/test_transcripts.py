@@ -142,7 +142,8 @@ def test_opencodes_database_is_read_up_to_an_unfinished_message(tmp_path):
     reader, exported = Reader(detect(path), path), Reader("opencode", RECORDED / "opencode/export.json")
 
     assert [event._replace(transcript="") for event in reader] == [event._replace(transcript="") for event in exported]
-    assert reader.offset == exported.offset and not list(Reader("opencode", path, reader.offset))
+    assert reader.offset == sum(len(each["parts"]) for each in export["messages"])
+    assert not list(Reader("opencode", path, reader.offset))
 
 
 def test_formats_known_only_from_documentation(tmp_path):

@@ -11,6 +11,7 @@ from gitmem.hosts.payload import Payload, integer, pick, string
 from gitmem.hosts.transcripts.claude_code import ClaudeCode
 from gitmem.hosts.transcripts.codex import Codex
 from gitmem.hosts.transcripts.gemini import Gemini
+from gitmem.hosts.transcripts.opencode import OpenCode
 from gitmem.hosts.transcripts.rows import Format, blocks, parse, tool_event, turn_end
 from gitmem.hosts.translate import called
 
@@ -100,6 +101,7 @@ class Windsurf(Format):
 
 # In the order in which their signatures are tried.
 FORMATS: dict[str, type[Format]] = {
+    "opencode": OpenCode,
     "codex": Codex,
     "gemini": Gemini,
     "vscode": VsCode,

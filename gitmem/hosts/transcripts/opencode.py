@@ -8,18 +8,16 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from gitmem.errors import GitmemError
 from gitmem.events import Event, Kind
-from gitmem.hosts.opencode import HOST, feedback, prompt_of, task_result
-from gitmem.hosts.payload import integer, items, pick, string, text_of
-from gitmem.hosts.transcripts.rows import parse, tool_event
+from gitmem.hosts.opencode import feedback, prompt_of, task_result
+from gitmem.hosts.payload import Payload, integer, items, pick, string, text_of
+from gitmem.hosts.transcripts.rows import Format, parse, tool_event
 from gitmem.hosts.translate import called, finished
 
-Steps = Iterator[tuple[int, list[Event] | None]]  # where to resume after a row, and its events; None if damaged
-_SQLITE = b"SQLite format 3\0"
+SQLITE = b"SQLite format 3\0"
 _GIVEN_UP_SECONDS = 3600  # after which an unfinished message no longer holds up reading
 _SECOND = 1 << 40  # Added to version 2's row numbers, since an upgraded file has the tables of both.
-# By the table of sessions. Version 2 keeps a message's parts inside it.
+# By the table of sessions.
 _ROWS = {
     "session": """SELECT part.rowid, session_id, message_id, NULL,
         (SELECT data FROM message WHERE id = message_id), data FROM part WHERE part.rowid > ? ORDER BY part.rowid""",
@@ -28,20 +26,58 @@ _ROWS = {
 }
 
 
-def recognises(path: Path, head: bytes) -> bool:
-    if head.startswith(_SQLITE):
-        return path.name.startswith("opencode")
-    return bool(re.match(rb'\s*\{\s*"info":\s*\{\s*"id":\s*"ses_', head))
+class OpenCode(Format):
+    """A row is a `session`, one of its `message`s, and some of that message's `parts`."""
+
+    signature = rb'\A\{\s*"info":\s*\{\s*"id":\s*"ses_'
+
+    def read(self, row: Payload) -> Iterator[Event]:
+        session, message = row["session"], row["message"]
+        id, parent = string(session, "id"), string(session, "parent_id|parentID")
+        folder = string(session, "directory|location.directory")
+        event = self.base._replace(session=parent or id, agent=parent and id, folder=folder, time=_created(message))
+        # Messages that the user has undone stay until the next prompt. Ids sort by time.
+        undone_from = string(parse(string(session, "revert")) or pick(session, "revert"), "messageID")
+        if undone_from and string(message, "id") >= undone_from:
+            return
+        # Version 2 keeps a message's parts inside it, and a user's message is just its text.
+        parts = row["parts"] or items(pick(message, "content")) or [{"type": "text", "text": string(message, "text")}]
+        for part in parts:
+            match pick(message, "role|type"), pick(part, "type"):
+                case "user", "text":
+                    title = re.sub(r"\ANew session - .*", "", string(session, "title"))
+                    yield event._replace(kind=Kind.PROMPT, text=prompt_of([part]), title=title)
+                case "assistant", "text" if pick(message, "summary") is True:
+                    yield event._replace(kind=Kind.AFTER_COMPACT, text=string(part, "text"))
+                case "assistant", "text":
+                    yield event._replace(kind=Kind.ANSWER, text=string(part, "text"))
+                    if pick(message, "finish") == "stop" and not event.agent:
+                        yield event._replace(kind=Kind.STOP, text=string(part, "text"))
+                case _, "tool" if pick(part, "state.status") in ("completed", "error"):
+                    yield self._call(event, part, part["state"])
+
+    def rows_of(self, document: Payload) -> list[Any]:
+        return [
+            {
+                "session": document.get("info"),
+                "message": pick(each, "info") or each,
+                "parts": items(pick(each, "parts")),
+            }
+            for each in items(document.get("messages"))
+        ]
+
+    def _call(self, event: Event, part: Any, state: Any) -> Event:
+        tool = called(self.host, string(part, "tool|name"), pick(state, "input"), string(part, "callID|id"))
+        output = text_of(pick(state, "error|output|content.0"))
+        output = task_result(output) if tool.name in ("task", "subagent") else output
+        tool = finished(self.host, tool, output, pick(state, "status") == "error", integer(state, "metadata.exit"))
+        if words := feedback(tool):
+            return event._replace(kind=Kind.REMARK, text=words)
+        return tool_event(event, tool, pick(state, "input"))
 
 
-def steps(path: Path, head: bytes, offset: int, base: Event) -> Steps:
-    try:
-        yield from (_database if head.startswith(_SQLITE) else _export)(path, offset, base)
-    except sqlite3.Error as error:
-        raise GitmemError(f"it is no OpenCode database that can be read ({error}); try OpenCode's `export`.") from error
-
-
-def _database(path: Path, offset: int, base: Event) -> Steps:
+def database_rows(path: Path, offset: int) -> Iterator[tuple[int, Payload | None]]:
+    """Each with the offset to resume from after it. None stands for a damaged one."""
     with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
         database.row_factory = sqlite3.Row
         present = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
@@ -52,34 +88,16 @@ def _database(path: Path, offset: int, base: Event) -> Steps:
         }
         for table in tables:
             for position, id, message_id, type, *texts in database.execute(_ROWS[table], (offset,)):
-                home, session = sessions.get(id, ("", {}))
+                its_table, session = sessions.get(id, ("", {}))
                 message, part = (parse(text or "") for text in texts)
                 if message is None or part is None:
                     yield position, None
                     continue
-                message = message | {"id": message_id, "type": type}
+                message |= {"id": message_id, "type": type}
                 if _is_being_written(message):
                     return
-                parts = [part] if table == "session" else _parts(message)
-                yield position, list(_events(base, session, message, parts)) if home == table else []
-
-
-def _export(path: Path, offset: int, base: Event) -> Steps:
-    export = parse(path.read_bytes())
-    if export is None:
-        raise GitmemError("it is not whole JSON; export the session again.")
-    pieces = [
-        (pick(each, "info") or each, part)
-        for each in items(export.get("messages"))
-        for part in items(pick(each, "parts")) or _parts(each)
-    ]
-    for number, (message, part) in enumerate(pieces[offset:], offset + 1):
-        yield number, list(_events(base, export.get("info"), message, [part]))
-
-
-def _parts(message: Any) -> list[Any]:
-    """Version 2's, in which a user's message is just its text."""
-    return items(pick(message, "content")) or [{"type": "text", "text": string(message, "text")}]
+                if its_table == table:
+                    yield position, {"session": session, "message": message, "parts": [part] if part else []}
 
 
 def _is_being_written(message: Any) -> bool:
@@ -89,36 +107,3 @@ def _is_being_written(message: Any) -> bool:
 
 def _created(message: Any) -> float:
     return (integer(message, "time.created") or 0) / 1000
-
-
-def _events(base: Event, session: Any, message: Any, parts: list[Any]) -> Iterator[Event]:
-    id, parent = string(session, "id"), string(session, "parent_id|parentID")
-    folder = string(session, "directory|location.directory")
-    event = base._replace(session=parent or id, agent=id if parent else "", folder=folder, time=_created(message))
-    # Messages that the user has undone stay until the next prompt. Ids sort by time.
-    undone_from = string(parse(string(session, "revert")) or pick(session, "revert"), "messageID")
-    if undone_from and string(message, "id") >= undone_from:
-        return
-    for part in parts:
-        match pick(message, "role|type"), pick(part, "type"):
-            case "user", "text":
-                title = re.sub(r"\ANew session - .*", "", string(session, "title"))
-                yield event._replace(kind=Kind.PROMPT, text=prompt_of([part]), title=title)
-            case "assistant", "text" if pick(message, "summary") is True:
-                yield event._replace(kind=Kind.AFTER_COMPACT, text=string(part, "text"))
-            case "assistant", "text":
-                yield event._replace(kind=Kind.ANSWER, text=string(part, "text"))
-                if pick(message, "finish") == "stop" and not event.agent:
-                    yield event._replace(kind=Kind.STOP, text=string(part, "text"))
-            case _, "tool" if pick(part, "state.status") in ("completed", "error"):
-                yield _call(event, part, part["state"])
-
-
-def _call(event: Event, part: Any, state: Any) -> Event:
-    tool = called(HOST, string(part, "tool|name"), pick(state, "input"), string(part, "callID|id"))
-    output = text_of(pick(state, "error|output|content.0"))
-    output = task_result(output) if tool.name in ("task", "subagent") else output
-    tool = finished(HOST, tool, output, pick(state, "status") == "error", integer(state, "metadata.exit"))
-    if words := feedback(tool):
-        return event._replace(kind=Kind.REMARK, text=words)
-    return tool_event(event, tool, pick(state, "input"))

@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +12,6 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from gitmem import hosts
 from gitmem.errors import GitmemError
 from gitmem.events import Event, Kind
 from gitmem.hosts.payload import Payload
@@ -36,7 +36,7 @@ def detect(path: Path | str) -> str | None:
     if not os.path.isfile(path):
         return None
     head = _head(Path(path))
-    if opencode.recognises(Path(path), head):
+    if head.startswith(opencode.SQLITE) and Path(path).name.startswith("opencode"):
         return "opencode"
     signatures = {name: format.signature for name, format in FORMATS.items()}
     candidates = signatures if head.startswith(b"{") else chat_logs.SIGNATURES
@@ -46,7 +46,8 @@ def detect(path: Path | str) -> str | None:
 class Reader:
     """Iterate, then keep `offset` for next time: every event comes exactly once across such reads.
 
-    A missing file, or a host with no known format, gives no events. Markdown is always read from its start.
+    A missing file, or a host with no known format, gives no events.
+    Markdown, and a file that is one JSON document, is always read from its start.
     """
 
     def __init__(self, host: str, path: Path | str, offset: int = 0) -> None:
@@ -64,19 +65,23 @@ class Reader:
             text = self._whole().decode("utf-8-sig", "replace").replace("\r\n", "\n")
             events = chat_logs.READERS[name](text, self._base)
             yield from (event for event in events if event.text or event.tool or event.kind is Kind.STOP)
-        elif name == "opencode":
-            yield from self._steps()
-        elif name in FORMATS and self._path.suffix == ".json":
+        elif name == "opencode" and _head(self._path).startswith(opencode.SQLITE):
+            yield from self._database()
+        elif name == "opencode" or (name in FORMATS and self._path.suffix == ".json"):
             yield from self._document()
         elif name in FORMATS:
             with _opened(self._path) as file:
                 yield from self._rows(file)
 
-    def _steps(self) -> Iterator[Event]:
-        for position, events in opencode.steps(self._path, _head(self._path), self.offset, self._base):
-            self.damaged += events is None
-            yield from filter(None, (tidy(hosts.get("opencode"), event) for event in events or ()))
-            self.offset = position
+    def _database(self) -> Iterator[Event]:
+        format = opencode.OpenCode(self._base, b"")
+        try:
+            for position, row in opencode.database_rows(self._path, self.offset):
+                self.damaged += row is None
+                yield from _events(format, row) if row else ()
+                self.offset = position
+        except sqlite3.Error as error:
+            raise GitmemError(f"it is no OpenCode database that can be read ({error}); try its `export`.") from error
 
     def _document(self) -> Iterator[Event]:
         format = FORMATS[self._base.host](self._base, b"")
