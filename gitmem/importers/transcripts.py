@@ -11,7 +11,7 @@ from gitmem.capture.notes.base import Source, Tally
 from gitmem.capture.recorder import Recorder
 from gitmem.capture.scrubbing import scrubbed
 from gitmem.errors import GitmemError
-from gitmem.events import Action, Event, Kind
+from gitmem.events import Event, Kind
 from gitmem.hosts.transcripts import Reader
 from gitmem.state.prompts import Prompt, Prompts
 from gitmem.state.sessions import Sessions
@@ -132,10 +132,6 @@ class _Session:
 
     def take(self, event: Event, alongside: Container[str]) -> None:
         """`alongside` are the sessions of the same file, which are not stored until its end."""
-        if (tool := event.tool) and tool.action is not Action.SHELL:
-            # The rest would only go into an episode, and redacting it takes time.
-            paths = tool.paths if tool.action is Action.EDIT else ()
-            event = event._replace(tool=tool._replace(command="", output="", paths=paths))
         event = scrubbed(self._store.home, event)
         if event.kind is Kind.PROMPT and self._is_copy(event, alongside):
             self._recorder.skip_turn(event)
