@@ -41,7 +41,7 @@ def import_sessions(machine, text, number):
             content, started = "", time.time() - 365 * 86400 * (session + 1) / number
             files = [f"src/module{text.chance.randrange(300)}.py" for _ in range(TURNS)]
             for turn, edited in enumerate(files):
-                said = record.turn_text(text.passage(text.chance.randint(2, 14)), [edited])
+                said = record.Parts(answer=text.passage(text.chance.randint(2, 14)), files=[edited]).text()
                 asked = one_line(text.prompt(), 80)
                 content = record.with_turn(content, record.Turn(f"t{turn}", timestamp(started + turn), asked, said))
             kept = {"type": "session", "session": f"s{session}", "content": content, "files": files}

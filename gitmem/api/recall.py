@@ -98,7 +98,7 @@ class Recall(Verbs):
     def rules_left_out(self) -> list[Card]:
         """Standing rules that no longer fit a session's start."""
         with self._memories.one_look():
-            return start.choose(Teller(self._memories), ROOM - HANDOVER_BYTES, ask=True).rules_left_out
+            return start.choose(Teller(self._memories), ROOM - HANDOVER_BYTES).rules_left_out
 
     def mark_noise(self, id: str, *, noise: bool = True) -> None:
         """A prompt must then give clearly more evidence for it than the last one did. Guesses leave it out."""

@@ -143,13 +143,18 @@ def _is_path(text: str, *, quoted: bool) -> bool:
     return is_file or ("/" in text and (quoted or is_pattern(text) or text.count("/") > 1 or text.startswith("src/")))
 
 
-@lru_cache(maxsize=1024)
-def _alternatives(pattern: str) -> list[list[str]]:
-    """`*.{ts,tsx}` as two patterns, each in its parts. Whatever lies below a match matches too."""
-    patterns = [pattern if "/" in pattern else f"**/{pattern}"]
+def without_braces(pattern: str) -> list[str]:
+    """`*.{ts,tsx}` as two patterns."""
+    patterns = [pattern]
     while len(patterns) < 64 and (braces := re.search(r"\{([^{}]*)\}", patterns[0])):
         patterns = [each.replace(braces[0], choice, 1) for each in patterns for choice in braces[1].split(",")]
-    return [each.split("/") for each in patterns]
+    return patterns
+
+
+@lru_cache(maxsize=1024)
+def _alternatives(pattern: str) -> list[list[str]]:
+    """Each in its parts. Whatever lies below a match matches too."""
+    return [each.split("/") for each in without_braces(pattern if "/" in pattern else f"**/{pattern}")]
 
 
 def _matches(pattern: Sequence[str], path: Sequence[str]) -> bool:

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -29,6 +28,7 @@ _MOST_PATHS = 20
 _SEARCHED = 4
 _FEW_FILES = 3
 _FENCE_CHARS = 130
+_ANY_GLOB = "*"  # Memories with a glob are filed together, since each must be tried.
 # Too usual for the name alone to say what is being done.
 _EVERYDAY = frozenset("git cd ls cat echo grep rg find sed head tail test time true which file type set".split())
 _ANY_PATH = frozenset(tokens("src lib pkg internal main index init app apps packages"))
@@ -38,12 +38,6 @@ class _Reason(NamedTuple):
     card: Card
     why: str
     is_certain: bool  # The memory's own keys name it, or it is a rule and its text does.
-
-
-class _Triggers(NamedTuple):
-    paths: dict[str, list[_Reason]]  # by a file's or folder's path, or a bare file name
-    globs: list[tuple[str, _Reason]]
-    commands: dict[str, list[tuple[str, _Reason]]]  # by program
 
 
 def groups(teller: Teller, event: Event, tool: Tool, paths: Sequence[str]) -> list[Group]:
@@ -66,7 +60,7 @@ def groups(teller: Teller, event: Event, tool: Tool, paths: Sequence[str]) -> li
             and len(chosen) < teller.memories.settings.recall_limit
         ):
             for memory in teller.load([card]):
-                chosen[card.id] = teller.group(memory, why)
+                chosen[card.id] = teller.untold(teller.group(memory, why))
                 left -= sum(len(note.line) for note in chosen[card.id])
     passed = teller.through_gates(
         tool.command or " ".join(paths), [note for group in chosen.values() for note in group]
@@ -89,21 +83,22 @@ def _for_error(teller: Teller, tool: Tool) -> Iterator[_Reason]:
 
 
 def _for_command(teller: Teller, tool: Tool) -> Iterator[_Reason]:
-    tables = [table for table in _tables(teller) if table.commands or table.paths]
-    for command in shell.commands(tool.command) if tables and tool.action is Action.SHELL else ():
+    for command in shell.commands(tool.command) if tool.action is Action.SHELL else ():
         for words in {tuple(command.words), tuple(command.launched().words)}:
-            for table in tables:
-                yield from (why for pattern, why in table.commands.get(words[0], ()) if mentions.runs(pattern, words))
+            for card in _filed_under(teller, mentions.COMMAND + words[0]):
+                is_certain = card.type == "preference" or "commands" in card.marks
+                patterns = (pattern for pattern in _commands(card) if mentions.runs(pattern, words))
+                yield from (_Reason(card, f"it concerns `{pattern}`", is_certain) for pattern in patterns)
         if "/" in command.path:  # A script of the project's.
             yield from _for_path(teller, command.path.removeprefix("./"))
 
 
 def _for_path(teller: Teller, path: str) -> Iterator[_Reason]:
-    places = [path, PurePosixPath(path).name, *map(str, PurePosixPath(path).parents)]
-    for table in _tables(teller):
-        found = [reason for place in places for reason in table.paths.get(place, ())]
-        found += [reason for pattern, reason in table.globs if mentions.covers(pattern, path)]
-        yield from (reason._replace(why=f"it concerns {path}") for reason in found)
+    for place in (path, PurePosixPath(path).name, *map(str, PurePosixPath(path).parents), _ANY_GLOB):
+        for card in _filed_under(teller, place):
+            for name, is_certain in _paths(card).items():
+                if _place(name) == place and (place != _ANY_GLOB or mentions.covers(name, path)):
+                    yield _Reason(card, f"it concerns {path}", is_certain)
 
 
 def _about_place(teller: Teller, paths: Sequence[str], session: str) -> list[_Reason]:
@@ -115,38 +110,41 @@ def _about_place(teller: Teller, paths: Sequence[str], session: str) -> list[_Re
     words = [word for word in words if set(tokens(word)) - _ANY_PATH - FILLER]
 
     def skip(card: Card) -> bool:
-        return card.type in ("session", "belief", "lesson") or teller.has_told(card)
+        return card.type in ("belief", "lesson") or teller.has_told(card)
 
-    query = Query(" ".join(words), _SEARCHED, skip=skip, by_meaning=False)
+    query = Query(" ".join(words), _SEARCHED, sessions=False, skip=skip, by_meaning=False)
     hits = searching.in_folders(teller.memories, teller.folders, query) if paths and words else []
     why = f"it shares words with the request or with {', '.join(paths[:3])}"
     return [_Reason(hit.memory.card(), why, False) for hit in hits if hit.terms]
 
 
-def _tables(teller: Teller) -> list[_Triggers]:
-    return [folder.derived("triggers", _triggers) for folder in teller.folders]
+def _filed_under(teller: Teller, trigger: str) -> list[Card]:
+    return [card for folder in teller.folders for card in folder.cards_by(_triggers, trigger)]
 
 
-def _triggers(cards: list[Card]) -> _Triggers:
-    found = _Triggers(defaultdict(list), [], defaultdict(list))
-    for card in cards:
-        if "unfixed" in card.marks or not (card.files or card.mentions or "commands" in card.marks):
-            continue
-        # What an agent noted lists whatever its turn happened to edit. Only a finding's few files are its subject.
-        is_rule = card.type == "preference"
-        is_own = "turn" not in card.marks or (not is_rule and len(card.files) <= _FEW_FILES)
-        paths = {name: is_rule for name in card.mentions if not name.startswith(mentions.COMMAND)}
-        paths |= {name: is_own or name in paths or mentions.is_pattern(name) for name in card.files}
-        for name, is_certain in paths.items():
-            if mentions.is_pattern(name.rstrip("/")):
-                found.globs.append((name, _Reason(card, "", is_certain)))
-            else:
-                found.paths[name.strip("/")].append(_Reason(card, "", is_certain))
-        listed = mentions.listed(card.marks.get("commands"))
-        for pattern in listed or _named_commands(card):
-            reason = _Reason(card, f"it concerns `{pattern}`", is_rule or bool(listed))
-            found.commands[pattern.split()[0].rpartition("/")[2]].append((pattern, reason))
-    return found
+def _triggers(card: Card) -> set[str]:
+    """The places and programs at which it may be called for."""
+    if card.type == "session" or "unfixed" in card.marks or not (card.files or card.mentions or card.marks):
+        return set()
+    programs = (pattern.split()[0].rpartition("/")[2] for pattern in _commands(card))
+    return {*map(_place, _paths(card)), *(mentions.COMMAND + program for program in programs)}
+
+
+def _place(name: str) -> str:
+    return _ANY_GLOB if mentions.is_pattern(name.rstrip("/")) else name.strip("/")
+
+
+def _paths(card: Card) -> dict[str, bool]:
+    """Each with whether the memory is certainly about it."""
+    # What an agent noted lists whatever its turn happened to edit. Only a finding's few files are its subject.
+    is_rule = card.type == "preference"
+    is_own = "turn" not in card.marks or (not is_rule and len(card.files) <= _FEW_FILES)
+    named = {name: is_rule for name in card.mentions if not name.startswith(mentions.COMMAND)}
+    return named | {name: is_own or name in named or mentions.is_pattern(name) for name in card.files}
+
+
+def _commands(card: Card) -> Collection[str]:
+    return mentions.listed(card.marks.get("commands")) or _named_commands(card)
 
 
 def _named_commands(card: Card) -> set[str]:

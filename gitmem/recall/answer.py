@@ -76,7 +76,7 @@ def _tell(memories: Memories, event: Event, owed: str, room: int) -> tuple[str, 
     told += [(Occasion.TOOL if event.tool else Occasion.PROMPT, note) for note in notes]
     if told:
         log(memories, event, told, len(text))
-    is_fresh = not event.agent and not event.scripted and event.reason not in ("compact", "resume")
+    is_fresh = owed == "start" and not event.agent and not event.scripted and event.reason != "resume"
     return text, opening.summary if is_fresh else ""
 
 
@@ -126,13 +126,15 @@ def _start_owed(memories: Memories, event: Event) -> str:
         owed = "compact" if event.reason == "compact" else "resume" if is_resumed else "start"
     elif not known and event.session and hosts.starts_late(event.host):
         owed = "start"  # Its start event is skipped, or may have gone to the spool unanswered.
+    elif not owed and before.repo not in ("", memories.repo):
+        owed = "resume"  # It was started above several repositories, and has gone into another.
     if owed != before.owed and (owed == "compact" or event.reason == "clear"):
         Injections(memories.database).lose_context(event.session, event.agent)
     if event.kind in (Kind.BEFORE_COMPACT, Kind.AFTER_COMPACT) or event.reason == "compact":
         compacting = event.kind is not Kind.AFTER_COMPACT
     after = before._replace(owed="" if event.room else owed, compacting=compacting)
     if owed and event.room:
-        after = after._replace(given=owed, given_at=event.time)
+        after = after._replace(given=owed, given_at=event.time, repo=memories.repo)
     if after != before:
         starts.put(_key(event), after._replace(time=event.time))
     return owed

@@ -2,8 +2,7 @@
 
 import re
 import time
-from collections import ChainMap
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -75,7 +74,7 @@ class Teller:
     def whole(self, card: Card, why: str) -> Group:
         """Every start tells much the same, so a note that nothing outside its folder can change is made once."""
         is_plain = card.store == PERSONAL and not _follows_code(card) and _CHANGING_MARKS.isdisjoint(card.marks)
-        if not is_plain or self._is_gated or card.id in self._newer_rivals:
+        if not is_plain or self._is_gated or self._newer_rivals(card.id):
             return [note for memory in self.load([card]) for note in self.group(memory, why)]
         folder = next(each for each in self.folders if (each.store_dir.name, each.repo) == (card.store, card.repo))
         made = folder.derived("notes", _no_notes)
@@ -96,22 +95,19 @@ class Teller:
 
     def group(self, memory: Memory, why: str, text: str = "", *, dated: bool = False) -> Group:
         """A memory and those that it seems to conflict with, the newer first. `text` is the part to show."""
-        newer = self._newer_rivals.get(memory.id, [])
+        newer = self._newer_rivals(memory.id)
         older = [card for id in _conflicts(memory.card()) for card in self.memories.cards_with("id", id)]
         rivals = [*self.load(newer[:_MOST_RIVALS]), *self.load(older[:_MOST_RIVALS])]
         if not rivals:
-            return self.untold([self.note(memory, why, text, dated=dated)])
+            return [self.note(memory, why, text, dated=dated)]
         newer_ids = {card.id for card in newer}
         sides = [*(m for m in rivals if m.id in newer_ids), memory, *(m for m in rivals if m.id not in newer_ids)]
         notes = []
         for side in sides:
             note = self.note(side, why, text if side is memory else "", dated=True)
-            against = self.short_id(sides[1] if side is sides[0] else sides[0])
-            warning = (
-                f"newer; may conflict with {against}" if side is sides[0] else f"older; may conflict with {against}"
-            )
-            notes.append(note._replace(label=f"{note.label}, {warning}"))
-        return self.untold(notes)
+            age, other = ("newer", sides[1]) if side is sides[0] else ("older", sides[0])
+            notes.append(note._replace(label=f"{note.label}, {age}; may conflict with {self.short_id(other)}"))
+        return notes
 
     def untold(self, notes: Iterable[Note]) -> list[Note]:
         return [note for note in notes if (note.id, note.digest) not in self.given]
@@ -164,9 +160,9 @@ class Teller:
         branch = memory.extra.get("branch") and handover.unmerged(self.memories, memory)
         return [f"from the unmerged branch {one_line(branch, 60)}"] if branch else []
 
-    @cached_property
-    def _newer_rivals(self) -> Mapping[str, list[Card]]:
-        return ChainMap(*(folder.derived("conflicts", _by_older) for folder in self.folders))
+    def _newer_rivals(self, id: str) -> list[Card]:
+        cards = (card for folder in self.folders for card in folder.cards_by(_conflicts, id))
+        return sorted(cards, key=lambda card: -card.created)
 
     @cached_property
     def _is_gated(self) -> bool:
@@ -208,11 +204,3 @@ def _no_notes(cards: list[Card]) -> dict[str, tuple[Memory, Note]]:
 
 def _conflicts(card: Card) -> list[str]:
     return mentions.listed(card.marks.get("conflicts"))
-
-
-def _by_older(cards: list[Card]) -> dict[str, list[Card]]:
-    newer: dict[str, list[Card]] = {}
-    for card in sorted((card for card in cards if "conflicts" in card.marks), key=lambda card: -card.created):
-        for id in _conflicts(card):
-            newer.setdefault(id, []).append(card)
-    return newer

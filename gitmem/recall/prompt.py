@@ -50,7 +50,7 @@ def groups(teller: Teller, prompt: str, *, opens_task: bool) -> list[Group]:
     def skip(card: Card) -> bool:
         if card.type != "session":
             return "unfixed" in card.marks or not teller.may_tell(card)
-        if not (opens_task or looks_back or rare) or (card.session and card.session == memories.caller.session):
+        if card.session and card.session == memories.caller.session:
             return True
         # Asked best first, so the weaker records leave their places to knowledge.
         sessions.update([card.id] if len(sessions) < MAX_SESSIONS else [])
@@ -74,7 +74,14 @@ def groups(teller: Teller, prompt: str, *, opens_task: bool) -> list[Group]:
             found[hit.memory.id] = [note._replace(evidence=hit.evidence) for note in notes]
         return [hit for hit in hits if found.get(hit.memory.id)]
 
-    query = Query(prompt, limit=memories.settings.recall_limit, strict=True, least_evidence=STANDOUT_BAR, skip=skip)
+    query = Query(
+        prompt,
+        limit=memories.settings.recall_limit,
+        strict=True,
+        least_evidence=STANDOUT_BAR,
+        sessions=opens_task or looks_back or bool(rare),
+        skip=skip,
+    )
     return [found[hit.memory.id] for hit in searching.gated(memories, query, find)] if query.limit else []
 
 
@@ -88,7 +95,7 @@ def _knowledge(teller: Teller, hit: Hit, bar: float) -> Group:
     if hit.evidence < bar + (AGENT_NOTE_COST if "turn" in memory.extra else 0) or teller.host_loads_text(memory):
         return []
     part = excerpt(hit.passage, hit.terms, MAX_NOTE_CHARS) if len(memory.content) > MAX_NOTE_CHARS else ""
-    return teller.group(memory, _why(hit), part, dated=True)
+    return teller.untold(teller.group(memory, _why(hit), part, dated=True))
 
 
 def _history(teller: Teller, hit: Hit, rare: list[str], *, is_asked_for: bool) -> Group:

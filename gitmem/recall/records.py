@@ -31,15 +31,13 @@ def still_holds(memories: Memories, turn: Turn) -> bool:
 def is_overruled(memories: Memories, said: str) -> bool:
     """Whether a memory seems to say otherwise than these sentences of an old answer."""
     favoured = set(re.findall(r"[\w.-]*\w", said.lower())) - _rejected(said)
-    if any(not favoured.isdisjoint(folder.derived("rejected", _rejected_by_rules)) for folder in memories.folders()):
+    if any(folder.cards_by(_rejected_by_rule, word) for folder in memories.folders() for word in favoured):
         return True
-    claims = list(filter(conflicts.names_a_value, said.split(". ")[:4]))
-    others = conflicts.neighbours(memories, " ".join(claims)) if claims else []
-    return any(conflicts.among(claim, others) for claim in claims)
+    return conflicts.any_against(memories, said.split(". ")[:4])
 
 
-def _rejected_by_rules(cards: list[Card]) -> set[str]:
-    return {word for card in cards if card.type in ("preference", "decision") for word in _rejected(card.title)}
+def _rejected_by_rule(card: Card) -> set[str]:
+    return _rejected(card.title) if card.type in ("preference", "decision") else set()
 
 
 def _rejected(text: str) -> set[str]:

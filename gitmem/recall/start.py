@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gitmem.memory import mentions
 from gitmem.memory.model import Card
+from gitmem.project import Project, holds_repositories
 from gitmem.recall.notes import Teller
 from gitmem.recall.quoting import Note, Page, Section, render
 from gitmem.templating import template
@@ -36,13 +37,15 @@ class _Candidates(NamedTuple):
 
 
 def build(teller: Teller, room: int, *, ask: bool, work: Sequence[Note] = ()) -> Start:
-    chosen = choose(teller, room, ask=ask, work=work)
-    notes, rules_left_out = teller.through_gates("", chosen.notes), len(chosen.rules_left_out)
+    """An agent that has had a start before gets only what a new one would add to it."""
+    chosen = choose(teller, room, work)
+    notes, rules_left_out = teller.through_gates("", teller.untold(chosen.notes)), len(chosen.rules_left_out)
     footer = _footer(rules_left_out, chosen.others_left_out) if notes or not teller.given else ""
-    return Start(render(notes, request() if ask else "", footer), notes, _summary(notes, rules_left_out))
+    summary = _summary(notes, rules_left_out, teller.memories.project)
+    return Start(render(notes, request() if ask else "", footer), notes, summary)
 
 
-def choose(teller: Teller, room: int, *, ask: bool, work: Sequence[Note] = ()) -> Choice:
+def choose(teller: Teller, room: int, work: Sequence[Note] = ()) -> Choice:
     """Rules may take all of the host's `room`; the rest stops at the `startMaxChars` setting."""
     candidates = [folder.derived("start", _candidates) for folder in teller.folders]
     rules = [card for each in candidates for card in each.rules if teller.section(card).is_rules]
@@ -51,8 +54,9 @@ def choose(teller: Teller, room: int, *, ask: bool, work: Sequence[Note] = ()) -
     facts = [card for each in candidates for card in each.facts if card.id not in teller.noise]
     facts = [card for card in sorted(facts, key=_worth) if not teller.section(card).is_rules]
 
-    page = Page(room, room - _FOOTER_CHARS, request=request() if ask else "")
-    page.add(teller.untold(work), may_cut=True)
+    # The request has its room even where it is not made, so that every agent of a session gets the same.
+    page = Page(room, room - _FOOTER_CHARS, request=request() if teller.memories.settings.learning else "")
+    page.add(work, may_cut=True)
     left_out = _fill(page, teller, rules, "a standing rule")
     for memory in teller.load(card for card in [*left_out[:1], *pinned] if card.pinned):
         if page.add(teller.group(memory, "pinned"), may_cut=True):
@@ -78,9 +82,7 @@ def is_scoped(card: Card) -> bool:
 def _fill(page: Page, teller: Teller, cards: Iterable[Card], why: str) -> list[Card]:
     """Returns those that did not fit."""
     left_out = []
-    for card in cards:
-        if (teller.given and teller.has_told(card)) or not teller.may_tell(card):
-            continue
+    for card in filter(teller.may_tell, cards):
         if card.size > page.chars_left or not page.add(teller.whole(card, why)):
             left_out.append(card)
     return left_out
@@ -115,12 +117,16 @@ def _footer(rules: int, others: int) -> str:
     return f"({' and '.join(parts)} did not fit; search for them.)" if parts else ""
 
 
-def _summary(notes: Sequence[Note], rules_left_out: int) -> str:
+def _summary(notes: Sequence[Note], rules_left_out: int, here: Project) -> str:
     rules = sum(note.section.is_rules for note in notes)
     facts = sum(note.section is Section.KNOWLEDGE for note in notes)
     parts = [count(rules, "rule")] if rules else []
     parts += [count(facts, "note")] if facts else []
     parts += ["where work stood"] if any(note.section is Section.HANDOVER for note in notes) else []
     listed = " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-    loaded = f"Loaded {listed}." if parts else "Nothing is remembered here yet."
-    return f"{loaded} {count(rules_left_out, 'rule')} did not fit; see `gitmem review`." if rules_left_out else loaded
+    sentences = [f"Loaded {listed}."] if parts else []
+    if rules_left_out:
+        sentences.append(f"{count(rules_left_out, 'rule')} did not fit; see `gitmem review`.")
+    if holds_repositories(here):
+        sentences.append("This folder holds several projects; each one's memories come once the agent works in it.")
+    return " ".join(sentences) or "Nothing is remembered here yet."

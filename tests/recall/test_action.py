@@ -81,6 +81,7 @@ def test_other_spellings_are_refused_too_and_nothing_else(store, agent):
         ("Never run `rm -rf`", "rm -R --force build", "rm -f build"),
         ("Never run `npm install`", "npm i lodash", "npm run install"),
         ("Never use sudo", "env sudo ls", "ls"),
+        ("Never run `shred`", "find . -name '*.key' -exec shred {} +", "find . -name shred"),
         ("Never run `scripts/reset.py`", "uv run python scripts/reset.py", "cat scripts/reset.py"),
         ("Never edit `gen/`", "cd gen && perl -pi -e s/a/b/ a.ts", "cd /tmp && rm -r gen"),
         ("Never edit `uv.lock`", "git rm api/uv.lock", "uv lock"),

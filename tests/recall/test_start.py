@@ -107,3 +107,23 @@ def test_what_the_host_loads_from_a_rules_file_is_not_told_again(store, gitmem, 
 
 def test_the_rules_block_asks_in_the_same_words():
     assert request() in template("rules.md")
+
+
+def test_a_resumed_session_is_not_filled_again_with_lesser_facts(gitmem, store, agent):
+    gitmem("config", "set", "startMaxChars", "2000")
+    add(store, *({"content": f"Service number {n} keeps its queue in the shard named s{n}"} for n in range(60)))
+    assert "did not fit" in agent.start()
+    assert agent.start("resume") == ""
+
+
+def test_above_several_repositories_each_ones_rules_come_once_the_agent_enters_it(gitmem, store):
+    for name, rule in (("api", "Write table-driven tests"), ("web", "Keep components small")):
+        folder = gitmem.new_project(f"all/{name}", f"git@github.com:acme/{name}.git")
+        store.acting(cwd=folder).remember(rule, type="preference")
+    agent = Agent(gitmem, gitmem.user_home / "all")
+    assert "holds several projects" in agent.hook("SessionStart", source="startup")["systemMessage"]
+
+    told = agent.use("Read", "web/index.js")
+    assert "components small" in told and "table-driven" not in told and "Remembered (" not in told
+    assert "table-driven" in agent.use("Read", "api/main.go")
+    assert agent.use("Read", "web/index.js") == agent.ask("go ahead") == ""
