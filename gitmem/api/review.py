@@ -42,9 +42,6 @@ class Review(Verbs):
                 return item
         raise Conflict("That was settled or changed in the meantime, so nothing was done; look at the queue again.")
 
-    def team_names(self, item: Item) -> Sequence[str]:
-        return item.teams
-
     def accept_all(self, items: Sequence[Item]) -> int:
         """Accept the team changes among these, and return how many they were."""
         changes = [item.change for item in items if item.change]

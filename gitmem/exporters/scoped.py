@@ -1,7 +1,6 @@
 """Each host's own file for a rule that holds only for some paths."""
 
 import json
-import re
 from collections.abc import Sequence
 
 from gitmem.memory import mentions
@@ -13,7 +12,6 @@ PLACES = {
     "copilot": ".github/instructions/gitmem-*.instructions.md",
     "cursor": ".cursor/rules/gitmem-*.mdc",
 }
-_MOST_GLOBS = 200
 
 
 def scope_of(memory: Memory) -> Sequence[str]:
@@ -36,7 +34,4 @@ def _globs(path: str) -> list[str]:
         path += "**"
     elif "/" not in path and mentions.is_pattern(path):
         path = f"**/{path}"
-    globs = [path]
-    while len(globs) < _MOST_GLOBS and (braces := re.search(r"\{([^{}]*)\}", globs[0])):
-        globs = [glob.replace(braces[0], choice, 1) for glob in globs for choice in braces[1].split(",")]
-    return globs
+    return mentions.without_braces(path)

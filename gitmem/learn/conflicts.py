@@ -80,11 +80,6 @@ def makes_a_claim(card: Card) -> bool:
     return card.type != "session" and "signature" not in card.marks
 
 
-def names_a_value(text: str) -> bool:
-    """An address, a number or a tool."""
-    return bool(_claim(text[:MAX_CLAIM_CHARS]).values)
-
-
 def rivals_of(text: str) -> list[str]:
     """Every tool that the text names, with its rivals."""
     words = re.findall(r"\w+", text[:MAX_CLAIM_CHARS].lower())
