@@ -156,11 +156,11 @@ def test_rules_that_no_longer_fit_can_be_merged_scoped_or_kept(user, store):
     assert queue.items(store, [now.card(), rules[2].card()]) == []
 
 
-def test_a_teammates_changes_come_as_diffs_to_accept_mute_or_keep(gitmem, machines):
+def test_a_teammates_changes_come_as_diffs_to_accept_mute_or_keep(gitmem, user):
     subprocess.run(["git", "init", "-q", "--bare", remote := gitmem.user_home / "team.git"], env=gitmem.env, check=True)
-    gitmem("team", "join", remote)
-    gitmem.remember("Never mock the database", "--team", "--type", "preference")
-    gitmem("sync")
+    user.teams.join(str(remote))
+    user.remember("Never mock the database", team=True, type="preference")
+    user.sync.run("team")
     gitmem.git("clone", "-q", "-b", "main", remote, theirs := gitmem.user_home / "theirs")
     (old,) = theirs.glob("memories/*/preference/*.md")
     for name in ("Skip the hooks", "Tag each release"):
@@ -169,20 +169,19 @@ def test_a_teammates_changes_come_as_diffs_to_accept_mute_or_keep(gitmem, machin
     gitmem.git("add", "-A", cwd=theirs)
     gitmem.git("commit", "-m", "Change the rules", cwd=theirs)
     gitmem.git("push", "-q", cwd=theirs)
-    gitmem("sync")
+    user.sync.run("team")
 
     listed = gitmem("review")
     assert all(text in listed for text in ("Tester added it", "+Skip the hooks", "-Never mock the database")), listed
-    with gitmem.open() as user:
-        items = {item.memory.content: item for item in user.review.items()}
-        user.review.decide(items["Skip the hooks"], "mute")
-        line = "Remembered (rule): Skip the hooks"
-        (own,) = closing.take(user._memories, line, turn="t", time=time.time(), files=())
-        assert user.forget(own).store == "personal"
-        user.review.decide(items["Never mock the database"], "adopt")
-        assert "+Tag each release" in gitmem("team", "accept", "--all")
-        told = user.context()
-        assert user.review.items() == [] and "Skip" not in told and "Never mock" in told and "Tag each" in told
+    items = {item.memory.content: item for item in user.review.items()}
+    user.review.decide(items["Skip the hooks"], "mute")
+    line = "Remembered (rule): Skip the hooks"
+    (own,) = closing.take(user._memories, line, turn="t", time=time.time(), files=())
+    assert user.forget(own).store == "personal"
+    user.review.decide(items["Never mock the database"], "adopt")
+    assert "+Tag each release" in gitmem("team", "accept", "--all")
+    told = user.context()
+    assert user.review.items() == [] and "Skip" not in told and "Never mock" in told and "Tag each" in told
 
 
 def test_consolidating_is_one_commit_that_removes_nothing_on_a_guess(gitmem, store):

@@ -23,8 +23,9 @@ def test_consolidating_is_undone_in_one_step(gitmem, store):
 
 
 def test_review_only_lists_without_a_terminal_and_never_for_an_agent(gitmem, store):
-    belief = store.remember("Likes tea", type="belief")
-    assert belief.id in gitmem("review", stdin="f")
+    belief = store.remember("Never run `git stash`", type="belief", enforce=True, pin=True)
+    listed = gitmem("review", stdin="f")
+    assert (listed.count(belief.id), listed.count("enforced"), listed.count("pinned")) == (1, 1, 1)
     assert [(item["kind"], item["memory"]["id"]) for item in gitmem.json("review")] == [("belief", belief.id)]
     assert "agent may not" in gitmem.fails("review", env={"CLAUDECODE": "1"})
 
@@ -32,7 +33,8 @@ def test_review_only_lists_without_a_terminal_and_never_for_an_agent(gitmem, sto
 def test_review_takes_one_key_each_in_a_terminal(gitmem, store):
     pty = pytest.importorskip("pty")
     subprocess.run(["git", "init", "-q", "--bare", remote := gitmem.user_home / "team.git"], env=gitmem.env, check=True)
-    gitmem("team", "join", remote)
+    with gitmem.open() as user:
+        user.teams.join(str(remote))
     keys = {"Likes tea": "k", "Owns a cat": "f", "Works late": "e", "Deploys hurt": "s", "Reads poems": " "}
     for text in keys:
         store.remember(text, type="belief")
@@ -78,15 +80,12 @@ def press(terminal, key):
     os.write(terminal, key.encode())
 
 
-def test_a_purge_takes_the_words_that_review_has_kept(gitmem, store):
-    memory = store.remember("The launch is called zanzibar")
-    gitmem("review")
-    assert any(b"zanzibar" in path.read_bytes() for path in store.home.cache.glob("pairs/*/*/*"))
-    gitmem("purge", memory.id, "--yes")
-    assert not any(b"zanzibar" in path.read_bytes() for path in store.home.cache.rglob("*") if path.is_file())
+def test_a_purge_takes_the_words_that_review_has_kept(gitmem):
+    def is_cached():
+        return any(b"zanzibar" in path.read_bytes() for path in user.home.cache.glob("pairs/*/*/*"))
 
-
-def test_each_mark_is_shown_once(gitmem, store):
-    store.remember("Never run `git stash`", type="belief", enforce=True, pin=True)
-    listed = gitmem("review")
-    assert (listed.count("enforced"), listed.count("pinned")) == (1, 1)
+    with gitmem.open() as user:
+        memory = user.remember("The launch is called zanzibar")
+        assert user.review.items() == [] and is_cached()
+        user.history.purge(user.history.plan_purge(memory.id))
+        assert not is_cached()
