@@ -205,7 +205,8 @@ def _add(writer: Any, memory: Analysed) -> None:
 
 
 def _values(reader: Any, column: str) -> Iterator[Any]:
-    return (cachefile.decode(data) for data in reader.column_reader(column, translate=False) if data)
+    values = reader.column_reader(column, translate=False)  # Its iterator would seek for each empty value too.
+    return (cachefile.decode(data) for number in range(reader.doc_count_all()) if (data := values[number]))
 
 
 def _storage(folder: Path) -> Any:

@@ -1,13 +1,16 @@
 """Keeping a worker small under glibc, which by default holds on to tens of megabytes that were used for a moment."""
 
 import ctypes
+import gc
 import sys
 
 _M_ARENA_MAX = -8
+_LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
 
 
 def trim() -> None:
-    """Hand freed memory back, after loading a model or indexing in bulk."""
+    """Hand freed memory back, after loading a model or indexing."""
+    gc.collect(1)  # Whoosh keeps exceptions in variables, which makes a cycle of all that a commit's callers hold.
     _call("malloc_trim", 0)
 
 
@@ -17,5 +20,5 @@ def share_between_threads() -> None:
 
 
 def _call(name: str, *arguments: int) -> None:
-    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+    if function := getattr(_LIBC, name, None):
         function(*arguments)

@@ -87,10 +87,10 @@ def _terms(memory: Memory, section: Section, spoken: list[str]) -> tuple[str, in
     length = 0
     for text in filter(None, _texts(memory, section)):
         found = words(text).findall(text)
-        for word in map(analyse, found):
-            in_order += word.parts
-            others += word.wholes
-            length += len(word.terms)
+        for parts, wholes, ranking in map(analyse, found):
+            in_order += parts
+            others += wholes
+            length += len(ranking)
         in_order.append(BREAK)
         if spoken:
             others += (stem for word in found for stem in languages.stems(word, spoken))

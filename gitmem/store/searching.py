@@ -7,12 +7,11 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
 
-from gitmem.errors import Busy, GitmemError, Unreadable
+from gitmem.errors import Busy, GitmemError
 from gitmem.index import links, model
 from gitmem.index.repo_index import RepoIndex
 from gitmem.index.sections import Document, sections
 from gitmem.index.tokens import tokens
-from gitmem.memory import markdown
 from gitmem.memory.model import PERSONAL, SECRET, Card, Memory
 from gitmem.search import ranking, syntax, typos
 from gitmem.search.corpus import Corpus
@@ -154,7 +153,7 @@ def note_missing_runtime(access: Access) -> None:
 def hits_of(access: Access, matches: Iterable[Match]) -> list[Hit]:
     hits = []
     for match in matches:
-        if (memory := _load(access, match.card)) and may_show(access, memory):
+        if (memory := lookup.load(access, match.card)) and may_show(access, memory):
             hits.append(_hit(memory, match, freshness(access, memory)))
     return hits
 
@@ -187,17 +186,6 @@ def _model(access: Access) -> model.Model | None:
     if not (loaded := access.model()):
         note_missing_runtime(access)
     return loaded
-
-
-def _load(access: Access, card: Card) -> Memory | None:
-    """A file that is as it was indexed has been checked for secrets, which is slow for a long session record."""
-    store_dir = access.store_dir(card.store)
-    folder = access.runtime.open_folder(store_dir, card.repo)
-    with suppress(Unreadable):
-        data, stamp = store_dir.read(card.key), store_dir.stamp(card.key)
-        if data and stamp and folder and folder.index.has(card.key, stamp):
-            return markdown.parse(data, card.key, root=store_dir.root, store=store_dir.name, modified=stamp[0] / 1e9)
-    return lookup.load(access, card)
 
 
 def _some_holders(corpus: Corpus, term: str) -> list[Match]:
