@@ -38,7 +38,9 @@ class View:
         np.minimum.at(first_part, owners, in_part)
         self._kept: Mask = (owners >= 0) & (in_part == first_part[owners])
         self._owners = owners[self._kept]
-        self._numbers = np.where(self._kept, np.cumsum(self._kept) - 1, -1)  # by a row's place among all the parts'
+        self._numbers = np.where(
+            self._kept, np.cumsum(self._kept, dtype=np.int32) - 1, -1
+        )  # by a row's place among all the parts'
         self.columns = {name: _column(parts, name)[self._kept] for name in ROW.names or () if name != "version"}
         self.languages = languages.from_bits(int(np.bitwise_or.reduce(self.columns["languages"])))
         self.links = self._links()

@@ -44,7 +44,7 @@ _TICK_NS = 20_000_000
 _STEP = 250
 _IMPORT_NS = 2_000_000  # twice what an import takes to index and save one file
 
-_Table = dict[str, list[Card]]  # by value
+_Table = dict[str, tuple[Card, ...]]  # by value
 _Load = Callable[[str], Memory | None]
 
 
@@ -207,21 +207,21 @@ class Folder:
 
 
 def _table(values: Values, cards: Iterable[Card]) -> _Table:
-    table: _Table = {}
+    table: dict[str, list[Card]] = {}
     for card in cards:
         for value in set(values(card)):
             table.setdefault(value, []).append(card)
-    return table
+    return {value: tuple(found) for value, found in table.items()}
 
 
 def _refile(table: _Table, values: Values, old: Card | None, new: Card | None) -> None:
-    """Each list is replaced in one step, so that a reader never finds both cards, or neither."""
+    """Each entry is replaced in one step, so that a reader never finds both cards, or neither."""
     old_values, new_values = (set(values(card) if card else ()) for card in (old, new))
     for value in old_values | new_values:
         cards = [card for card in table.get(value, ()) if card is not old]
         if new and value in new_values:
             cards.append(new)
         if cards:
-            table[value] = cards
+            table[value] = tuple(cards)
         else:
             del table[value]

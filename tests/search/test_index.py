@@ -180,3 +180,6 @@ def test_processes_killed_while_saving_leave_a_whole_index(notes):
             saver.join()
         assert [saver.exitcode for saver in savers] == [-9, -9]
         assert answers(notes.reopened())[::2] == answers(notes.rebuilt())[::2]
+    notes.write("last", "What a killed writer left goes at the next save")
+    notes.index.save()
+    assert {path.suffix for path in notes.cache.iterdir()} == {"", ".seg", ".toc"}

@@ -69,7 +69,9 @@ def test_a_long_note_is_cut_at_headings_but_not_at_comments_in_code(notes):
 def test_a_session_record_has_a_section_a_turn(notes):
     content = "A remark added by hand."
     for id, time in (("a1", "2026-03-01T10:00:00Z"), ("b2", "mangled")):
-        content = record.with_turn(content, record.Turn(id, time, "Title", record.Parts(answer="Done.", files=["x.py"]).text()))
+        content = record.with_turn(
+            content, record.Turn(id, time, "Title", record.Parts(answer="Done.", files=["x.py"]).text())
+        )
     memory = notes.write("s", content, "session")
     remark, first, second = sections(Document(memory, {"a1": "the prompt"}))
     assert (remark.turn, first.turn, second.turn) == ("", "a1", "b2")
