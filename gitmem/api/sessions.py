@@ -100,11 +100,10 @@ class Sessions(Verbs):
     def waiting_since(self) -> float:
         return spool.waiting_since(self._memories.home)
 
-    def record_waiting(self, patience: float = 10) -> bool:
-        """False if some event still waits."""
+    def record_waiting(self) -> None:
         runtime, env = self._memories.runtime, self._memories.caller.env
-        drained = [replay.drain(runtime, lane, env, patience) for lane in spool.lanes(runtime.home)]
-        return all(drained)
+        for lane in spool.lanes(runtime.home):
+            replay.drain(runtime, lane, env, patience=10)
 
     trouble = verb(trouble.urgent)
 
@@ -141,8 +140,9 @@ def _grouped(newest_first: list[Card]) -> dict[str, Session]:
     for id, cards in by_session.items():
         own = [card for card in reversed(cards) if card.type == "session"]
         learned = [card for card in cards if card.type != "session"]
-        first = (own or cards[::-1])[0]
-        title, branch = first.title if own else "", str(first.marks.get("branch", ""))
+        first = own[0] if own else cards[-1]
+        title = first.title if own else ""
+        branch = str(first.marks.get("branch", ""))
         found.append(Session(id, first.repo, first.source, title, branch, cards[-1].created, own, learned))
     return {session.id: session for session in sorted(found, key=lambda each: (-each.started, each.id))}
 

@@ -90,10 +90,10 @@ def _in_its_project(home: Home, current: settings.Settings, event: Event, env: M
         with suppress(OSError):
             home.create()
             write_atomically(file, json.dumps(place).encode())
-    if None in (folder_here, place.folder, place.repository):
+    if folder_here is None or place.folder is None or place.repository is None:
         return None
-    folder = place.repository or place.folder or ""
-    return None if is_excluded(folder) else event._replace(folder=folder)
+    folder = place.repository or place.folder
+    return None if folder != folder_here and is_excluded(folder) else event._replace(folder=folder)
 
 
 def _repository_within(folder: str, event: Event, env: Mapping[str, str]) -> str:

@@ -64,10 +64,6 @@ class Marks:
         return hashlib.sha256(self._session.encode(errors="replace") + piece).hexdigest()[:24]
 
 
-def hide(home: Home, session: str, text: str) -> str:
-    return Marks(home, session).hide(text)
-
-
 def _plain(text: str) -> bytes:
     return " ".join(text.lower().split()).encode(errors="replace")
 

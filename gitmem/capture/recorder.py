@@ -23,6 +23,7 @@ from gitmem.text import one_line, shorten, timestamp
 
 RECORDED_ANSWER_CHARS = 4000
 MAX_SUBAGENT_CHARS = 1000
+# These go into the record or, being calls, become episodes in `Learning`.
 _KEPT_OTHERWISE = (Kind.PROMPT, Kind.REMARK, Kind.ANSWER, Kind.TOOL, Kind.TODO, Kind.TITLE)
 
 
@@ -82,7 +83,8 @@ class Recorder:
     def write_turn(self) -> None:
         """Put the turn into the record as it stands. It is written again if it goes on."""
         progress, turn = self._progress, self._turn
-        turn.files, progress.edits = list(dict.fromkeys(turn.files + progress.edits))[: records.MAX_FILES], []
+        turn.files = list(dict.fromkeys(turn.files + progress.edits))[: records.MAX_FILES]
+        progress.edits = []
         turn.written_at = progress.time
         answer = both_ends(turn.answer or turn.said, RECORDED_ANSWER_CHARS)
         if self._live and turn.id:
@@ -126,11 +128,11 @@ class Recorder:
             case Kind.TODO if not event.agent:
                 self._update_todos(event)
             case Kind.ANSWER if not event.agent:
-                self._hear(event)
+                self._answer(event)
             case Kind.SUBAGENT_STOP if event.text.strip() and turn.id:
                 self._subagent_result(event.text)
             case Kind.STOP if not event.agent:
-                self._hear(event)
+                self._answer(event)
                 self.end_turn()
             case Kind.BEFORE_COMPACT:
                 self._before_compaction(event)
@@ -187,7 +189,7 @@ class Recorder:
             if not turn.open:
                 self.write_turn()
 
-    def _hear(self, event: Event) -> None:
+    def _answer(self, event: Event) -> None:
         turn = self._turn
         turn.is_answered = True
         if not event.text or event.text == turn.said or event.text in turn.answer:
@@ -206,7 +208,9 @@ class Recorder:
 
     def _note_edits(self, event: Event, tool: Tool) -> None:
         progress = self._progress
-        for named in tool.paths if tool.action is Action.EDIT and not tool.failed else ():
+        if tool.action is not Action.EDIT or tool.failed:
+            return
+        for named in tool.paths:
             real = Path(os.path.realpath(os.path.join(event.cwd or event.folder, named)))
             if self._live and notes.is_hosts_note(self._store, real):
                 notes.take(self._store, real)
@@ -214,7 +218,7 @@ class Recorder:
             name = self._name_of(named, event)
             if name not in progress.edits and len(progress.edits) < records.MAX_FILES:
                 progress.edits.append(name)
-            if self._live:
+            if self._live:  # Another session that is about to edit this file is warned.
                 by_time = sorted((progress.edited_at | {str(real): event.time}).items(), key=itemgetter(1))
                 progress.edited_at = dict(by_time[-records.MAX_FILES :])
 

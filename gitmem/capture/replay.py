@@ -23,11 +23,6 @@ from gitmem.store.runtime import Runtime
 _GIVEN_UP_SECONDS = 30 * 60
 
 
-def store_for(runtime: Runtime, env: Mapping[str, str], event: Event, deadline: float = 0) -> Memories:
-    caller = Caller(env, intake.folder_of(event.folder), source=event.host, session=event.session, deadline=deadline)
-    return Memories(runtime, caller)
-
-
 def drain(runtime: Runtime, lane: str, env: Mapping[str, str], patience: float = 0) -> bool:
     """False if something still waits: another process has the lane, or the store cannot be written."""
     if INSIDE_HOOK in env:  # Its gates, or its post hooks, would not run.
@@ -46,7 +41,7 @@ def write_open_turns(runtime: Runtime, env: Mapping[str, str], silent_for: float
     """A session that is killed sends no stop. This puts its last turn into the record, for other machines to see."""
     for progress in Sessions(runtime.database).with_unwritten_turn(time.time() - silent_for):
         event = Event(Kind.STOP, progress.host, session=progress.session, folder=progress.checkout)
-        store = store_for(runtime, env, event)
+        store = _store_for(runtime, env, event)
         # Whoever holds the lane is recording that session now.
         with suppress(Busy, Conflict, Refused), _lock(runtime, spool.lane_of(event)).held(0), store.one_look():
             if not store.excluded and store.repo == progress.repo:
@@ -78,7 +73,7 @@ def _replay(runtime: Runtime, name: str, env: Mapping[str, str]) -> bool:
 
 
 def _record(runtime: Runtime, event: Event, name: str, env: Mapping[str, str]) -> None:
-    store = store_for(runtime, env, event)
+    store = _store_for(runtime, env, event)
     with store.one_look():
         if store.excluded:
             return
@@ -96,6 +91,10 @@ def _record(runtime: Runtime, event: Event, name: str, env: Mapping[str, str]) -
                 write_report(store)
     if event.kind is Kind.SESSION_START:
         write_open_turns(runtime, env, silent_for=_GIVEN_UP_SECONDS)
+
+
+def _store_for(runtime: Runtime, env: Mapping[str, str], event: Event) -> Memories:
+    return Memories(runtime, Caller(env, intake.folder_of(event.folder), source=event.host, session=event.session))
 
 
 def _lock(runtime: Runtime, lane: str) -> Lock:

@@ -63,13 +63,21 @@ class Finder:
         if any(map(real.is_relative_to, self._own_folders())):
             raise GitmemError(f"{path} is part of gitmem's own store; there is nothing to import from it.")
         if path.is_dir():
-            rules = self._rules_of(real) if real != self._user_home else []
-            found = [*(path for path in rules if not self._is_ignored(path, real)), *(logs := _own_chat_logs(real))]
-            return self._allowed(self._in_folder(real, [*found, *self._walk(real, [*rules, *logs])]))
-        if source := self._recognise(real if path.is_file() else path, named=True):
-            subagents = sorted(real.with_suffix("").glob("subagents/*.jsonl")) if source.host else []
-            return self._allowed([source, *(_transcript(file, source.host) for file in subagents)])
-        return []
+            return self._allowed(self._in_folder(real))
+        if not (source := self._recognise(real if path.is_file() else path, named=True)):
+            return []
+        subagents = sorted(real.with_suffix("").glob("subagents/*.jsonl")) if source.host else []
+        return self._allowed([source, *(_transcript(file, source.host) for file in subagents)])
+
+    def _in_folder(self, top: Path) -> Iterator[Source]:
+        rules = self._rules_of(top) if top != self._user_home else []
+        wanted_rules = [path for path in rules if not self._is_ignored(path, top)]
+        logs = _own_chat_logs(top)
+        for path in [*wanted_rules, *logs, *self._walk(top, known=[*rules, *logs])]:
+            if source := self._recognise(path):
+                yield source
+            elif not _is_document(path):
+                self._pass_over(path, top, "no Markdown or transcript")
 
     def _own_folders(self) -> list[Path]:
         return [Path(os.path.realpath(folder)) for folder in (self._store.home.local, self._store.personal.root)]
@@ -95,21 +103,15 @@ class Finder:
             yield from (path for path in wanted if path.is_file())
 
     def _is_ignored(self, path: Path, top: Path) -> bool:
-        root = self._project_of(path.parent)
-        ignored = self._ignored_in(root.root, top) if root.git_dir and root.root else set()
-        if found := bool(ignored) and not ignored.isdisjoint((path, *path.parents)):
-            self._pass_over(path, top, "ignored by git")
-        return found
+        project = self._project_of(path.parent)
+        ignored = self._ignored_in(project.root, top) if project.git_dir and project.root else set()
+        if ignored.isdisjoint((path, *path.parents)):
+            return False
+        self._pass_over(path, top, "ignored by git")
+        return True
 
     def _pass_over(self, path: Path, top: Path, reason: str) -> None:
         self._tally.passed_over.setdefault(reason, []).append(path.relative_to(top.parent).as_posix())
-
-    def _in_folder(self, top: Path, paths: Iterable[Path]) -> Iterator[Source]:
-        for path in paths:
-            if source := self._recognise(path):
-                yield source
-            elif not _is_document(path):
-                self._pass_over(path, top, "no Markdown or transcript")
 
     def _recognise(self, path: Path, named: bool = False) -> Source | None:
         if _is_document(path) or (named and path.suffix.lower() == ".txt"):
@@ -136,7 +138,7 @@ class Finder:
         project = self._project_of(path.parent)
         in_git = project.git_dir and project.root != self._user_home
         # Outside git, the project is whichever folder a host would load the file for, as with .claude/CLAUDE.md.
-        roots = [project.root] if in_git else list(path.parents)[2::-1]
+        roots = [project.root] if in_git else list(reversed(path.parents[:3]))
         root = next((root for root in roots if path in self._rules_of(root)), None)
         if root or path.name in RULES_NAMES or path.name.endswith(_RULES_ENDINGS):
             return _source(Form.RULES, path, project=root or roots[-1])
@@ -173,12 +175,13 @@ class Finder:
         def is_excluded(folder: Path | None) -> bool:
             return folder is not None and self._store.acting(cwd=folder).excluded
 
-        unique = {source.path: source for source in sources}.values()
-        kept = [
-            s for s in unique if not is_excluded(s.project) and not (s.form is Form.NOTE and is_excluded(s.path.parent))
-        ]
-        self._tally.excluded += len(unique) - len(kept)
-        return kept
+        allowed = []
+        for source in {source.path: source for source in sources}.values():
+            if is_excluded(source.project) or (source.form is Form.NOTE and is_excluded(source.path.parent)):
+                self._tally.excluded += 1
+            else:
+                allowed.append(source)
+        return allowed
 
 
 def _is_document(path: Path) -> bool:
@@ -200,10 +203,9 @@ def _source(form: Form, path: Path, host: str = "", project: Path | None = None)
 
 def _transcript(path: Path, host: str) -> Source:
     """Cursor's rows name no folder, but its transcripts lie under one that is named after the project."""
-    named = host == "cursor" and path.parent.parent.name == "agent-transcripts"
-    return _source(
-        Form.TRANSCRIPT, Path(os.path.realpath(path)), host, _unslug(path.parents[2].name) if named else None
-    )
+    is_under_project = host == "cursor" and path.parent.parent.name == "agent-transcripts"
+    project = _unslug(path.parents[2].name) if is_under_project else None
+    return _source(Form.TRANSCRIPT, Path(os.path.realpath(path)), host, project)
 
 
 def _own_chat_logs(project: Path | None) -> list[Path]:
@@ -250,9 +252,12 @@ def _unslug(slug: str, top: Path = Path("/")) -> Path | None:
         children = sorted(top.iterdir())
     except OSError:
         return None
-    starts = ((child, _slug(child.name)) for child in children)
-    found = (_unslug(slug[len(s) :], child) for child, s in starts if s and f"{slug}-".startswith(f"{s}-"))
-    return next((folder for folder in found if folder and folder.is_dir()), None)
+    for child in children:
+        start = _slug(child.name)
+        if start and f"{slug}-".startswith(f"{start}-") and child.is_dir():
+            if found := _unslug(slug.removeprefix(start), child):
+                return found
+    return None
 
 
 def _slug(name: str) -> str:

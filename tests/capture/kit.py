@@ -7,6 +7,7 @@ import uuid
 from gitmem.capture import intake, replay, spool
 from gitmem.memory import record
 from gitmem.recall.answer import answer
+from gitmem.worker.answering import store_for
 from tests.kit import Agent
 
 
@@ -21,7 +22,7 @@ class Session(Agent):
         arrival = intake.receive(self.store.home, env, [self.host, event], payload, time.time() + self.clock)
         if not arrival:
             return {}
-        reply = answer(replay.store_for(self.store.runtime, env, arrival.event, time.monotonic() + 9), arrival.event)
+        reply = answer(store_for(self.store.runtime, env, arrival.event, time.monotonic() + 9), arrival.event)
         spool.put(self.store.home, arrival.event, f"{time.time_ns()}{uuid.uuid4().hex[:8]}")
         assert replay.drain(self.store.runtime, spool.lane_of(arrival.event), env)
         return {"hookSpecificOutput": {"additionalContext": reply.context}}

@@ -76,9 +76,7 @@ class Mirror:
         # A heading's own memory is set aside first, so that a renamed section cannot take its id.
         named = [old.pop(fresh.id[-6:], None) for fresh in memories]
         for piece, fresh, card in zip(found, memories, named, strict=True):
-            same_text = (key for key, other in old.items() if other.digest == digest_of(fresh.content))
-            # A note is its file's only memory, whatever path its id was made from.
-            card = card or old.pop(next(same_text if piece.name else iter(old), ""), None) or self._moved_from(fresh)
+            card = card or _take_renamed(old, piece, fresh) or self._moved_from(fresh)
             where, fingerprint = f"{source.path}: {fresh.title}", _fingerprint(fresh)
             with self._tally.reporting(where):
                 if card and (memory := self._store.load(card)):
@@ -153,6 +151,13 @@ class Mirror:
         elif path.is_relative_to(self._user_home):
             path = "~" / path.relative_to(self._user_home)
         return str(drafts.scrub(path.as_posix()))
+
+
+def _take_renamed(old: dict[str, Card], piece: Piece, fresh: Memory) -> Card | None:
+    """A section is known by its text. A note is its file's only memory, whatever path its id was made from."""
+    digest = digest_of(fresh.content)
+    key = next((key for key, card in old.items() if not piece.name or card.digest == digest), "")
+    return old.pop(key, None)
 
 
 def _fingerprint(memory: Memory) -> str:

@@ -114,7 +114,8 @@ def _sections(source: Source, body: str) -> Iterator[tuple[str, str | None, str]
     tops = [heading for heading in headings if heading.level == 1]
     trail: list[_Heading] = []
     seen: Counter[str] = Counter()
-    for heading, following in pairwise([_Heading(7, "", 0, 0), *headings, _Heading(0, "", len(lines), 0)]):
+    opening, ending = _Heading(7, "", 0, 0), _Heading(0, "", len(lines), 0)  # The first is above no real heading.
+    for heading, following in pairwise([opening, *headings, ending]):
         above = [each for each in trail if each.level < heading.level]
         trail = [*above, heading]
         title = _joined([*(each for each in above if each.words not in RULES_NAMES), heading])
@@ -126,7 +127,8 @@ def _sections(source: Source, body: str) -> Iterator[tuple[str, str | None, str]
             seen[name] += 1
             yield f"{name} {seen[name]}", title or None, text
         elif is_bare and source.form is Form.RULES and not _ONE_WORD.fullmatch(heading.words):
-            seen[name := f"# {name}"] += 1
+            name = f"# {name}"
+            seen[name] += 1
             yield f"{name} {seen[name]}", None, title
 
 
