@@ -23,6 +23,7 @@ from gitmem.worker.job import Job
 from gitmem.worker.watcher import WatchedRuntime
 
 _QUIET_BEFORE_COMMIT, _QUIET_BEFORE_INDEX = 1.0, 0.3  # seconds after a hand edit
+_IMPORT_POLL = 0.5
 _EMBEDDING_PATIENCE, _GATE_PATIENCE = 0.03, 0.2 * PATIENCE
 
 
@@ -38,10 +39,11 @@ class Scheduler(WatchedRuntime):
         self._edits_taken: set[tuple[StoreDir, str | None]] = set()  # from those, until they are committed
         self._fields = threading.Lock()  # guards the lanes and edits, and is never held during a chore
         self._far_behind = True  # with embedding, for all we know
+        self._awaits_import = False
         self._jobs: list[Job] = []
         self._commits = self._job(chores.commit)
         self._hand_edits = self._job(self._commit_hand_edits)
-        self._indexing = self._job(self._index)
+        self._indexing = Job(lambda: self.chores.do(self._index))
         self._embedding = self._job(self._embed)
         self._saving = self._job(self._save)
         self._renames = self._job(self._follow_renames)
@@ -80,7 +82,7 @@ class Scheduler(WatchedRuntime):
 
     def record(self, lane: str, callers_chores: Chores) -> Job:
         """Have a session's spooled events recorded."""
-        work = partial(callers_chores.do, partial(chores.record, lane=lane))
+        work = partial(self._do, callers_chores, partial(chores.record, lane=lane))
         with self._fields:
             job = self._lanes.setdefault(lane, Job(work))
             job.work = work  # with the session's latest environment
@@ -120,8 +122,9 @@ class Scheduler(WatchedRuntime):
             self._indexing.wait(deadline)
             self._embedding.wait(deadline)
 
-    def wait_for_index(self, patience: float) -> None:
+    def wait_for_index(self, patience: float, *, with_marker: bool) -> None:
         """A hook reads no changed files itself, since an import or a pull may bring more than it has time for."""
+        self.look(with_marker=with_marker and not self._awaits_import)  # Behind so many events it would be late.
         if not all(folder.is_level for folder in self.open_folders()):
             self._indexing.ask()
         self._indexing.wait(time.monotonic() + patience)
@@ -136,7 +139,7 @@ class Scheduler(WatchedRuntime):
             self._lanes = {lane: job for lane, job in self._lanes.items() if job.is_alive}
 
     def is_busy(self) -> bool:
-        return any(job.is_working for job in (*self._jobs, *self._lanes.copy().values()))
+        return any(job.is_working for job in (self._indexing, *self._jobs, *self._lanes.copy().values()))
 
     def finish(self) -> None:
         """Before the worker ends. Whatever is cut short is in the spool or the journal for the next one."""
@@ -148,8 +151,12 @@ class Scheduler(WatchedRuntime):
         self._syncing.wait(deadline)
 
     def _job(self, chore: Chore) -> Job:
-        self._jobs.append(job := Job(lambda: self.chores.do(chore)))
+        self._jobs.append(job := Job(lambda: self._do(self.chores, chore)))
         return job
+
+    def _do(self, callers_chores: Chores, chore: Chore) -> float | None:
+        """Not during an import. The chore would index or commit its files, which the importer is about to do."""
+        return _IMPORT_POLL if self._awaits_import else callers_chores.do(chore)
 
     def _has_gates(self) -> bool:
         with suppress(GitmemError):
@@ -178,15 +185,14 @@ class Scheduler(WatchedRuntime):
             chores.follow_renames(store.acting(cwd=self._projects.pop()))
 
     def _index(self, store: Memories) -> float | None:
-        again = None
+        awaiting = [folder for folder in self.open_folders() if folder.awaits_import()]
+        self._awaits_import = bool(awaiting)
         for folder in self.open_folders():
-            if folder.awaits_import():  # The importer's index will be there to take, which costs far less.
-                again = 0.5
-            else:
+            if folder not in awaiting:
                 folder.refresh()
                 folder.index.view()  # Or the next search would have to make it.
         self._embedding.ask()
-        return again
+        return _IMPORT_POLL if awaiting else None
 
     def _embed(self, store: Memories) -> float | None:
         self._saving.ask(2)

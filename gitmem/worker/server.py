@@ -169,13 +169,11 @@ class Server:
             scheduler.record(lane, chores).wait(time.monotonic() + 0.5 * PATIENCE)
         if arrival.is_worth_waiting_for:
             scheduler.wait_for_captures(0.25 * PATIENCE, but=lane)
-            scheduler.look()
-            scheduler.wait_for_index(0.15 * PATIENCE)
+            scheduler.wait_for_index(0.15 * PATIENCE, with_marker=True)
         elif event.room:
             if event.tool and event.tool.failed:
                 scheduler.wait_for_captures(0.05 * PATIENCE, but=lane)
-            scheduler.look(with_marker=False)
-            scheduler.wait_for_index(0.03 * PATIENCE)
+            scheduler.wait_for_index(0.03 * PATIENCE, with_marker=False)
 
     def _note_session(self, event: Event) -> None:
         """While one is open the worker stays, so that a prompt after a long pause finds it warm."""

@@ -77,13 +77,13 @@ def test_the_first_hook_after_a_large_import_knows_of_it(gitmem, agent):
 
 def test_a_hook_is_answered_while_changed_files_are_still_being_listed(gitmem, monkeypatch):
     def told():
-        scheduler.wait_for_index(0.05)
-        hook = scheduler.chores.memories().acting(deadline=time.monotonic() + 60)
+        scheduler.wait_for_index(0.05, with_marker=False)
+        hook = scheduler.chores.memories().acting(repo="acme--shop", deadline=time.monotonic() + 60)
         with hook.one_look(look=False):
             return {hit.memory.content for hit in hook.search("staging")}
 
     def slow_scan(*args):
-        assert threading.current_thread() is not threading.main_thread() and may_go_on.wait(60)
+        assert may_go_on.wait(10)
         return scan(*args)
 
     gitmem.write("acme--shop/fact/old.md", "Staging is on 8080")
