@@ -50,7 +50,7 @@ class Repository:
         self._known_tree = "", ""
 
     @classmethod
-    def create(cls, root: Path, kind: Kind, merge_driver: Sequence[str] = ()) -> "Repository":
+    def create(cls, root: Path, kind: Kind) -> "Repository":
         """Make a store, or adopt one. Safe to repeat."""
         root.mkdir(parents=True, exist_ok=True, mode=0o700)
         if not os.path.lexists(root / ".git"):
