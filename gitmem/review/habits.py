@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gitmem.index.tokens import tokens
-from gitmem.learn import conflicts, own_words
+from gitmem.learn import own_words
+from gitmem.learn.conflicts import likeness
 from gitmem.memory.names import suffix
 from gitmem.review.candidates import candidates
 from gitmem.state.prompts import Prompt
@@ -45,13 +46,12 @@ def find(prompts: Sequence[Prompt]) -> list[Habit]:
         for sentence in _sentences(prompt.text):
             typed[sentence].append(prompt)
     sentences = list(typed)
-    first = list(range(len(sentences)))  # for each sentence, the place of the first one of its group
-    for new, old in candidates([sentence.words for sentence in sentences]):
-        if first[new] == new and conflicts.likeness(sentences[new].words, sentences[first[old]].words) >= NEAR:
-            first[new] = first[old]
+    leaders: list[_Sentence] = []  # for each sentence, the first one of its group
     groups = defaultdict(list)
-    for place, sentence in zip(first, sentences, strict=True):
-        groups[place].append(sentence)
+    for sentence, places in zip(sentences, candidates([each.words for each in sentences]), strict=True):
+        near = (leaders[place] for place in places if likeness(sentence.words, leaders[place].words) >= NEAR)
+        leaders.append(next(near, sentence))
+        groups[leaders[-1]].append(sentence)
     habits = []
     for group in groups.values():
         sessions = {prompt.session for sentence in group for prompt in typed[sentence]}

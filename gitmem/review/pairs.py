@@ -27,7 +27,7 @@ from gitmem.store.folder import Folder
 from gitmem.store.memories import Memories
 
 NEAR = 0.7  # the share of their words that near-duplicates have in common
-AKIN = 0.3  # and that two texts need before they are searched for a conflict
+AKIN = 0.3  # and that two texts need to be searched for a conflict, or to be one turn said twice
 READ_CHARS = 20_000
 
 Verdict = Literal["unrelated", "akin", "near", "conflict"]
@@ -69,12 +69,12 @@ def _related(folder: Folder, saved: Path) -> list[tuple[Card, Card, Verdict]]:
     read = cache(partial(_read, folder))
     words = {card.digest: known_words.get(card.digest) or _to_keep(read(card.key)) for card in cards}
     verdicts, related = {}, []
-    for new, old in candidates([words[card.digest] for card in cards]):
-        newer, older = cards[new], cards[old]
-        both = newer.digest + older.digest
-        verdict = verdicts[both] = known_verdicts.get(both) or _judge(read(newer.key), read(older.key))
-        if verdict in ("near", "conflict") or (verdict == "akin" and _say_one_turn_twice(newer, older)):
-            related.append((newer, older, verdict))
+    for newer, places in zip(cards, candidates([words[card.digest] for card in cards]), strict=True):
+        for older in (cards[place] for place in places):
+            both = newer.digest + older.digest
+            verdict = verdicts[both] = known_verdicts.get(both) or _judge(read(newer.key), read(older.key))
+            if verdict in ("near", "conflict") or (verdict == "akin" and _say_one_turn_twice(newer, older)):
+                related.append((newer, older, verdict))
     if words.keys() != known_words.keys():
         with suppress(OSError):  # The home may be read-only.
             cachefile.write(saved, (words, verdicts))
