@@ -70,8 +70,9 @@ class _Step:
 
     def is_aside(self) -> bool:
         """A question or an errand that changed nothing and found nothing."""
-        is_small = _QUESTION.search(self.turn.title) or not self.said
-        return bool(is_small) and not (self.parts.files or self.objects or tells_a_cause(self.parts.answer))
+        if self.parts.files or self.objects:
+            return False
+        return bool(_QUESTION.search(self.turn.title) or not self.said) and not tells_a_cause(self.parts.answer)
 
     def shares_a_file(self, other: "_Step") -> bool:
         return not set(self.parts.files).isdisjoint(other.parts.files)
@@ -158,7 +159,8 @@ def _thread(source: Memory, turns: Sequence[Turn]) -> _Thread:
     for step in (_Step(source, turn) for turn in turns[1:]):
         if is_chore(step.turn.title, step.parts.answer) and not step.retracts:
             continue
-        is_near, shared = others < _NEAR_TURNS, len(step.terms & subject)
+        is_near = others < _NEAR_TURNS
+        shared = len(step.terms & subject) if is_near or step.retracts else 0  # Reading an answer takes time.
         is_asked_again = 2 * len(step.asked & subject) >= max(len(step.asked), 1)
         is_tied = is_asked_again or (
             is_near and (shared > 2 or bool(step.asked & (subject if step.objects else request)))
