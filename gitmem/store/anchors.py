@@ -41,9 +41,8 @@ def anchor(content: str, files: Sequence[str], root: Path) -> tuple[tuple[str, .
     given = [name for file in files if (name := relative(file, root))]
     named = {path: name for path in _paths(content) if (name := relative(path, root)) and os.path.isfile(root / name)}
     names = tuple(dict.fromkeys(given + list(named.values())[:MAX_FILES]))
-    prose = _PATH.sub(
-        lambda path: " " if _trimmed(path[0]) in named else path[0], _LINE_NUMBER.sub(_extension, content)
-    )
+    unnumbered = _LINE_NUMBER.sub(_extension, content)
+    prose = _PATH.sub(lambda path: " " if _trimmed(path[0]) in named else path[0], unnumbered)
     words = tuple(dict.fromkeys(_words(prose)))[:MAX_CANDIDATES]
     seen = [name for name in names[:MAX_FILES] if exists(name, root)]
     return names, {name: _held(read_text(root / name) or "", words)[:MAX_WORDS] for name in seen}

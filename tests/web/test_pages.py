@@ -151,6 +151,17 @@ def test_every_tag_is_offered_and_states_filter(web):
         assert web.get("/", repo="tagged", only="pinned", q=query).titles == ["Of many colours"]
 
 
+def test_lists_tags_and_totals_follow_an_edit_by_hand_at_once(web):
+    for tag, type in (("early", "fact"), ("late", "decision")):
+        path = web.machine.write(f"edited/{type}/note.md", f"---\ntags: [{tag}]\n---\nComes {tag}\n")
+        listed, overview = web.get("/", repo="edited"), web.get("/overview", repo="edited")
+        path.unlink()
+
+        assert listed.titles == [f"Comes {tag}"]
+        assert re.findall('<option value="(early|late)"', listed.body) == [tag]
+        assert re.findall(r'data-type="(\w+)" href', overview.body) == [type]
+
+
 def test_filters_and_the_page_come_along(web):
     store = web.store.acting(repo="unsure")
     store.import_lines(b'{"content": "Hunch %s", "type": "belief"}' % (word * 4).encode() for word in "abcdefghijkl")
