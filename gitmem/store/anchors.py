@@ -106,11 +106,6 @@ def losses(memory: Memory, root: Path) -> dict[str, tuple[str, ...] | None]:
     return {name: _lost(root, name, words) for name, words in anchors.items() if _stays_inside(name)}
 
 
-class Freshness:
-    check = staticmethod(freshness)
-    losses = staticmethod(losses)
-
-
 def _lost(root: Path, name: str, words: tuple[str, ...]) -> tuple[str, ...] | None:
     if is_pattern(name):
         return () if exists(name, root) else None

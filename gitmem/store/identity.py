@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
 
 from gitmem.memory.model import GLOBAL
 from gitmem.memory.names import is_safe
@@ -114,7 +113,3 @@ class Identity:
 
     def _words(self, key: str) -> list[str]:
         return (self.personal.read(key) or b"").decode("utf-8-sig", "replace").split()
-
-
-def readers(access: Any, repo: str) -> set[str]:
-    return cast(Identity, access.identity).readers(repo)
