@@ -158,7 +158,7 @@ def _swaps_a_word(first: Claim, second: Claim, one: str, other: str) -> bool:
     return are_names and len(first.subject & second.subject) >= 2
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def _claim(text: str) -> Claim:
     favoured, rejected, subject = set[str](), set[str](), set[str]()
     values: dict[str, set[str]] = {}
