@@ -103,10 +103,6 @@ def is_emptied(turn: Turn) -> bool:
     return any(mark.endswith("@0") for mark in turn.taught)
 
 
-def turn_text(answer: str, files: Sequence[str]) -> str:
-    return Parts(answer=answer, files=files).text()
-
-
 def parts(text: str) -> Parts:
     """The reverse of `Parts.text`, but for the ids of to-dos."""
     text, files = answer_and_files(text)
