@@ -108,30 +108,20 @@ class Store(Verbs):
         caller = Caller(env, Path(os.path.abspath(cwd or ".")), repo)
         if agent := hosts.agent_of(env):  # A script that an agent runs has the agent's rights.
             caller = caller._replace(source=agent, agent=True, agent_marker=hosts.agent_marker(env))
-        super().__init__(Memories(Runtime(Home.of(env)), caller))
+        self._open(Memories(Runtime(Home.of(env)), caller))
+
+    def _open(self, memories: Memories) -> Self:
+        self._memories, self.home, self.caller = memories, memories.home, memories.caller
+        return self
 
     @classmethod
     def on(cls, runtime: Runtime, caller: Caller) -> Self:
         """A store for another caller that shares what is already open."""
-        return cls._around(Memories(runtime, caller))
+        return cls.__new__(cls)._open(Memories(runtime, caller))
 
     def acting(self, **caller: Any) -> Self:
         """This store with some of its `Caller` fields changed."""
-        return self._around(self._memories.acting(**caller))
-
-    @classmethod
-    def _around(cls, memories: Memories) -> Self:
-        store = cls.__new__(cls)
-        Verbs.__init__(store, memories)
-        return store
-
-    @property
-    def home(self) -> Home:
-        return self._memories.home
-
-    @property
-    def caller(self) -> Caller:
-        return self._memories.caller
+        return self.__new__(type(self))._open(self._memories.acting(**caller))
 
     @property
     def hosts(self) -> "Hosts":

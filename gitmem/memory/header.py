@@ -22,8 +22,10 @@ _LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _OPENING = re.compile(r"\s*^-{3,}[ \t]*\n", re.MULTILINE)
 _CLOSING = re.compile(r"^(?:-{3,}|\.{3})[ \t]*(?:\n|\Z)", re.MULTILINE)
 _TOML = re.compile(rf"\+\+\+[ \t]*\n(.{{0,{MAX_HEADER_CHARS}}}?)^\+\+\+[ \t]*(?:\n|\Z)", re.MULTILINE | re.DOTALL)
+# A title without quotes, all on one line. It is read as it was typed, although `Re: x` is not YAML.
 _TITLE_LINE = re.compile(r"^title[ \t]*:[ \t]+([^\s\"'>|].*)$(?!\n[ \t]+\S)", re.MULTILINE | re.IGNORECASE)
 _REMARK = re.compile(r"(?<![ \t])[ \t]++#[^\n\"']*+\n\Z")
+# What every YAML reader takes for text without quotes: inside brackets, and as a key's whole value.
 _PLAIN = re.compile(r"[^\W\d][\w ./@+()'-]*(?<! )|(?=.*[g-z/-].*[a-z/-])\w[\w./-]*")
 _PLAIN_SENTENCE = re.compile(r"[^\W\d](?:[^\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff:#]|:(?=\S))*(?<!\s)")
 _YAML_WORDS = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
@@ -70,7 +72,7 @@ class Handler(YAMLHandler):
 
     def export(self, metadata: Mapping[str, Any], **kwargs: object) -> str:
         """One line a key. Empty values are left out."""
-        return "".join(f"{_flow(key)}: {_value(value)}\n" for key, value in metadata.items() if not _is_empty(value))
+        return "".join(f"{_flow(key)}: {_value(value)}\n" for key, value in metadata.items() if not is_empty(value))
 
 
 _HANDLER = Handler()
@@ -91,12 +93,11 @@ def join(header: str, body: str) -> str:
 
 def change(header: str, fields: Mapping[str, Any]) -> str:
     """Set keys, or remove those whose value is empty, keeping comments, order and every other key's spelling."""
-    before = load(header)
+    before, wanted = load(header), load(dump(fields))
     for key, value in fields.items():
-        line = dump({key: value})
-        if before.get(key) != load(line).get(key):
-            header = _splice(header, key, line)
-    expected = {key: value for key, value in before.items() if key not in fields} | load(dump(fields))
+        if before.get(key) != wanted.get(key):
+            header = _splice(header, key, dump({key: value}))
+    expected = {key: value for key, value in before.items() if key not in fields} | wanted
     if load(header) != expected:
         raise Unreadable("the front matter is laid out in a way gitmem cannot edit; put one key on each line", 2)
     return header
@@ -136,7 +137,7 @@ def _check_shape(header: str) -> None:
             raise Unreadable(f"the front matter nests more than {MAX_NESTING} levels; flatten it", 2)
 
 
-def _is_empty(value: Any) -> bool:
+def is_empty(value: Any) -> bool:
     return value is None or value is False or (isinstance(value, str | list | tuple | dict) and not value)
 
 

@@ -15,11 +15,15 @@ _SAFE = re.compile(rf"\w[\w.+@=-]{{0,{MAX_NAME - 1}}}(?<!\.)")
 
 def new_id(title: str, seed: str = "") -> str:
     """A slug and a suffix. The suffix is random unless `seed` is given, as for what may be replayed."""
+    return f"{slug(title)}-{suffix(seed)}"
+
+
+def slug(title: str) -> str:
     ascii_title = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
     # No numbers: they are what gets corrected, and an id stays.
     words = "-".join(re.findall(r"(?<![a-z0-9])[a-z]+\d{0,2}[a-z]{0,2}(?![a-z0-9])", ascii_title.replace("'", "")))
-    slug = words if len(words) <= 32 else words[:33].rsplit("-", 1)[0][:32]
-    return f"{slug or 'note'}-{suffix(seed)}"
+    whole_words = words if len(words) <= 32 else words[:33].rsplit("-", 1)[0][:32]
+    return whole_words or "note"
 
 
 def suffix(seed: str = "", length: int = 6) -> str:

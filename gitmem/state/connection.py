@@ -51,10 +51,6 @@ class Connection:
                     raise Busy(f"{self.path} was damaged and has just been rebuilt; try again.") from None
                 raise
 
-    def erase_deleted(self) -> None:
-        """Deleted rows are zeroed in the main file, but linger in the write-ahead log until this runs."""
-        self.run("PRAGMA wal_checkpoint(TRUNCATE)")
-
     def close(self) -> None:
         with self._lock:
             self._connection.close()

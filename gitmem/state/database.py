@@ -51,7 +51,7 @@ class Database(Connection):
         with self.transaction():
             for table in self.tables():
                 table.erase(purged)
-        self.erase_deleted()
+        self.run("PRAGMA wal_checkpoint(TRUNCATE)")  # Deleted rows are zeroed, but linger in the log until this runs.
         for file in recovery.kept_files(self.path):  # Nothing can be taken out of a damaged file.
             file.unlink()
 
@@ -74,7 +74,8 @@ class Database(Connection):
         return {name for (name,) in self.run("SELECT name FROM pragma_table_info(?)", table)}
 
     def _prepare(self) -> None:
-        for pragma in ("synchronous = NORMAL", "fullfsync = ON", "secure_delete = ON"):
+        # The cache is small, in kilobytes, since the system keeps those pages anyway.
+        for pragma in ("synchronous = NORMAL", "fullfsync = ON", "secure_delete = ON", "cache_size = -512"):
             self.run(f"PRAGMA {pragma}")
         if self._version() > VERSION:
             raise GitmemError(f"{self.path} was written by a newer gitmem; upgrade gitmem to use this home.")

@@ -1,7 +1,6 @@
 """How many files were deleted by hand and wait for the user to confirm it or put them back. Git knows which."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gitmem.state.table import Records
 
@@ -11,12 +10,9 @@ class Deletion(NamedTuple):
 
 
 class Deletions(Records[Deletion]):
-    name, row = "deletions", Deletion
+    """Counted anew whenever all files are looked at, so nothing is carried over."""
 
-    def carry_over(self, released: Mapping[str, Any]) -> None:
-        for name, paths in released.items():
-            if name.startswith("deleted:"):
-                Deletions(self.database, name.removeprefix("deleted:")).set_waiting(len(paths))
+    name, row = "deletions", Deletion
 
     def waiting(self) -> int:
         return (self.get("waiting") or Deletion()).files

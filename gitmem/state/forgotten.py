@@ -28,8 +28,3 @@ class Forgotten(Table):
         """0 if it may return, and None if this machine knows nothing of it."""
         rows = self.database.run("SELECT time FROM forgotten WHERE store = ? AND id = ?", self.store, id)
         return float(rows[0]["time"]) if rows else None
-
-    def starting_with(self, prefix: str) -> dict[str, float]:
-        """When each of the ids that stay gone was forgotten."""
-        sql = "SELECT id, time FROM forgotten WHERE store = ? AND id >= ? AND id < ? AND time != ?"
-        return dict(map(tuple, self.database.run(sql, self.store, prefix, prefix + "\U0010ffff", _MAY_RETURN)))

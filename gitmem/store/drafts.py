@@ -12,7 +12,7 @@ from gitmem.memory.echo import without_echo
 from gitmem.memory.header import MAX_NESTING
 from gitmem.memory.key import Key
 from gitmem.memory.model import GLOBAL, PERSONAL, SECRET, Memory, blob_id, moment
-from gitmem.memory.names import folder_name, new_id
+from gitmem.memory.names import folder_name, new_id, slug
 from gitmem.redact import find, redact
 from gitmem.store.access import Access
 from gitmem.store.anchors import anchor, relative
@@ -69,14 +69,14 @@ def new(
     repo, type, id = store_dir.spelled(Key(repo, type, id or new_id("secret" if secret else typed["title"], seed)))
     memory = Memory(id=id, repo=repo, type=type, store=store, content=content, **typed)
     data = markdown.render(memory)
+    # Reading the file back would slow an import, so it is done only where it could change anything.
     if memory.extra or (not secret and find(data.decode())):
         return _parsed(store_dir, memory.key, data)
     return Draft(replace(memory, path=store_dir.root / memory.key, revision=blob_id(data)), data)
 
 
 def with_keys(access: Access, draft: Draft, **fields: Any) -> Draft:
-    data = markdown.amend(draft.data, fields)
-    return _parsed(access.store_dir(draft.memory.store), draft.memory.key, data)
+    return _parsed(access.store_dir(draft.memory.store), draft.memory.key, markdown.amend(draft.data, fields))
 
 
 def revised(
@@ -143,8 +143,9 @@ def as_gate_left_it(access: Access, draft: Draft, changes: Mapping[str, Any]) ->
     if content is not None and memory.title == markdown.title_of(memory.content):
         fields["title"], title = None, markdown.title_of(content)
     # What a gate took out of the text must not live on in the file's name.
-    if not draft.replaces and memory.id[:-7] == new_id(memory.title)[:-7]:
-        memory = replace(memory, id=new_id(str(title))[:-7] + memory.id[-7:])
+    old_slug, _, suffix = memory.id.rpartition("-")
+    if not draft.replaces and old_slug == slug(memory.title):
+        memory = replace(memory, id=f"{slug(str(title))}-{suffix}")
     data = markdown.amend(draft.data, fields, content)
     return _parsed(access.store_dir(memory.store), memory.key, data)._replace(replaces=draft.replaces)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from gitmem.errors import GitmemError
-from gitmem.memory import markdown
+from gitmem.memory import header, markdown
 from gitmem.memory.model import GLOBAL, MARKS, PERSONAL, SECRET, Memory, digest_of
 from gitmem.store import drafts, hand_edits, lookup, updating, writing
 from gitmem.store.access import Access
@@ -30,7 +30,7 @@ def remember(
     drafts.check_size(content)
     written, content = markdown.take_front_matter(clean(content) if secret else drafts.scrub(content))
     given = {key: value for key, value in written.items() if key not in _BOOKKEEPING}
-    given |= {key: value for key, value in (options | {"pinned": pin}).items() if value or _is_zero(value)}
+    given |= {key: value for key, value in (options | {"pinned": pin}).items() if not header.is_empty(value)}
     fields = _inherited(superseded) | given
     type, enforce = str(fields.pop("type", "fact")), fields.pop("enforce", False)
     everywhere = everywhere or ({memory.repo for memory in superseded} == {GLOBAL} and not access.caller.repo)
@@ -104,7 +104,3 @@ def _said_again(access: Access, twin: Memory, new: Memory, given: Mapping[str, A
 
 def _is_in(access: Access, store: str, id: str) -> bool:
     return any(card.store == store for card in lookup.cards_with(access, "id", id))
-
-
-def _is_zero(value: Any) -> bool:
-    return value == 0 and value is not False

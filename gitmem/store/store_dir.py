@@ -25,8 +25,8 @@ _SMALL = 4096
 _DEEPEST = 16  # a folder further down is reported as a whole
 
 Stamp = tuple[int, ...]
-# Session starts and reviews read much the same small files each time.
-_parse_again = lru_cache(maxsize=1024)(markdown.parse)
+# Every session start reads much the same small files.
+_parse_again = lru_cache(maxsize=256)(markdown.parse)
 
 
 class StoreDir:

@@ -19,7 +19,6 @@ def update(
     *,
     add: Mapping[str, Sequence[str]] | None = None,
     remove: Mapping[str, Sequence[str]] | None = None,
-    subject: str = "",
     **fields: Any,
 ) -> list[Memory]:
     """`add` and `remove` name items of `tags`, `files` or `commands`. What does not change is returned as it came."""
@@ -32,7 +31,7 @@ def update(
         draft = _revised(access, memory, fields | _lists(memory, fields, add or {}, remove or {}))
         if (draft.memory.key, draft.memory.revision) != (memory.key, memory.revision):
             changed[memory.path] = draft
-    saved = dict(zip(changed, writing.change(access, list(changed.values()), subject=subject), strict=True))
+    saved = dict(zip(changed, writing.change(access, list(changed.values())), strict=True))
     return [saved.get(memory.path, memory) for memory in memories]
 
 

@@ -109,8 +109,8 @@ def test_the_store_can_live_elsewhere(gitmem):
     assert gitmem.found("elsewhere") == ["Elsewhere"]
 
 
-def test_completion_offers_commands_and_ids(gitmem):
-    id = gitmem.remember("Completion works")["id"]
+def test_completion_offers_commands_and_ids(gitmem, store):
+    id = store.remember("Completion works").id
     script = 'eval "$(gitmem completion bash)"; COMP_WORDS=("$@"); COMP_CWORD=$(($#-1)); _gitmem_completion gitmem'
 
     def offered(*words):
@@ -128,8 +128,8 @@ def test_text_may_start_with_a_dash_but_a_mistyped_option_is_no_text(gitmem):
     assert "No such option --pinn" in gitmem.fails("remember", "text", "--pinn")
 
 
-def test_two_files_of_one_name_need_their_path(gitmem):
-    gitmem("init")
+def test_two_files_of_one_name_need_their_path(gitmem, store):
+    store.index()
     for type in ("fact", "lesson"):
         gitmem.write(f"acme--shop/{type}/notes.md", f"A {type}")
     assert "matches 2" in gitmem.fails("forget", "notes")

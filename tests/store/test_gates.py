@@ -122,9 +122,9 @@ def test_a_refused_deletion_brings_the_file_back(gitmem, store):
 
 @pytest.mark.parametrize("command", ["exit 1", "sleep 30"])
 def test_a_recall_gate_that_refuses_or_dawdles_means_no_injection(either, command):
-    either.remember("Staging listens on port 8080", "--pin")
+    with either.open() as store:
+        store.remember("Staging listens on port 8080", pin=True)
     hooks(either, preRecall=command)
-    either.stop()
     either.env["GITMEM_PATIENCE"] = "1"  # The test waits out the deadline twice.
     agent = Agent(either)
     assert agent.start() == agent.ask("which port does staging listen on?") == ""
@@ -201,7 +201,8 @@ def test_a_hooks_own_calls_concern_the_project(gitmem, store):
 
 def test_a_gate_that_calls_gitmem_lets_nothing_else_slip_past(either):
     hooks(either, preStore=f"gitmem index </dev/null 2>&1; {NO_ZEBRAS}")
-    either("init")
+    with either.open() as store:
+        store.index()
     either.write("acme--shop/fact/hand.md", "A zebra by hand")
     Agent(either).turn("Fix the zebra")
     either.remember("A horse")

@@ -99,17 +99,17 @@ def test_deleting_a_file_is_a_forget_and_moving_one_is_not(gitmem, store):
 
 
 @pytest.mark.parametrize(("answer", "left"), [("forget", 0), ("restore", 21)])
-def test_a_mass_deletion_waits_for_the_user(gitmem, answer, left):
-    gitmem("init")
+def test_a_mass_deletion_waits_for_the_user(gitmem, store, answer, left):
+    store.index()
     paths = [gitmem.write(f"acme--shop/fact/n{n}.md", f"note {n}") for n in range(21)]
-    gitmem("index")
+    store.index()
     for path in paths:
         path.unlink()
-    gitmem("index")
+    store.index()
     assert gitmem.git("ls-tree", "-r", "HEAD").count("fact/") == 21
     assert "21 memory files were deleted" in Agent(gitmem).hook("SessionStart")["systemMessage"]
 
-    gitmem(answer, "--deleted")
+    assert "21 memories" in gitmem(answer, "--deleted")
     assert len(gitmem.json("list")) == left and not gitmem.json("status")["warnings"]
     gitmem.assert_clean()
 
