@@ -29,13 +29,16 @@ def headline(console: Console, item: Card | Memory, here: str, terms: Collection
 
 
 def team_notes(store: Store, item: Card | Memory) -> list[str]:
+    if item.store in (PERSONAL, SECRET):  # Asking would load all that teams need.
+        return []
     if store.teams.is_muted(item):
         return ["muted"]
     return [] if store.teams.is_accepted(item) else ["someone else's note"]
 
 
 def notes_on(store: Store, memory: Memory, freshness: str | None) -> list[str]:
-    return [*cautions(memory, freshness, store.teams.author(memory)), *team_notes(store, memory)]
+    author = "" if memory.store in (PERSONAL, SECRET) else store.teams.author(memory)
+    return [*cautions(memory, freshness, author), *team_notes(store, memory)]
 
 
 def hit_lines(console: Console, hit: Hit, store: Store, explain: bool) -> list[str]:

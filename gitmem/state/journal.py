@@ -45,10 +45,11 @@ class Journal(Table):
     def waiting(self) -> list[Write]:
         return self._where("NOT committed")
 
-    def waiting_since(self) -> list[float]:
-        """The time of each write that is not committed yet."""
-        rows = self.database.run("SELECT time FROM journal WHERE NOT committed AND store = ?", self.store)
-        return [row["time"] for row in rows]
+    def backlog(self) -> tuple[int, float]:
+        """How many writes are not committed yet, and the time of the oldest; 0 if there is none."""
+        sql = "SELECT count(*), coalesce(min(time), 0) FROM journal WHERE NOT committed AND store = ?"
+        number, oldest = self.database.run(sql, self.store)[0]
+        return number, oldest
 
     def committed(self) -> list[Write]:
         """The last bytes that were committed for each file."""

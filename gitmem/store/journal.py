@@ -72,8 +72,8 @@ def is_vetted(runtime: Runtime, store_dir: StoreDir, key: str, revision: str) ->
 
 def waiting(runtime: Runtime) -> tuple[int, float]:
     """How many writes to the open stores are not committed yet, and the time of the oldest."""
-    times = [when for store_dir in runtime.store_dirs() for when in _journal(runtime, store_dir).waiting_since()]
-    return len(times), min(times, default=0)
+    backlogs = [_journal(runtime, store_dir).backlog() for store_dir in runtime.store_dirs()]
+    return sum(number for number, _ in backlogs), min((oldest for number, oldest in backlogs if number), default=0)
 
 
 def commit(runtime: Runtime, store_dir: StoreDir, patience: float = 0) -> bool:
