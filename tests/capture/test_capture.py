@@ -80,13 +80,14 @@ def test_episodes_are_local_cut_to_size_and_skip_housekeeping(gitmem, agent):
     assert gitmem.found("linker") == [] and "git" not in gitmem.traces_of("linker")
 
 
-def test_a_failure_that_no_hook_reported_is_read_from_the_transcript_once(gitmem, agent):
+def test_a_failure_that_no_hook_reported_is_read_from_the_transcript_once(gitmem, store):
+    agent = Session(gitmem, store)
     shutil.copy(RECORDED, agent.transcript)
     agent.ask("Now run the greeting.")
     agent.hook("Stop")
     agent.hook("Stop")
-    assert len(episodes(gitmem, "module")) == 1
-    assert turns(gitmem) == [("Now run the greeting.", "Done: prices are kept in cents.")]
+    assert len(store.search("module", episodes=True)) == 1
+    assert agent.turns() == [("Now run the greeting.", "Done: prices are kept in cents.")]
 
 
 def test_no_secret_is_written_anywhere_even_across_a_cut(either):
@@ -101,11 +102,13 @@ def test_no_secret_is_written_anywhere_even_across_a_cut(either):
         assert either.traces_of(piece) == []
 
 
-def test_a_record_broken_by_hand_is_left_alone_and_the_session_goes_on(gitmem, agent):
+def test_a_record_broken_by_hand_is_left_alone_and_the_session_goes_on(gitmem, store):
+    agent = Session(gitmem, store)
     agent.turn("First")
-    (path := Path(gitmem.json("list", "--type", "session")[0]["path"])).write_text("---\nunclosed")
+    store.index()
+    (path := agent.record().path).write_text("---\nunclosed")
     agent.turn("Second")
-    assert turns(gitmem) == [("Second", "Done.")] and path.read_text() == "---\nunclosed"
+    assert agent.turns() == [("Second", "Done.")] and path.read_text() == "---\nunclosed"
 
 
 def test_the_kill_switch_and_debug_output(gitmem, agent):

@@ -8,6 +8,7 @@ import pytest
 
 from gitmem import hosts
 from gitmem.memory import record
+from tests.capture.kit import Session
 from tests.kit import ANTHROPIC_KEY
 
 RECORDED = Path(__file__).parents[1] / "fixtures/transcripts"
@@ -70,8 +71,10 @@ def test_a_subagents_result_joins_its_turn_in_one_commit(gitmem, store, take, sa
     assert gitmem.git("log", "--format=%s").count("Session: ") == 1
 
 
-def test_a_session_that_hooks_captured_adds_nothing(gitmem, agent, store, take, save):
+def test_a_session_that_hooks_captured_adds_nothing(gitmem, store, take, save):
+    agent = Session(gitmem, store)
     agent.turn("Remember that invoices start at 7001", "Noted.")
+    store.index()
     head = gitmem.git("rev-parse", "HEAD")
 
     tally = take(save("t.jsonl", rows(gitmem.project, "Worded otherwise", "Noted.", session=agent.session)))
