@@ -4,10 +4,9 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from gitmem.api.verbs import Verbs
+from gitmem.api.verbs import Verbs, verb
 from gitmem.index import disk, model
 from gitmem.index.model import DownloadFailed
-from gitmem.memory.model import Card
 from gitmem.search.excerpt import excerpt, marks
 from gitmem.state.notices import Notices
 from gitmem.store import hand_edits, searching
@@ -23,14 +22,9 @@ class IndexState(NamedTuple):
 
 
 class Indexing(Verbs):
-    def did_you_mean(self, text: str, *, everywhere: bool = False) -> str:
-        """The query with its misspelled words corrected from the memories in view; empty if there are none."""
-        with self._memories.one_look():
-            return searching.did_you_mean(self._memories, self._memories.folders(everywhere=everywhere), text)
-
-    def resolve(self, link: str) -> Card | None:
-        """The memory that `[[link]]` names: by file name before title or alias, and in this project before others."""
-        return searching.named(self._memories.folders(), link)
+    did_you_mean = verb(searching.did_you_mean)
+    resolve = verb(searching.named)
+    ask_gates_again = verb(hand_edits.ask_gates_again)
 
     def state(self) -> IndexState:
         """Reads every saved index in full."""
@@ -55,10 +49,6 @@ class Indexing(Verbs):
         notice = notices.waiting("").get(searching.KEYWORDS_ONLY)
         notices.mark_shown(searching.KEYWORDS_ONLY)
         return notice.text if notice else ""
-
-    def ask_gates_again(self) -> None:
-        """About the files that they refused, when the index is next brought up to date."""
-        hand_edits.ask_gates_again(self._memories)
 
     def drop(self) -> None:
         """Throw the index and vectors away; they are made again from the files."""

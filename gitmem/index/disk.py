@@ -29,10 +29,10 @@ from gitmem.index.tokens import STOP_WORDS
 from gitmem.locks import Lock
 from gitmem.memory.model import MARKS, Card
 
-FORMAT = 7  # Raise it when terms, sections or what a card's fields hold change between releases.
-# The name of the column of cards says how the index was made, so one of another layout lacks it and is rebuilt.
+FORMAT = 8  # Raise it when terms, sections or what a card's fields hold change between releases.
+# The name of the column of summaries says how the index was made, so one of another layout lacks it and is rebuilt.
 _LAYOUT = repr((FORMAT, __version__, Card._fields, MARKS, ROW, languages.NAMES, sys.byteorder))
-_CARD = f"card_{zlib.crc32(_LAYOUT.encode()):08x}"
+_SUMMARY = f"summary_{zlib.crc32(_LAYOUT.encode()):08x}"
 _REMEMBERED_TERMS = 10_000
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE)
 
@@ -47,28 +47,20 @@ def _schema() -> Any:
     words = analysis.RegexTokenizer(r"[^\W_]+") | analysis.LowercaseFilter()
     of_bytes = fields.COLUMN(columns.VarBytesColumn(allow_offsets=False))  # Its offsets are written wrongly.
     text = fields.TEXT(analyzer=words | analysis.StemFilter(lang="en", ignore=STOP_WORDS))
-    return fields.Schema(key=fields.STORED, text=text, tables=of_bytes, **{_CARD: of_bytes})
+    return fields.Schema(key=fields.STORED, text=text, **{_SUMMARY: of_bytes})
 
 
 class Segment(Part):
     """One of Whoosh's segments. Its file is open only while it is read, since a home may hold hundreds."""
 
-    def __init__(self, folder: Path, reader: Any) -> None:
-        super().__init__(list(_values(reader, "tables")))
+    def __init__(self, folder: Path, reader: Any, summaries: Sequence[Any]) -> None:
+        super().__init__([(rows, links) for _, _, _, rows, links in summaries])
         if len(self.rows) != reader.doc_count_all():
             raise Damaged
         self._folder, self._schema, self._segment = folder, reader.schema, reader.segment()
         self.rows["version"][list(self._segment.deleted_docs())] = 0
         self._cache: PostingCache | None = None
         self._asked: dict[str, bytes] = {}
-
-    def cards(self) -> Iterator[tuple[str, int, Card]]:
-        """With key and version, of each memory that is not deleted."""
-        versions = self.rows["version"][self.rows["section"] == 0].tolist()
-        with self._reader() as reader:
-            for version, (key, card) in zip(versions, _values(reader, _CARD), strict=True):
-                if version:
-                    yield key, version, Card._make(card)
 
     def warm(self) -> PostingCache:
         if not self._cache:
@@ -119,13 +111,24 @@ class SavedIndex:
         self._folder = folder
         self._known: dict[str, Segment] = {}  # by name; a segment is read only once
 
-    def read(self) -> list[Segment]:
-        """Raises `Damaged` if there is no usable index."""
-        try:
-            with self._open().reader() as reader:
-                return self._segments(reader)
-        except Exception as error:
-            raise Damaged from error
+    def segments(self) -> list[Segment]:
+        """Like `memories`, it raises `Damaged` if there is no usable index."""
+        with self._reader() as reader:
+            return self._segments(reader)
+
+    def memories(self) -> list[tuple[str, int, Card]]:
+        """The key, version and card of each that is not deleted."""
+        found = []
+        with self._reader() as reader:
+            for name, leaf in _leaves(reader).items():
+                summaries = _summaries(leaf)
+                segment = self._known.get(name) or Segment(self._folder, leaf, summaries)
+                self._known[name] = segment  # So `segments` need not read them again.
+                first_rows = np.flatnonzero(segment.rows["section"] == 0).tolist()
+                for number, (key, version, card, _, _) in zip(first_rows, summaries, strict=True):
+                    if not leaf.is_deleted(number):
+                        found.append((key, version, Card._make(card)))
+        return found
 
     def write(self, changes: Changes, megabytes: int) -> None:
         """One commit. Postings beyond `megabytes` are sorted on disk."""
@@ -167,19 +170,27 @@ class SavedIndex:
                 writer.delete_document(number)
         return saved
 
+    @contextmanager
+    def _reader(self) -> Iterator[Any]:
+        try:
+            with self._open().reader() as reader:
+                yield reader
+        except Exception as error:
+            raise Damaged from error
+
     def _open(self) -> Any:
         for _ in range(5):
             with suppress(FileNotFoundError):  # A commit has just replaced the table of contents.
                 opened = _storage(self._folder).open_index()
-                if _CARD in opened.schema:
+                if _SUMMARY in opened.schema:
                     return opened
                 break
         raise Damaged
 
     def _segments(self, reader: Any) -> list[Segment]:
-        leaves = {leaf.segment().segment_id(): leaf for leaf, _ in reader.leaf_readers() if leaf.doc_count_all()}
         self._known = known = {
-            name: self._known.get(name) or Segment(self._folder, leaf) for name, leaf in leaves.items()
+            name: self._known.get(name) or Segment(self._folder, leaf, _summaries(leaf))
+            for name, leaf in _leaves(reader).items()
         }
         return list(known.values())
 
@@ -187,8 +198,7 @@ class SavedIndex:
 def is_sound(folder: Path) -> bool:
     """Reads the index in full."""
     try:
-        for segment in SavedIndex(folder).read():
-            list(segment.cards())
+        for segment in SavedIndex(folder).segments():
             segment.warm()
     except Damaged:
         return False
@@ -196,17 +206,22 @@ def is_sound(folder: Path) -> bool:
 
 
 def _add(writer: Any, memory: Analysed) -> None:
-    """The first of a memory's documents also carries all that ranks it without reading its file."""
+    """The first of a memory's documents also carries its summary: all that ranks it without reading its file."""
     key, (first, *others) = memory.card.key, memory.terms
-    carried = {_CARD: cachefile.encode((key, tuple(memory.card))), "tables": cachefile.encode(memory.tables)}
-    writer.add_document(key=key, text=first.split(SEPARATOR), **carried)
+    summary = cachefile.encode((key, memory.version, tuple(memory.card), *memory.tables))
+    writer.add_document(key=key, text=first.split(SEPARATOR), **{_SUMMARY: summary})
     for terms in others:
         writer.add_document(key=key, text=terms.split(SEPARATOR))
 
 
-def _values(reader: Any, column: str) -> Iterator[Any]:
-    values = reader.column_reader(column, translate=False)  # Its iterator would seek for each empty value too.
-    return (cachefile.decode(data) for number in range(reader.doc_count_all()) if (data := values[number]))
+def _leaves(reader: Any) -> dict[str, Any]:
+    """The reader of each segment, by its name."""
+    return {leaf.segment().segment_id(): leaf for leaf, _ in reader.leaf_readers() if leaf.doc_count_all()}
+
+
+def _summaries(reader: Any) -> list[Any]:
+    values = reader.column_reader(_SUMMARY, translate=False)  # Its iterator would seek for each empty value too.
+    return [cachefile.decode(data) for number in range(reader.doc_count_all()) if (data := values[number])]
 
 
 def _storage(folder: Path) -> Any:

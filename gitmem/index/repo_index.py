@@ -48,10 +48,7 @@ class RepoIndex:
         self._changing = threading.Lock()  # held only to swap parts, never for slow work
         self._saving = threading.Lock()
         self._embedding = threading.Lock()
-        with suppress(Damaged):
-            self._segments = self._read()
-            for key, version, card in [found for segment in self._segments for found in segment.cards()]:
-                self.cards[key], self._versions[key] = card, version
+        self._take(lambda version: True)
 
     @property
     def unsaved(self) -> int:
@@ -82,19 +79,9 @@ class RepoIndex:
     def take_saved(self, stamps: Mapping[str, Stamp | None]) -> list[str]:
         """Take those of these versions that another process, such as an import, has saved. Returns their keys."""
         wanted = {version_of(key, stamp) for key, stamp in stamps.items() if stamp}
-        segments, taken = self._read(), []
-        with suppress(Damaged):
-            holders = (segment for segment in segments if not wanted.isdisjoint(segment.rows["version"].tolist()))
-            taken = [
-                (key, version, card) for each in holders for key, version, card in each.cards() if version in wanted
-            ]
-        if taken:
-            with self._changing:
-                for key, version, card in taken:
-                    self.cards[key], self._versions[key] = card, version
-                    self._changes.pop(name_of(card), None)
-                self._use(segments)
-        return [key for key, _, _ in taken]
+        if all(wanted.isdisjoint(segment.rows["version"].tolist()) for segment in self._read()):
+            return []
+        return self._take(lambda version: version in wanted)
 
     def save(self) -> None:
         """Commit the changes to Whoosh. Searches and updates carry on meanwhile."""
@@ -106,11 +93,13 @@ class RepoIndex:
                 changes, parts = dict(self._changes), self._unsaved
             is_import = not self._is_warm and any(len(part.rows) > _IMPORT_ROWS for part in parts)
             self._saved.write(changes, _IMPORT_MEGABYTES if is_import else _WRITER_MEGABYTES)
-            segments = self._saved.read()
+            segments = self._saved.segments()
             for segment in segments if self._is_warm else ():
                 segment.warm()
             with self._changing:
-                self._changes = {name: now for name, now in self._changes.items() if changes.get(name, 0) is not now}
+                for name, memory in changes.items():
+                    if name in self._changes and self._changes[name] is memory:  # It has not changed again meanwhile.
+                        del self._changes[name]
                 self._unsaved = [part for part in self._unsaved if part not in parts]
                 self._use(segments)
         if self._is_warm:
@@ -166,6 +155,24 @@ class RepoIndex:
             # If it ran to the end, any that are left are of files that have changed, which only an `update` can help.
             return len(self.unembedded(model)) if should_stop() else 0
 
+    def _take(self, is_wanted: Callable[[int], bool]) -> list[str]:
+        """Make current the saved memories whose versions are wanted."""
+        try:
+            saved = self._saved.memories() if self._saved else []
+        except Damaged:
+            return []
+        segments, taken = self._read(), []
+        with self._changing:
+            for key, version, card in saved:
+                if is_wanted(version):
+                    self.cards[key], self._versions[key] = card, version
+                    taken.append(key)
+            if self._changes:
+                for key in taken:
+                    self._changes.pop(name_of(self.cards[key]), None)
+            self._use(segments)
+        return taken
+
     def _texts_of(self, passages: set[int]) -> Iterator[tuple[int, list[str]]]:
         view = self.view()
         rows = np.flatnonzero(np.isin(view.columns["passage"], list(passages)))
@@ -184,7 +191,7 @@ class RepoIndex:
 
     def _read(self) -> list[Segment]:
         with suppress(Damaged):
-            return self._saved.read() if self._saved else []
+            return self._saved.segments() if self._saved else []
         return []
 
     def _use(self, segments: list[Segment]) -> None:

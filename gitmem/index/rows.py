@@ -1,6 +1,7 @@
 """What the index keeps of one memory. Each of its sections is one Whoosh document, and one row of the ranking."""
 
 import zlib
+from functools import lru_cache
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -30,6 +31,7 @@ LINK = np.dtype([("row", "i4"), ("kind", "i1"), ("name", "i8")])
 BREAK = "¶"  # a term that no word gives, so that no phrase runs from a title into the text
 UNRANKED = STOP_WORDS | {BREAK}  # Only phrases need them, and their postings would be a third of all.
 SEPARATOR = "\0"  # between a section's terms, which as one string take a fraction of a list's memory
+_FEW_TURNS = 10
 
 Stamp = tuple[int, ...]
 Tables = tuple[bytes, bytes]  # of `ROW`, and of `LINK` with rows counted from the memory's first
@@ -48,11 +50,12 @@ def analysed(document: Document, stamp: Stamp) -> Analysed:
     of_memory = name_of(card), version, session, memory.type == "session"
     rows, ties, terms = [], [], []
     for number, section in enumerate(sections(document)):
-        spoken = languages.detect("\n".join(section.parts()))
-        found, length = _terms(memory, section, spoken)
+        file_name = "" if section.start else " ".join(links.file_name_words(memory))
+        find_terms = _remembered_terms if section.turn and number >= _FEW_TURNS else _terms
+        found, length, spoken = find_terms(tuple(_texts(memory, section)), section.parts(), file_name)
         terms.append(found)
         ties += [(number, *link) for link in links_of(memory, section)]
-        of_section = number, length, section.time, bool(section.turn), passage_of(section), languages.as_bits(spoken)
+        of_section = number, length, section.time, bool(section.turn), passage_of(section), spoken
         rows.append((*of_memory, *of_section))
     return Analysed(card, version, (np.array(rows, ROW).tobytes(), np.array(ties, LINK).tobytes()), terms)
 
@@ -80,12 +83,13 @@ def _interned(card: Card) -> Card:
     return card._replace(**shared, files=tuple(map(intern, card.files)), tags=tuple(map(intern, card.tags)))
 
 
-def _terms(memory: Memory, section: Section, spoken: list[str]) -> tuple[str, int]:
-    """The words in their order, for phrases, and then the other terms that find it. Also its length for BM25."""
+def _terms(texts: tuple[str, ...], prose: tuple[str, str], file_name: str) -> tuple[str, int, int]:
+    """The words in their order, for phrases, then the other terms that find it. Also its length and languages."""
+    spoken = languages.detect("\n".join(prose))
     in_order: list[str] = []
     others: list[str] = []
     length = 0
-    for text in filter(None, _texts(memory, section)):
+    for text in filter(None, texts):
         found = words(text).findall(text)
         for parts, wholes, ranking in map(analyse, found):
             in_order += parts
@@ -94,9 +98,13 @@ def _terms(memory: Memory, section: Section, spoken: list[str]) -> tuple[str, in
         in_order.append(BREAK)
         if spoken:
             others += (stem for word in found for stem in languages.stems(word, spoken))
-    if not section.start:  # An id usually repeats the title, which counts enough already.
-        others += sorted(set(tokens(" ".join(links.file_name_words(memory)))).difference(in_order))
-    return SEPARATOR.join(in_order + others) or BREAK, length
+    # An id usually repeats the title, which counts enough already.
+    others += sorted(set(tokens(file_name)).difference(in_order))
+    return SEPARATOR.join(in_order + others) or BREAK, length, languages.as_bits(spoken)
+
+
+# A record is indexed again after each turn, which is slow for a long one unless its earlier turns are remembered.
+_remembered_terms = lru_cache(maxsize=500)(_terms)
 
 
 def _texts(memory: Memory, section: Section) -> list[str]:

@@ -57,7 +57,7 @@ def _days(year: int, month: int, day: int) -> list[Days]:
 
 def _from_today(text: str, today: date) -> Iterator[Days]:
     for word in _NEAR.findall(text):
-        day = today - timedelta(word in ("yesterday", "last night"))
+        day = today - timedelta(1) if word in ("yesterday", "last night") else today
         yield day, day
     for name in _WEEKDAY.findall(text):
         day = today - timedelta((today.weekday() - _WEEKDAYS.index(name)) % 7 or 7)

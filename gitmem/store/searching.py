@@ -78,15 +78,18 @@ def in_folders(access: Access, folders: Sequence[Folder], query: Query) -> list[
         skip=skip,
         last_used=access.runtime.last_used,
     )
-    loaded = _model(access) if query.by_meaning and folders[0].store_dir.name != SECRET else None
+    loaded = None
+    if query.by_meaning and folders[0].store_dir.name != SECRET and not (loaded := access.model()):
+        note_missing_runtime(access)
     if loaded and access.runtime.is_alone:  # Nothing else would embed new memories.
         with suppress(OSError, Busy):
             access.embed(folders, 0.05)
-    matches = ranking.search([folder.index for folder in folders], wider, loaded)
-    if not access.caller.deadline and any(folder.index.lost for folder in folders):  # The search met with damage.
+    indexes = [folder.index for folder in folders]
+    matches = ranking.search(indexes, wider, loaded)
+    if not access.caller.is_hook and any(index.lost for index in indexes):  # The search met with damage.
         for folder in folders:
             folder.refresh()
-        matches = ranking.search([folder.index for folder in folders], wider, loaded)
+        matches = ranking.search(indexes, wider, loaded)
     hits: list[Hit] = []
     for match in matches:
         if sum(hit.score >= match.score for hit in hits) < query.limit:
@@ -109,9 +112,9 @@ def holders(folders: Sequence[Folder], word: str) -> int:
     return ranking.over([folder.index for folder in folders], lambda corpus: len(corpus.postings(whole).row)) or 0
 
 
-def did_you_mean(access: Access, folders: Sequence[Folder], text: str) -> str:
-    """Each word is taken from a memory that the caller may see, as it is written there."""
-    indexes, query = [folder.index for folder in folders], syntax.parsed(Query(text))
+def did_you_mean(access: Access, text: str, *, everywhere: bool = False) -> str:
+    """The query with its misspelled words as the memories in view write them; empty if there are none."""
+    indexes, query = [folder.index for folder in access.folders(everywhere=everywhere)], syntax.parsed(Query(text))
     loaded = access.model()  # A real word that no memory holds, such as `refused`, is no slip for `reused`.
     prefixes = {condition.value for condition in query.conditions if condition.kind == "prefix"}
 
@@ -130,7 +133,9 @@ def did_you_mean(access: Access, folders: Sequence[Folder], text: str) -> str:
     return corrected if corrected != text else ""
 
 
-def named(folders: Sequence[Folder], link: str) -> Card | None:
+def named(access: Access, link: str) -> Card | None:
+    """The memory that `[[link]]` names: by file name before title or alias, and in this project before others."""
+    folders = access.folders()
     name, places = links.target(link), [(folder.store_dir.name, folder.repo) for folder in folders]
 
     def cards(corpus: Corpus) -> list[Card]:
@@ -180,12 +185,6 @@ def freshness(access: Access, memory: Memory) -> str | None:
         return None
     here = memory.repo == access.repo or (access.store_dir(memory.store), memory.repo) in access.team_places()
     return anchors.freshness(memory, root) if here else None
-
-
-def _model(access: Access) -> model.Model | None:
-    if not (loaded := access.model()):
-        note_missing_runtime(access)
-    return loaded
 
 
 def _some_holders(corpus: Corpus, term: str) -> list[Match]:

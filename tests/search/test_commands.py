@@ -98,6 +98,21 @@ def test_a_hook_in_the_worker_does_not_index_a_flood_of_new_files(gitmem, store,
     assert len(store.search("pulled")) == 10
 
 
+def test_a_write_during_a_listing_of_the_files_is_kept(store, monkeypatch):
+    memory = store.remember("Staging listens on port 8443")
+    folder = store.folders()[0]
+
+    def listing_from_before_the_write(repo):
+        folder.written({memory.key: memory})
+        assert not folder.is_level
+        return []
+
+    monkeypatch.setattr(folder.store_dir, "scan", listing_from_before_the_write)
+    folder.stale = True
+    folder.refresh()
+    assert ([card.id for card in folder.cards()], folder.is_level) == ([memory.id], True)
+
+
 def test_the_index_of_the_first_release_gives_way(gitmem):
     with gitmem.open() as store:
         store.remember("Staging listens on port 8443")

@@ -182,4 +182,10 @@ def test_processes_killed_while_saving_leave_a_whole_index(notes):
         assert answers(notes.reopened())[::2] == answers(notes.rebuilt())[::2]
     notes.write("last", "What a killed writer left goes at the next save")
     notes.index.save()
-    assert {path.suffix for path in notes.cache.iterdir()} == {"", ".seg", ".toc"}
+    assert {path.suffix for path in notes.cache.glob("MAIN*")} == {"", ".seg"}
+
+
+def test_a_version_that_is_both_saved_and_unsaved_counts_once(rules):
+    rules.index.save()
+    rules.index.update((key, stamp, rules.load(key)) for key, stamp in rules.on_disk().items())
+    assert answers(rules.index) == answers(rules.rebuilt())

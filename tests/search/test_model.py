@@ -53,6 +53,17 @@ def test_a_truncated_vector_file_loses_only_its_end(rules, model):
     assert rules.reopened().embed(model, lambda: True) == 0
 
 
+def test_vectors_of_old_texts_go_once_they_are_most_of_the_file(rules, model, monkeypatch):
+    monkeypatch.setattr("gitmem.index.vectors._SPARE", 0)
+    rules.index.embed(model, never)
+    (path,) = rules.cache.glob("*.vectors")
+    size = path.stat().st_size
+    for port in range(8):
+        rules.write("port", f"Staging listens on port {port}")
+        rules.index.embed(model, never)
+    assert (path.stat().st_size, rules.index.unembedded(model)) == (size, set())
+
+
 def test_a_file_that_changed_under_the_index_leaves_no_work_to_spin_on(rules, model):
     (rules.root / rules.key("port")).write_text("Something else")
     assert rules.index.embed(model, never) == 0
