@@ -88,13 +88,12 @@ def test_a_flood_of_new_files_is_left_to_their_writer_only_until_someone_searche
 def test_a_hook_in_the_worker_does_not_index_a_flood_of_new_files(gitmem, store, monkeypatch):
     store.remember("Staging listens on port 8443")
     monkeypatch.setattr(store.runtime, "is_alone", False)
-    monkeypatch.setattr("gitmem.store.folder._IMPORT_NS", 10**9)
     for number in range(260):
         gitmem.write(f"acme--shop/fact/n{number}.md", "Pulled")
     hook = store.acting(deadline=time.monotonic() + 60)
     assert (len(hook.search("staging")), len(hook.search("pulled"))) == (1, 0)
     enforced.note_project(hook)
-    assert hook.folders()[0].is_behind
+    assert not hook.folders()[0].is_level
     assert len(store.search("pulled")) == 10
 
 
