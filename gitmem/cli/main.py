@@ -77,7 +77,7 @@ def gitmem() -> None:
 
 def run_here(call: client.Call) -> int:
     """Run a command that no worker took, in the caller's own process."""
-    gc.set_threshold(20_000)  # Bulk work makes many objects and no cycles.
+    gc.set_threshold(200_000)  # Bulk work makes many objects and no cycles.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -180,10 +180,10 @@ def test_the_worker_leaves_when_idle(machines):
 
 
 def test_the_worker_stays_while_a_session_is_open(machines):
-    gitmem = machines(GITMEM_WORKER_IDLE_SECONDS="1")
+    gitmem = machines(GITMEM_WORKER_IDLE_SECONDS="0")  # The shortest that it waits is a fifth of a second.
     (agent := Agent(gitmem)).start()
     running = processes_of(gitmem)
-    time.sleep(2.5)
+    time.sleep(0.8)
     assert running and processes_of(gitmem) == running
     agent.hook("SessionEnd")
     eventually(lambda: not processes_of(gitmem), 10)
