@@ -23,7 +23,7 @@ from gitmem.worker.job import Job
 from gitmem.worker.watcher import WatchedRuntime
 
 _QUIET_BEFORE_COMMIT, _QUIET_BEFORE_INDEX = 1.0, 0.3  # seconds after a hand edit
-_IMPORT_POLL = 0.5
+_INDEXING_TURN, _IMPORT_POLL = 0.1, 0.5
 _EMBEDDING_PATIENCE, _GATE_PATIENCE = 0.03, 0.2 * PATIENCE
 
 
@@ -39,7 +39,7 @@ class Scheduler(WatchedRuntime):
         self._edits_taken: set[tuple[StoreDir, str | None]] = set()  # from those, until they are committed
         self._fields = threading.Lock()  # guards the lanes and edits, and is never held during a chore
         self._far_behind = True  # with embedding, for all we know
-        self._awaits_import = False
+        self._awaits_import = False  # many files have just appeared, whose writer will save their index
         self._jobs: list[Job] = []
         self._commits = self._job(chores.commit)
         self._hand_edits = self._job(self._commit_hand_edits)
@@ -110,7 +110,7 @@ class Scheduler(WatchedRuntime):
         jobs = list(self._lanes.values())
         if self._has_gates():  # A hand edit has to pass before an agent may see it.
             self.look()
-            if any(key for _, key in self._edits | self._edits_taken):
+            if self._edits or self._edits_taken:
                 self._hand_edits.ask()
             jobs.append(self._hand_edits)
             patience = min(patience, _GATE_PATIENCE)
@@ -185,14 +185,17 @@ class Scheduler(WatchedRuntime):
             chores.follow_renames(store.acting(cwd=self._projects.pop()))
 
     def _index(self, store: Memories) -> float | None:
-        awaiting = [folder for folder in self.open_folders() if folder.awaits_import()]
-        self._awaits_import = bool(awaiting)
-        for folder in self.open_folders():
-            if folder not in awaiting:
-                folder.refresh()
-                folder.index.view()  # Or the next search would have to make it.
+        folders = self.open_folders()
+        ready = [folder for folder in folders if not folder.awaits_import()]
+        self._awaits_import = ready != folders
+        for folder in ready:  # A moment each, so that one project's backlog does not hold up another's edit.
+            folder.refresh(time.monotonic() + _INDEXING_TURN)
+        if any(folder.is_behind for folder in ready):
+            return 0
+        for folder in ready:
+            folder.index.view()  # Or the next search would have to make it.
         self._embedding.ask()
-        return _IMPORT_POLL if awaiting else None
+        return _IMPORT_POLL if self._awaits_import else None
 
     def _embed(self, store: Memories) -> float | None:
         self._saving.ask(2)
