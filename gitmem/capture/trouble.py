@@ -16,7 +16,7 @@ def urgent(store: Memories) -> list[str]:
     failure = store.runtime.failure()
     commits, oldest_commit = journal.waiting(store.runtime)
     captures, oldest_capture = len(spool.waiting(store.home)), spool.waiting_since(store.home)
-    deleted = sum(map(len, hand_edits.unconfirmed_deletions(store).values()))
+    deleted = hand_edits.waiting_deletions(store)
     overdue = time.time() - PATIENCE_SECONDS
     found = [store.settings.problem]
     if failure and min(oldest_commit or oldest_capture, oldest_capture) < failure.time:
