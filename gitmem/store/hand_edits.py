@@ -115,10 +115,6 @@ def waiting_deletions(access: Access) -> int:
     return sum(Deletions(access.database, store_dir.identity).waiting() for store_dir in access.versioned_dirs())
 
 
-def unconfirmed_deletions(access: Access) -> dict[str, range]:
-    return {"": range(waiting_deletions(access))}
-
-
 def placeholder(store_dir: StoreDir, key: str, data: bytes) -> Memory:
     """The memory in these bytes, or a stand-in without text that lets an unreadable file be forgotten."""
     try:
