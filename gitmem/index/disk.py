@@ -22,6 +22,7 @@ from gitmem.errors import Busy
 from gitmem.files import remove
 from gitmem.index import cachefile, heap, languages
 from gitmem.index.cachefile import Damaged
+from gitmem.index.hashes import among
 from gitmem.index.parts import Part
 from gitmem.index.postings import Mask, PostingCache, pack
 from gitmem.index.rows import ROW, SEPARATOR, UNRANKED, Analysed
@@ -162,7 +163,7 @@ class SavedIndex:
         with writer.reader() as reader:
             rows = np.concatenate([np.empty(0, ROW), *(segment.rows for segment in self._segments(reader))])
         saved = set()
-        for number in np.flatnonzero(np.isin(rows["name"], list(changes))).tolist():
+        for number in np.flatnonzero(among(rows["name"], list(changes))).tolist():
             memory = changes[int(rows["name"][number])]
             if memory and memory.version == rows["version"][number] and not writer.is_deleted(number):
                 saved.add(memory.version)

@@ -1,6 +1,7 @@
 """Hashes of 64 bits stand for texts in arrays, where numpy can compare and sort them."""
 
 import hashlib
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,3 +27,8 @@ class Places:
             return np.full(len(wanted), -1, np.int32)
         nearest = np.minimum(self._sorted.searchsorted(wanted), len(self._sorted) - 1)
         return np.where(self._sorted[nearest] == wanted, self._order[nearest], -1)
+
+
+def among(hashes: Hashes, others: Hashes | Sequence[int]) -> NDArray[np.bool_]:
+    """`np.isin` would be slower, and imports masked arrays, which take 9 ms and a megabyte."""
+    return Places(np.asarray(others, np.int64)).of(hashes) >= 0

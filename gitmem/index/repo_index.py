@@ -15,7 +15,7 @@ import numpy as np
 from gitmem.index import heap
 from gitmem.index.cachefile import Damaged
 from gitmem.index.disk import SavedIndex, Segment
-from gitmem.index.hashes import Hashes
+from gitmem.index.hashes import Hashes, among
 from gitmem.index.model import Model, Vector
 from gitmem.index.parts import Part, Unsaved
 from gitmem.index.rows import Analysed, Stamp, analysed, name_of, passage_of, version_of
@@ -175,7 +175,7 @@ class RepoIndex:
 
     def _texts_of(self, passages: set[int]) -> Iterator[tuple[int, list[str]]]:
         view = self.view()
-        rows = np.flatnonzero(np.isin(view.columns["passage"], list(passages)))
+        rows = np.flatnonzero(among(view.columns["passage"], list(passages)))
         for row in rows[np.argsort(-view.columns["time"][rows])].tolist():
             if int(view.columns["passage"][row]) in passages and (document := self._load(view.card(row).key)):
                 for section in sections(document):
@@ -197,4 +197,4 @@ class RepoIndex:
     def _use(self, segments: list[Segment]) -> None:
         self._segments, self._view = segments, None
         held = np.concatenate([np.empty(0, np.int64), *(part.rows["version"] for part in self._parts())])
-        self.lost = set(compress(self._versions, ~np.isin(self._current_versions(), held)))
+        self.lost = set(compress(self._versions, ~among(self._current_versions(), held)))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitmem.files import remove, write_atomically
-from gitmem.index.hashes import Hashes, Places
+from gitmem.index.hashes import Hashes, Places, among
 from gitmem.index.model import Model, Vector
 from gitmem.index.postings import Mask
 from gitmem.locks import Lock
@@ -50,7 +50,7 @@ class Vectors:
                 with self._path.open("ab") as file:
                     file.write(added)
                 return
-            kept = (block[np.isin(block["passage"], needed)].tobytes() for block in self._blocks())
+            kept = (block[among(block["passage"], needed)].tobytes() for block in self._blocks())
             write_atomically(self._path, b"".join((*kept, added)))
             for other in set(self._path.parent.glob("*.vectors")) - {self._path}:
                 remove(other)

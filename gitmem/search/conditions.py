@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gitmem.index.hashes import among
 from gitmem.index.postings import Mask
 from gitmem.index.tokens import MAX_TERM_CHARS, phrase_terms, stem, without_accents
 from gitmem.search.corpus import Corpus
@@ -30,7 +31,7 @@ def allowed(corpus: Corpus, query: Query, completed: dict[str, set[str]]) -> Mas
             continue
         holds = corpus.holding_any(completed[value]) if kind == "prefix" else corpus.holding(phrase_terms(value))
         if negated:
-            rows &= ~holds & ~np.isin(corpus["name"], corpus["name"][holds & ~corpus["is_turn"]])
+            rows &= ~holds & ~among(corpus["name"], corpus["name"][holds & ~corpus["is_turn"]])
         else:
             rows &= holds
     return rows
