@@ -24,7 +24,7 @@ from gitmem.index import cachefile, heap, languages
 from gitmem.index.cachefile import Damaged
 from gitmem.index.hashes import among
 from gitmem.index.parts import Part
-from gitmem.index.postings import Mask, PostingCache, pack
+from gitmem.index.postings import Mask, PostingCache
 from gitmem.index.rows import ROW, SEPARATOR, UNRANKED, Analysed
 from gitmem.index.tokens import STOP_WORDS
 from gitmem.locks import Lock
@@ -66,7 +66,7 @@ class Segment(Part):
     def warm(self) -> PostingCache:
         if not self._cache:
             with self._reader() as reader:
-                self._cache = PostingCache((term, _postings(reader, term)) for term in reader.field_terms("text"))
+                self._cache = PostingCache((term, self._read(reader, term)) for term in reader.field_terms("text"))
             self._asked = {}
             heap.trim()
         return self._cache
@@ -78,7 +78,7 @@ class Segment(Part):
             asked = self._asked = {}
         if new := [term for term in terms if term not in asked]:
             with self._reader() as reader:
-                asked.update({term: _postings(reader, term) for term in new})
+                asked.update({term: self._read(reader, term) for term in new})
         return [asked[term] for term in terms]
 
     def terms_with(self, prefix: str) -> Iterable[str]:
@@ -94,6 +94,12 @@ class Segment(Part):
             with self._reader() as reader:
                 found[list(Phrase("text", list(phrase)).docs(Searcher(reader, closereader=False)))] = True
         return found
+
+    def _read(self, reader: Any, term: str) -> bytes:
+        try:
+            return b"" if term in UNRANKED else self.packing.pack(reader.postings("text", term).items_as("frequency"))
+        except TermNotFound:
+            return b""
 
     @contextmanager
     def _reader(self) -> Iterator[Any]:
@@ -228,13 +234,6 @@ def _summaries(reader: Any) -> list[Any]:
 def _storage(folder: Path) -> Any:
     """Whoosh copies all of a file that it maps, at every opening."""
     return FileStorage(str(folder), supports_mmap=False)
-
-
-def _postings(reader: Any, term: str) -> bytes:
-    try:
-        return b"" if term in UNRANKED else pack(reader.postings("text", term).items_as("frequency"))
-    except TermNotFound:
-        return b""
 
 
 def _clear(folder: Path) -> None:

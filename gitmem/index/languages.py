@@ -88,7 +88,7 @@ def _votes(common: frozenset[str], words: list[str]) -> int:
     return len([word for word in words if word in common])
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _stem(word: str, name: str) -> str:
     word = max(re.split("['’]", word), key=len)  # without the article of `l'index`
     return f"{name}:{without_accents(stem(word[:MAX_TERM_CHARS], name))}"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from gitmem.index.postings import Mask, PostingCache, pack
+from gitmem.index.postings import Mask, Packing, PostingCache
 from gitmem.index.rows import LINK, ROW, SEPARATOR, UNRANKED, Analysed, Tables
 
 
@@ -16,6 +16,7 @@ class Part(ABC):
     def __init__(self, memories: Sequence[Tables]) -> None:
         self.rows = np.frombuffer(bytearray().join(rows for rows, _ in memories), ROW)
         self.links = np.frombuffer(bytearray().join(links for _, links in memories), LINK)
+        self.packing = Packing(len(self.rows))
         first_rows = np.flatnonzero(self.rows["section"] == 0)
         self.links["row"] += first_rows.repeat([len(links) // LINK.itemsize for _, links in memories])
 
@@ -49,7 +50,8 @@ class Unsaved(Part):
             for row, terms in enumerate(self._sections):
                 for term, count in Counter(terms.split(SEPARATOR)).items():
                     postings[term].append((row, count))
-            self._cache = PostingCache((term, pack(postings[term])) for term in postings.keys() - UNRANKED)
+            ranked = postings.keys() - UNRANKED
+            self._cache = PostingCache((term, self.packing.pack(postings[term])) for term in ranked)
         return self._cache
 
     def postings(self, terms: Sequence[str]) -> list[bytes]:

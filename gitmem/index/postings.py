@@ -1,20 +1,33 @@
-"""Postings as arrays, which numpy scores without a loop: 32 bits each, the row and how often the term is in it."""
+"""Postings as arrays, which numpy scores without a loop: a row, and how often the term is in it."""
 
 from array import array
 from collections.abc import Iterable, Sequence
+from struct import Struct
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gitmem.index.hashes import Places
 
-COUNT_BITS, MAX_COUNT = 8, 255
+_MAX_COUNT = 255
 
 Mask = NDArray[np.bool_]
 
 
-def pack(postings: Iterable[tuple[int, int]]) -> bytes:
-    return array("I", [row << COUNT_BITS | min(count, MAX_COUNT) for row, count in postings]).tobytes()
+class Packing:
+    """Postings are most of what a worker holds of an index, so a row gets no more bytes than its part needs."""
+
+    def __init__(self, rows: int) -> None:
+        code = "H" if rows <= 2**16 else "I"
+        self._struct, self._layout = Struct(f"={code}B"), np.dtype([("row", code), ("count", "B")])
+        self.size = self._struct.size
+
+    def pack(self, postings: Iterable[tuple[int, int]]) -> bytes:
+        return b"".join([self._struct.pack(row, min(count, _MAX_COUNT)) for row, count in postings])
+
+    def unpack(self, packed: Iterable[bytes]) -> NDArray[Any]:
+        return np.frombuffer(b"".join(packed), self._layout)
 
 
 class PostingCache:

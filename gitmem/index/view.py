@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gitmem.index import languages
 from gitmem.index.hashes import Hashes, Places
 from gitmem.index.parts import Part
-from gitmem.index.postings import COUNT_BITS, MAX_COUNT, Mask
+from gitmem.index.postings import Mask
 from gitmem.index.rows import LINK, ROW
 from gitmem.memory.model import Card
 
@@ -38,9 +38,7 @@ class View:
         np.minimum.at(first_part, owners, in_part)
         self._kept: Mask = (owners >= 0) & (in_part == first_part[owners])
         self._owners = owners[self._kept]
-        self._numbers = np.where(
-            self._kept, np.cumsum(self._kept, dtype=np.int32) - 1, -1
-        )  # by a row's place among all the parts'
+        self._numbers = np.where(self._kept, np.cumsum(self._kept) - 1, -1)  # by a row's place among all the parts'
         self.columns = {name: _column(parts, name)[self._kept] for name in ROW.names or () if name != "version"}
         self.languages = languages.from_bits(int(np.bitwise_or.reduce(self.columns["languages"])))
         self.links = self._links()
@@ -54,13 +52,17 @@ class View:
         return self._cards[int(self._owners[row])]
 
     def postings(self, terms: Sequence[str], first_row: int) -> Postings:
-        found = [packed for part in self._parts for packed in part.postings(terms)]
-        sizes = np.array([len(packed) // 4 for packed in found], int)
-        packed = np.frombuffer(b"".join(found), np.uint32)
-        row = self._numbers[(packed >> COUNT_BITS) + self._starts[:-1].repeat(len(terms)).repeat(sizes)]
+        sizes, rows, counts = [], [], []
+        for part, start in zip(self._parts, self._starts, strict=False):
+            packed = part.postings(terms)
+            found = part.packing.unpack(packed)
+            sizes += [len(each) // part.packing.size for each in packed]
+            rows.append(found["row"] + start)
+            counts.append(found["count"])
+        row = self._numbers[np.concatenate(rows)]
         term = np.tile(np.arange(len(terms)), len(self._parts)).repeat(sizes)
         current = row >= 0
-        return Postings(term[current], row[current] + first_row, (packed[current] & MAX_COUNT).astype(float))
+        return Postings(term[current], row[current] + first_row, np.concatenate(counts)[current].astype(float))
 
     def terms_with(self, prefix: str) -> set[str]:
         """Some may be left over from sections that are no longer current."""

@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from gitmem.index.postings import Packing
 from gitmem.search import ranking, syntax
 from gitmem.search.query import Query
 
@@ -189,3 +190,9 @@ def test_a_version_that_is_both_saved_and_unsaved_counts_once(rules):
     rules.index.save()
     rules.index.update((key, stamp, rules.load(key)) for key, stamp in rules.on_disk().items())
     assert answers(rules.index) == answers(rules.rebuilt())
+
+
+@pytest.mark.parametrize("rows", [2**16, 2**16 + 1])
+def test_postings_reach_the_last_row_of_a_part_of_any_size(rows):
+    packing = Packing(rows)
+    assert packing.unpack([packing.pack([(0, 1), (rows - 1, 300)])]).tolist() == [(0, 1), (rows - 1, 255)]
