@@ -21,7 +21,7 @@ def note_project(access: Access) -> None:
     """For the repos that this project sees, which the guard could not work out by itself."""
     folders = [folder for folder in access.folders() if folder.store_dir.name == PERSONAL]
     for folder in folders:
-        if not folder.is_behind:  # Or a rule that is not indexed yet would drop off the list.
+        if folder.is_level:  # Or a rule that is not indexed yet would drop off the list.
             _note_folder(access, folder)
     if list_of_repo(access.home, access.repo).parent.is_dir():
         _keep(list_of_project(access.home, access.project), [folder.repo for folder in folders])
