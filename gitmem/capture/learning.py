@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
+from functools import cache
 
 from gitmem import project
 from gitmem.events import Event, Tool
@@ -22,6 +23,7 @@ class Learning:
         self._store = store
         self._progress = progress
         self._imported_calls: deque[Tool] = deque(maxlen=_CALLS_FOR_A_LESSON)
+        self._default_branch = cache(lambda: project.default_branch(store.project))  # It may read every branch.
 
     def from_user(self, event: Event) -> None:
         learned = statements.learn(self._learner(), event.text, turn=self._progress.turn.id, time=event.time)
@@ -64,5 +66,5 @@ class Learning:
     def _learner(self) -> Memories:
         """What is learned off the default branch says so."""
         branch = self._progress.branch
-        default = branch and project.default_branch(self._store.project)
+        default = branch and self._default_branch()
         return self._store.acting(branch=branch) if default and branch != default else self._store

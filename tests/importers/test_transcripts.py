@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gitmem import hosts
+from gitmem import hosts, project
 from gitmem.memory import record
 from tests.capture.kit import Session
 from tests.kit import ANTHROPIC_KEY
@@ -69,6 +69,13 @@ def test_a_subagents_result_joins_its_turn_in_one_commit(gitmem, store, take, sa
 
     assert turns(store) == [("Look", "Seen\n\nSubagent: Found it"), ("Why?", "So.")]
     assert gitmem.git("log", "--format=%s").count("Session: ") == 1
+
+
+def test_the_default_branch_is_looked_up_once_a_session(take, monkeypatch):
+    asked = []
+    monkeypatch.setattr(project, "default_branch", lambda found: asked.append(found) or "main")
+
+    assert take(min((RECORDED / "claude-code").glob("*.jsonl"))).sessions == len(asked) == 1
 
 
 def test_a_session_that_hooks_captured_adds_nothing(gitmem, store, take, save):
