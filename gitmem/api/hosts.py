@@ -50,6 +50,10 @@ class Hosts:
         """`folder` is a project whose settings count too."""
         return Status(target, self._env, folder, installed=target in self._installed())
 
+    def hooks_written(self, target: Target) -> float:
+        """When `install` last changed its hooks; 0 if never. An earlier event says nothing about these."""
+        return Manifest(Home.of(self._env)).hooks_written(target)
+
     def last_used(self, host: Host) -> float:
         """When the host last wrote a transcript; 0 if never."""
         files = host.transcripts(host.site(self._env).home, self._env)

@@ -71,9 +71,9 @@ def _proof(store: Store, found: Status) -> Finding:
     wired = f"{found.target}: {'has the plugin' if found.plugin and not found.installed else 'wired'}"
     if not host.hooks:
         return Finding("ok", f"{wired} for MCP; it has no hooks.")
-    heard = store.sessions.deliveries().get(host.name)
-    if not heard or heard.time < found.hooks_changed:
-        when = f"since its hooks were written, {age(found.hooks_changed)}" if heard else "yet"
+    heard, written = store.sessions.deliveries().get(host.name), store.hosts.hooks_written(found.target)
+    if not heard or heard.time < written:
+        when = f"since its hooks were written, {age(written)}" if heard else "yet"
         cure = f"{found.approval} Start a new session in {host.title}, ask it anything, then run this again."
         return Finding("warn", f"{wired}, but it has not delivered an event {when}.", cure.lstrip())
     used = 0 if found.target.project else store.hosts.last_used(host)

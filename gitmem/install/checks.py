@@ -34,7 +34,6 @@ class Status:
         self.drift: list[str] = []  # a sentence for each file that differs from what `install` would write
         self.has_broken_file = False  # which has to be repaired by hand before `install` can
         self.probes: list[Probe] = []
-        self.hooks_changed = 0.0  # an earlier event says nothing about these hooks
         self.approved: bool | None = None  # None where the host needs no approval, or keeps it where we cannot look
         if installed or target.project or not self.plugin:
             self._check_files(site.config)
@@ -71,9 +70,7 @@ class Status:
         if stale := [entry for entry in entries if documents.add(text, entry) != text]:
             names = (entry.event or ".".join(entry.keys) or "rules" for entry in stale)
             self.drift.append(f"{path} has missing or changed entries: {', '.join(names)}.")
-        if probes := [probe for entry in entries for probe in self._probes(text, entry)]:
-            self.probes += probes
-            self.hooks_changed = max(self.hooks_changed, path.stat().st_mtime)
+        self.probes += [probe for entry in entries for probe in self._probes(text, entry)]
 
     def _probes(self, text: str, entry: Entry) -> list[Probe]:
         if not (event := self.host.event_named(entry.event)):

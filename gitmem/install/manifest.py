@@ -19,6 +19,7 @@ class Record:
     written: str = ""  # the hash of what we last wrote
     folders: list[str] = field(default_factory=list)  # that we made for it, innermost first
     entries: dict[Target, list[Entry]] = field(default_factory=dict)
+    hooks_written: dict[Target, float] = field(default_factory=dict)  # when we last changed them in this file
 
     def all_entries(self) -> list[Entry]:
         return [entry for entries in self.entries.values() for entry in entries]
@@ -43,6 +44,10 @@ class Manifest:
     def targets(self) -> list[Target]:
         return list(dict.fromkeys(target for record in self.records.values() for target in record.entries))
 
+    def hooks_written(self, target: Target) -> float:
+        """Not the file's own time, since hosts rewrite their settings."""
+        return max((record.hooks_written.get(target, 0) for record in self.records.values()), default=0)
+
     def made(self, folder: Path) -> bool:
         return any(str(folder) in record.folders for record in self.records.values())
 
@@ -64,6 +69,7 @@ class Manifest:
             record.original, record.written = b"", ""
         for each in saved["targets"]:
             target = Target(each["host"], each["project"] and Path(each["project"]))
+            record.hooks_written[target] = each.get("hooked", 0)
             record.entries[target] = [
                 Entry(how, Path(name), value, tuple(keys), event) for how, name, value, keys, event in each["entries"]
             ]
@@ -75,6 +81,7 @@ def _saved(record: Record) -> dict[str, Any]:
         {
             "host": host,
             "project": project and str(project),
+            "hooked": record.hooks_written.get(Target(host, project), 0),
             "entries": [(how, str(path), *rest) for how, path, *rest in entries],
         }
         for (host, project), entries in record.entries.items()

@@ -1,5 +1,6 @@
 """Working out, before anything is written, every change that an install or uninstall will make."""
 
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -75,7 +76,9 @@ class Plan:
                 if _place(entry) not in places:  # An older version wrote it.
                     text = documents.remove(text, entry)
             for entry in entries:
-                text = documents.add(text, entry)
+                before, text = text, documents.add(text, entry)
+                if entry.event and text != before:
+                    record.hooks_written[target] = time.time()
         record.entries[target] = entries
         record.folders = record.folders or [str(folder) for folder in path.parents if not folder.exists()]
         record.written = digest(text.encode())

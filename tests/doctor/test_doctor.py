@@ -189,6 +189,8 @@ def test_a_host_works_only_while_it_delivers(home):
     deliver(home, "vscode", time.time())
     (transcript := home.user_home / ".claude/projects/shop/s.jsonl").parent.mkdir(parents=True)
     transcript.touch()
+    settings = home.user_home / ".claude/settings.json"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"model": "opus"}))  # as the host does
     assert troubles(home) == ""
 
     os.utime(transcript, (time.time() + 9000,) * 2)
