@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from itertools import chain
 
+from gitmem import settings
 from gitmem.api import Caller, GitmemError, Store
 from gitmem.doctor import contents, machine, repositories, session, wiring
 from gitmem.doctor.findings import Finding, run
@@ -61,12 +62,21 @@ def quick(store: Store) -> Iterator[Finding]:
 def _of_the_store(caller: Caller) -> Iterator[Finding]:
     with Store(env=caller.env, cwd=caller.cwd or "/") as store:
         yield from run("database", contents.database(store, verify=True))
-        found = list(run("store", repositories.stores(store)))
-        yield from found
-        if not any(finding.status == "fail" for finding in found):
-            for name, check in _OF_THE_STORE:
-                yield from run(name, check(store))
+        yield from _of_its_contents(store)
         yield from run("hosts", wiring.hosts_with_trial(store))
+
+
+def _of_its_contents(store: Store) -> Iterator[Finding]:
+    try:
+        settings.load(store.home, store.caller.env)
+    except (GitmemError, OSError):  # The config check has named the cause.
+        yield Finding("skip", "It is not checked while the settings cannot be read.")
+        return
+    found = list(run("store", repositories.stores(store)))
+    yield from found
+    if not any(finding.status == "fail" for finding in found):
+        for name, check in _OF_THE_STORE:
+            yield from run(name, check(store))
 
 
 def one_session(caller: Caller, ref: str) -> Iterator[Finding]:

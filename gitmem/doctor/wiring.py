@@ -1,11 +1,11 @@
 """Each host's config, and whether the host really calls gitmem."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from gitmem.api import Store
+from gitmem.api import GitmemError, Store
 from gitmem.api.hosts import Status, Target
 from gitmem.doctor.findings import Finding
 from gitmem.doctor.trial import Trial
@@ -50,8 +50,7 @@ def hosts(store: Store, trial: Trial | None = None) -> Iterator[Finding]:
 def _faults(store: Store, found: Status, trial: Trial | None) -> Iterator[Finding]:
     target = found.target
     if found.drift:
-        is_fixable = found.installed and not found.has_broken_file
-        fix = partial(store.hosts.install, [target.host], target.project) if is_fixable else None
+        fix = _reinstallation(store, target) if found.installed else None
         message = f"{target}: {' '.join(found.drift)}"
         yield Finding("fail" if found.installed or found.plugin else "warn", message, f"Run `{found.cure}`.", fix)
     if found.disabled:
@@ -63,6 +62,16 @@ def _faults(store: Store, found: Status, trial: Trial | None) -> Iterator[Findin
         if trouble := trial.trouble_with(found.host, found.probes):
             cure = f"Reinstall gitmem if that is broken, then run `{found.cure}`."
             yield Finding("fail", f"{target}: {trouble}.", cure)
+
+
+def _reinstallation(store: Store, target: Target) -> Callable[[], object] | None:
+    """None if `install` would refuse, as when a file has to be repaired by hand first."""
+    install = partial(store.hosts.install, [target.host], target.project)
+    try:
+        install(dry_run=True)
+    except GitmemError:
+        return None
+    return install
 
 
 def _proof(store: Store, found: Status) -> Finding:

@@ -32,7 +32,6 @@ class Status:
         self.plugin = host_settings.has_plugin(self.host, site)
         self.disabled = host_settings.hooks_turned_off(self.host, site)  # a sentence that names the setting
         self.drift: list[str] = []  # a sentence for each file that differs from what `install` would write
-        self.has_broken_file = False  # which has to be repaired by hand before `install` can
         self.probes: list[Probe] = []
         self.approved: bool | None = None  # None where the host needs no approval, or keeps it where we cannot look
         if installed or target.project or not self.plugin:
@@ -60,7 +59,6 @@ class Status:
                     self._check_file(path, entries)
             except GitmemError as error:
                 self.drift.append(str(error))
-                self.has_broken_file = True
         if self.host.name == "codex":
             with suppress(GitmemError, ValueError):  # The drift names a file that cannot be read.
                 self.approved = codex.approved(hooks, config / "config.toml")

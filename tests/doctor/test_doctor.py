@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from gitmem import program
 from gitmem.api import Caller
 from gitmem.api.hosts import Hosts
 from gitmem.capture import spool
@@ -84,7 +85,7 @@ def test_a_bad_variable_is_named_and_stops_the_checks_that_need_settings(home):
 
     found = failures(home)
 
-    assert "GITMEM_AUTO_SYNC must be true or false" in found["config"] and found.keys() <= {"config", "store"}
+    assert "GITMEM_AUTO_SYNC must be true or false" in found["config"] and found.keys() == {"config"}
 
 
 def test_damage_that_no_query_has_met_is_found(home):
@@ -206,6 +207,14 @@ def test_a_host_works_only_while_it_delivers(home):
     assert [(each.status, each.fix) for each in findings(home) if "claude-code:" in each.message] == [
         ("fail", None)
     ] * 2
+
+
+def test_no_fix_is_offered_that_install_would_refuse(home, monkeypatch):
+    Hosts(home.env).install(["claude-desktop"])
+    (home.user_home / "CACHEDIR.TAG").touch()
+    monkeypatch.setattr(program, "executable", lambda: home.user_home / "archive/abc/bin/gitmem")
+
+    assert [(each.status, each.fix) for each in findings(home) if "claude-desktop" in each.message] == [("fail", None)]
 
 
 def test_a_plugin_needs_gitmem_on_the_path(home):
