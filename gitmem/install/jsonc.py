@@ -6,6 +6,9 @@ Positions are found in a copy whose comments and trailing commas are turned into
 import json
 import re
 from collections.abc import Sequence
+from functools import reduce
+from itertools import pairwise
+from operator import getitem
 from typing import Any, NamedTuple
 
 Keys = Sequence[str | int]
@@ -35,8 +38,35 @@ def comments(text: str) -> list[str]:
 
 def put(text: str, keys: Keys, value: Any) -> str:
     """Set a value, making the containers on the way. The index just past a list's end appends."""
+    edited, expected = _put(text, keys, value), load(text)
+    container = expected
+    for key, following in pairwise(keys):
+        empty: Any = [] if isinstance(following, int) else {}
+        container = container[key] if isinstance(key, int) else container.setdefault(key, empty)
+    if keys[-1] == len(container):
+        container.append(value)
+    else:
+        container[keys[-1]] = value
+    return _proven(edited, expected, keys)
+
+
+def remove(text: str, keys: Keys) -> str:
+    """Take out a value that exists, with its comma and its line."""
+    expected = load(text)
+    del reduce(getitem, keys[:-1], expected)[keys[-1]]
+    return _proven(_remove(text, keys), expected, keys)
+
+
+def _proven(edited: str, expected: Any, keys: Keys) -> str:
+    """The file is someone else's, so parsing has to show that nothing but this value changed."""
+    if load(edited) != expected:
+        raise ValueError(f"`{'.'.join(map(str, keys))}` is written in a form that gitmem cannot edit safely")
+    return edited
+
+
+def _put(text: str, keys: Keys, value: Any) -> str:
     if not (plain := _plain(text)).strip():
-        return put(text + ("{}\n" if text.endswith("\n") or not comments(text) else "\n{}\n"), keys, value)
+        return _put(text + ("{}\n" if text.endswith("\n") or not comments(text) else "\n{}\n"), keys, value)
     member, missing = _locate(plain, keys)
     if not missing:
         return text[: member.value] + _dump(text, value, _indent_at(text, member.start)) + text[member.end :]
@@ -46,8 +76,7 @@ def put(text: str, keys: Keys, value: Any) -> str:
     return _append(text, last, member.end - 1, missing[0], value)
 
 
-def remove(text: str, keys: Keys) -> str:
-    """Take out a value that exists, with its comma and its line."""
+def _remove(text: str, keys: Keys) -> str:
     (start, _, end), _ = _locate(_plain(text), keys)
     code = _blanked(_COMMENT, text)
     before, after = len(code[:start].rstrip()) - 1, len(code) - len(code[end:].lstrip())  # a comma or a bracket each

@@ -66,6 +66,11 @@ def test_a_new_member_follows_the_files_own_style_and_leaves_without_a_trace():
     assert jsonc.remove(added, ("b",)) == text
 
 
+def test_a_removal_that_would_uncover_an_earlier_copy_is_refused():
+    with pytest.raises(ValueError, match="cannot edit safely"):
+        jsonc.remove('{"servers": {"gitmem": 1, "gitmem": 2}}', ("servers", "gitmem"))
+
+
 @pytest.mark.parametrize("text", ["{", '{"a" 1}', "{'a': 1}", '{"a": 1}}', '{"a": 1,,}'])
 def test_what_is_not_json_is_refused(text):
     with pytest.raises(ValueError):
