@@ -96,6 +96,18 @@ def test_a_call_counts_though_the_agent_spoke_before_its_result(tmp_path):
     assert story(path) == [("answer", "Meanwhile."), ("tool", ("ls", None))]
 
 
+def test_reading_on_finds_a_call_however_far_back_it_began(tmp_path):
+    calls = [{"type": "tool_use", "id": id, "name": "Bash", "input": {"command": id}} for id in ("cat", "make")]
+    long = node("2", "1", "user", [{"type": "tool_result", "tool_use_id": "cat", "content": "x" * 300_000}])
+    late = node("3", "2", "user", [{"type": "tool_result", "tool_use_id": "make", "is_error": True}])
+    rows = [node("0", None, "user", "Build it"), node("1", "0", "assistant", calls), long]
+    offset = write_rows(tmp_path / "t.jsonl", *rows).stat().st_size
+
+    events = read(write_rows(tmp_path / "t.jsonl", *rows, late), offset)
+
+    assert [(event.tool.command, event.tool.failed) for event in events] == [("make", True)]
+
+
 def test_reading_on_passes_over_old_rows_unless_a_rewind_leads_there(tmp_path, monkeypatch):
     *before, again = REWOUND["claude-code"]
     rows = [*before, *(node(str(id), str(id - 1), "assistant", "x" * 10_000) for id in range(5, 205))]

@@ -56,6 +56,8 @@ class Codex(Format):
                 yield from self._api_message(event, string(data, "role"), text_of(pick(data, "content")))
             case _, "function_call" | "custom_tool_call" | "local_shell_call":
                 self._api_call(event, data)
+            case _ if self._has_items and string(data, "call_id") not in self.unanswered:
+                pass  # An item tells of this result.
             case _, "function_call_output" | "custom_tool_call_output" | "local_shell_call_output":
                 output, exit_code = _output_and_exit_code(text_of(pick(data, "output")))
                 failed = output.startswith("apply_patch verification failed")

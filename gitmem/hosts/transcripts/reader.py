@@ -5,7 +5,7 @@ import os
 import re
 import sqlite3
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
@@ -102,16 +102,23 @@ class Reader:
         abandoned = new_format().abandoned(partial(_lines, file), self.offset)
         if abandoned:
             yield from _rewinds(_past_header(new_format(), file, sys.maxsize), file, abandoned)
-        start = max(self.offset - LOOK_BACK, 0)
+        yield from self._rows_from(max(self.offset - LOOK_BACK, 0), file, new_format, abandoned)
+
+    def _rows_from(
+        self, start: int, file: BinaryIO, new_format: Callable[[], Format], abandoned: set[int]
+    ) -> Iterator[Event]:
         format = _past_header(new_format(), file, start)
         for position, line in _lines(file, start):
-            row = parse(line)
+            row, format.missed_call = parse(line), False
             events = _events(format, row) if row and position not in abandoned else []
             if format.is_housekeeping:
                 self.is_housekeeping = True
                 return
             if position < self.offset:  # Given out already, and read again only for its calls.
                 continue
+            if format.missed_call and start:  # It began further back, as behind a screenshot.
+                yield from self._rows_from(0, file, new_format, abandoned)
+                return
             if row is None and line.endswith(b"\n"):
                 self.damaged += bool(line.strip())
             elif row is None and len(line) < MAX_ROW:

@@ -12,7 +12,7 @@ from gitmem.hosts.payload import Payload, items, string, text_of
 from gitmem.hosts.translate import called, finished
 
 Lines = Callable[[int], Iterator[tuple[int, bytes]]]  # from an offset, each line and where it starts
-LOOK_BACK = 1 << 18  # bytes before the last read's end, in which the call or parent of a new row is looked for
+LOOK_BACK = 1 << 18  # bytes before the last read's end, in which a new row's call or parent is looked for first
 
 
 class Format:
@@ -25,6 +25,7 @@ class Format:
         self.host = hosts.get(base.host)
         self.is_housekeeping = False  # the host ran this session for its own ends
         self.unanswered: dict[str, tuple[Event, Tool, Any]] = {}  # calls by id, with their arguments
+        self.missed_call = False  # a result came whose call was not read
 
     def read(self, row: Payload) -> Iterator[Event]:
         raise NotImplementedError
@@ -50,6 +51,8 @@ class Format:
         if id in self.unanswered:
             _, tool, arguments = self.unanswered.pop(id)
             yield tool_event(event, finished(self.host, tool, output, failed, exit_code), arguments)
+        else:
+            self.missed_call = True
 
     def message(self, event: Event, role: str, content: Any, ends_turn: bool) -> Iterator[Event]:
         """A message in the shape of Anthropic's API."""
