@@ -56,21 +56,21 @@ class Replay:
             with self._store.one_look():
                 for group in groups[start : start + _FILES_A_BATCH]:
                     with self._tally.reporting(group[0].path):
-                        self._read(group)
-                    advance(_size(group))
+                        self._read(group, advance)
             writing.commit(self._store, self._store.personal)
         for reason, paths in self._gave_nothing.items():
             others = f" and {count(len(paths) - 1, 'other file')}" if paths[1:] else ""
             self._tally.warnings.append(f"{paths[0]}{others} gave nothing: {reason}.")
 
-    def _read(self, group: Sequence[Source]) -> None:
+    def _read(self, group: Sequence[Source], advance: Callable[[int], None]) -> None:
         main, excluded_before = group[0].path, self._tally.excluded
         stamps = list(map(_stamp, group))
         readers = [Reader(source.host, source.path, self._bookmark(source).offset) for source in group]
         from_start = not any(reader.offset for reader in readers)
         sessions: dict[str, _Session | None] = {}  # OpenCode and Aider keep many in one file
         kinds: set[Kind] = set()  # of the main file's events
-        for event in heapq.merge(*map(_placed, group, readers), key=lambda event: event.time):
+        streams = [_placed(source, reader, advance) for source, reader in zip(group, readers, strict=True)]
+        for event in heapq.merge(*streams, key=lambda event: event.time):
             if event.transcript == str(main):
                 kinds.add(Kind.SUBAGENT_STOP if event.agent else event.kind)
             if event.session not in sessions:
@@ -183,12 +183,16 @@ def _with_subagents(sources: Sequence[Source]) -> list[list[Source]]:
     return [[source for _, source in group] for group in sorted([*groups, *subagents.values()])]
 
 
-def _placed(source: Source, reader: Reader) -> Iterator[Event]:
+def _placed(source: Source, reader: Reader, advance: Callable[[int], None]) -> Iterator[Event]:
     """Its events, each with a folder and a time where the rows name none."""
-    time = source.path.stat().st_mtime
+    time, done = source.path.stat().st_mtime, 0
     for event in reader:
+        if (position := min(reader.offset, source.size)) > done:
+            advance(position - done)
+            done = position
         time, folder = event.time or time, event.folder or str(source.project or "")
         yield event._replace(session=one_line(event.session, 200), folder=folder, time=time)
+    advance(source.size - done)
 
 
 def _why_nothing(reader: Reader, kinds: set[Kind]) -> str:

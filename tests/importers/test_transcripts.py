@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from gitmem import hosts, project
+from gitmem.api.imports import Imports, Tally
 from gitmem.memory import record
 from tests.capture.kit import Session
 from tests.kit import ANTHROPIC_KEY
@@ -76,6 +77,14 @@ def test_the_default_branch_is_looked_up_once_a_session(take, monkeypatch):
     monkeypatch.setattr(project, "default_branch", lambda found: asked.append(found) or "main")
 
     assert take(min((RECORDED / "claude-code").glob("*.jsonl"))).sessions == len(asked) == 1
+
+
+def test_progress_is_told_within_a_file(store):
+    imports, tally, steps = Imports(store), Tally(), []
+
+    imports.run(tally, imports.find(tally, [min((RECORDED / "claude-code").glob("*.jsonl"))]), steps.append)
+
+    assert max(steps) < sum(steps)
 
 
 def test_a_session_that_hooks_captured_adds_nothing(gitmem, store, take, save):
