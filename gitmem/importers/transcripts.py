@@ -70,16 +70,19 @@ class Replay:
         sessions: dict[str, _Session | None] = {}  # OpenCode and Aider keep many in one file
         kinds: set[Kind] = set()  # of the main file's events
         streams = [_placed(source, reader, advance) for source, reader in zip(group, readers, strict=True)]
-        for event in heapq.merge(*streams, key=lambda event: event.time):
-            if event.transcript == str(main):
-                kinds.add(Kind.SUBAGENT_STOP if event.agent else event.kind)
-            if event.session not in sessions:
-                afresh = from_start and not event.agent
-                sessions[event.session] = _Session(self._store, event, afresh) if self._wants(event) else None
-            if (session := sessions[event.session]) and not (event.cwd and self._is_excluded(event.cwd)):
-                session.take(event, alongside=sessions)
-        for session in filter(None, sessions.values()):
-            session.close(self._tally)
+        try:
+            for event in heapq.merge(*streams, key=lambda event: event.time):
+                if event.transcript == str(main):
+                    kinds.add(Kind.SUBAGENT_STOP if event.agent else event.kind)
+                if event.session not in sessions:
+                    afresh = from_start and not event.agent
+                    sessions[event.session] = _Session(self._store, event, afresh) if self._wants(event) else None
+                if (session := sessions[event.session]) and not (event.cwd and self._is_excluded(event.cwd)):
+                    session.take(event, alongside=sessions)
+        except (GitmemError, OSError):  # The file is damaged from here on. What came before is kept.
+            self._close(sessions)
+            raise
+        self._close(sessions)
         self._tally.damaged += sum(reader.damaged for reader in readers)
         # Of an excluded project not even the file's name is kept, and it is read again once it is let in.
         if self._tally.excluded > excluded_before or main in self._gave_nothing.get(_UNKNOWN_PROJECT, ()):
@@ -90,6 +93,10 @@ class Replay:
                 return
         for source, reader, stamp in zip(group, readers, stamps, strict=True):
             self._bookmarks.put(self._key(source), Bookmark(reader.offset, stamp))
+
+    def _close(self, sessions: dict[str, "_Session | None"]) -> None:
+        for session in filter(None, sessions.values()):
+            session.close(self._tally)
 
     def _wants(self, first: Event) -> bool:
         """If not, the reason is counted."""

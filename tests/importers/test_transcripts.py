@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gitmem import hosts, project
+from gitmem import hosts
 from gitmem.api.imports import Imports, Tally
 from gitmem.memory import record
 from tests.capture.kit import Session
@@ -74,7 +74,7 @@ def test_a_subagents_result_joins_its_turn_in_one_commit(gitmem, store, take, sa
 
 def test_the_default_branch_is_looked_up_once_a_session(take, monkeypatch):
     asked = []
-    monkeypatch.setattr(project, "default_branch", lambda found: asked.append(found) or "main")
+    monkeypatch.setattr("gitmem.project.default_branch", lambda found: asked.append(found) or "main")
 
     assert take(min((RECORDED / "claude-code").glob("*.jsonl"))).sessions == len(asked) == 1
 
@@ -200,6 +200,15 @@ def test_a_fork_in_opencodes_database_is_stored_once(gitmem, store, take, save):
     take(path)
 
     assert sorted(turns(store)) == [("Build it", "Built."), ("Plan it", "Planned.")]
+
+
+def test_the_sessions_before_the_damage_in_a_database_are_kept(gitmem, store, take, save):
+    messages = [("ses_a", "user", "Plan it"), ("ses_a", "assistant", "Planned."), *[("ses_b", "user", "x" * 2000)] * 9]
+    fill_opencodes_database(path := save("opencode.db", ""), {"ses_a": gitmem.project}, *messages)
+    path.write_bytes(path.read_bytes()[:-4096] + b"\xff" * 4096)
+
+    assert "malformed" in take(path).errors[0]
+    assert turns(store) == [("Plan it", "Planned.")]
 
 
 def test_opencodes_one_database_holds_many_projects(gitmem, store, take, save):
