@@ -167,9 +167,8 @@ class RepoIndex:
                 if is_wanted(version):
                     self.cards[key], self._versions[key] = card, version
                     taken.append(key)
-            if self._changes:
-                for key in taken:
-                    self._changes.pop(name_of(self.cards[key]), None)
+                    if self._changes:  # Only then is its name worth the time.
+                        self._changes.pop(name_of(card), None)
             self._use(segments)
         return taken
 
