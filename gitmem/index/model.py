@@ -47,6 +47,7 @@ class Model:
         tokenizer.padding = None
         self._tokenizer = tokenizer.compile()
         self._truncation = tokenizers.Truncation
+        self._tokenizing = threading.Lock()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
@@ -75,7 +76,7 @@ class Model:
     def embed(self, text: str, max_tokens: int = MAX_TOKENS) -> Vector:
         """A unit vector for the start of `text`. One text a run: in a batch, int8 rounding depends on the others."""
         text = text[: max_tokens * 12].encode(errors="replace").decode()
-        ids = np.array([self._tokenizer.encode(text, truncation=self._truncation(max_length=max_tokens)).ids], np.int64)
+        ids = np.array([self._ids(text, max_tokens)], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         vector: Vector = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0].mean(axis=0)
         return vector / np.linalg.norm(vector)
@@ -86,11 +87,15 @@ class Model:
 
     def knows(self, word: str) -> bool:
         """Whether it is a common word, which the tokenizer keeps in one piece between its two marks."""
-        return len(self._tokenizer.encode(word).ids) <= 3
+        return len(self._ids(word, MAX_TOKENS)) <= 3
 
     def calibrated(self, cosines: NDArray[Any]) -> NDArray[Any]:
         """Stretched so that unrelated texts score about 0. Some models give them 0.7."""
         return np.asarray((cosines - self._baseline) / (1 - self._baseline))
+
+    def _ids(self, text: str, max_tokens: int) -> list[int]:
+        with self._tokenizing:  # It would keep 2 MB for good for each thread that used it at the same time as another.
+            return list(self._tokenizer.encode(text, truncation=self._truncation(max_length=max_tokens)).ids)
 
     def _banks(self, cache: Path | None) -> list[Vector]:
         """The built-in phrases' vectors, kept in `cache` because making them would add half to every load."""
