@@ -93,6 +93,7 @@ def apply(git_dir: Path, kind: str) -> None:
     settings = _SETTINGS | {"merge.gitmem.driver": driver, "gitmem.program": program} | _stand_in(git_dir)
     if kind == "team":
         settings["core.symlinks"] = "false"  # A team's symlinks are checked out as small plain files.
+        settings["gitmem.team"] = "true"  # For the check before a push. No pull can change this, unlike the manifest.
     if ignores_case(git_dir.parent):
         settings["core.ignoreCase"] = "true"
     put(git_dir, settings)

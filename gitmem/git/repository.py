@@ -67,17 +67,24 @@ class Repository:
         return repository
 
     def kind(self) -> Kind | None:
-        """By its manifest, since a shallow clone lacks the first commit. That tells if the manifest was deleted."""
-        manifest = self.blob_id(skeleton.MANIFEST)
-        return skeleton.kind_in(self.read(manifest), str(self.root)) if manifest else founding.kind_of(self.objects)
+        """A pull can change the manifest, so the first commit must bear it out. A shallow clone lacks that commit."""
+        if manifest := self.blob_id(skeleton.MANIFEST):
+            said = skeleton.kind_in(self.read(manifest), str(self.root))
+            if not said or self.is_shallow or skeleton.FIRST_COMMITS[said] in self.objects:
+                return said
+        return founding.kind_of(self.objects)
 
     @property
     def is_shallow(self) -> bool:
         return (self.git_dir / "shallow").exists()
 
+    def shallow_ends(self) -> set[str]:
+        """The commits whose parents a shallow clone lacks. To git, each seems to have added every file."""
+        return set((self.git_dir / "shallow").read_text().split()) if self.is_shallow else set()
+
     def require_whole_history(self, action: str) -> None:
         if self.is_shallow:
-            cure = "run `git fetch --unshallow` in it, after its remote if that is shallow too"
+            cure = "run `git fetch --unshallow` in it or, if it stays shallow, replace it with a new clone"
             raise GitmemError(f"{self.root} is a shallow clone, which lacks the history to {action}; {cure}.")
 
     def head(self) -> str:

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from gitmem.errors import Refused
-from gitmem.git import log, skeleton
-from gitmem.git.program import git, read_objects
+from gitmem.git import config, log, skeleton
+from gitmem.git.program import git, is_ancestor, read_objects
 from gitmem.git.repository import Repository
 from gitmem.memory.key import Key
 from gitmem.memory.model import GLOBAL
@@ -38,7 +38,8 @@ def check_outgoing(repository: Repository, head: str, upstream: str) -> None:
         if secret := find((data if path else data.partition(b"\n\n")[2]).decode(errors="replace")):
             place = f"{path}:{secret.line}" if path else f"the message of {id[:12]}"
             raise _refusal(root, path, f"{place} holds a secret ({secret.kind})")
-    if repository.kind() == "team":
+    is_joined = config.get(config.local(repository.git_dir), "gitmem.team")
+    if is_joined or is_ancestor(root, skeleton.FIRST_COMMITS["team"], head):
         for path, _, new in (file for change in log.changes(repository, revisions=commits) for file in change.files):
             if new and (Key.of(path).repo == GLOBAL or Key.of(path).type == "session"):
                 raise _refusal(root, path, f"{path} is a global memory or a session record, which no team gets")

@@ -1,9 +1,10 @@
 import pytest
 
 from gitmem.errors import GitmemError, Refused
+from gitmem.git.repository import Repository
 from gitmem.history import undo
 from gitmem.state.teams import Memberships
-from gitmem.sync import sharing, teams
+from gitmem.sync import guard, sharing, teams
 from tests.git.helpers import assert_clean, git, put
 from tests.sync.machines import all_objects
 
@@ -78,6 +79,20 @@ def test_a_session_record_copied_into_the_team_by_hand_is_not_pushed(url, member
     with pytest.raises(Refused, match="no team gets"):
         member.sync()
     assert b"private" not in all_objects(url)
+
+
+@pytest.mark.parametrize("manifest", [b'{"format": 1, "kind": "personal"}', b"damaged"])
+def test_a_changed_manifest_does_not_make_a_team_store_personal(world, url, member, manifest):
+    root = member.store.store_dir("team").root
+    put(root, "store.json", manifest)
+    put(root, "memories/acme--shop/session/copied.md", b"private record\n")
+    git(root, "add", ".")
+    git(root, "commit", "-m", "Tidy up")
+
+    with pytest.raises(Refused, match="no team gets"):
+        guard.check_outgoing(Repository(root), git(root, "rev-parse", "HEAD"), "origin/main")
+    with pytest.raises(GitmemError, match=r"is a team store|not a gitmem store"):
+        Repository.create(root, "personal")
 
 
 def test_a_team_cannot_reach_beyond_its_project(world, url, member):
