@@ -23,6 +23,7 @@ from gitmem.memory.mentions import listed
 from gitmem.memory.model import Card, Memory
 from gitmem.review.candidates import candidates
 from gitmem.review.items import Item
+from gitmem.state.index_generation import IndexGeneration
 from gitmem.store.folder import Folder
 from gitmem.store.memories import Memories
 
@@ -41,7 +42,11 @@ class _Text(NamedTuple):
 
 def pairs(memories: Memories, folder: Folder) -> Iterator[Item]:
     """Each newer memory with its older `other`, oldest first, without those that the user chose to keep apart."""
-    related = _related(folder, memories.home.cache / "pairs" / __version__ / folder.store_dir.name / folder.repo)
+    saved = memories.home.cache / "pairs" / __version__ / folder.store_dir.name / folder.repo
+    generation = IndexGeneration(memories.database).current()
+    related = _related(folder, saved)
+    if generation != IndexGeneration(memories.database).current():
+        saved.unlink(missing_ok=True)  # A purge has emptied the cache meanwhile, and its words may be among ours.
     # A memory that is like many others, and the same as none, is one of a series, such as numbered notes.
     partners = Counter(card.key for new, old, _ in related if new.digest != old.digest for card in (new, old))
     for new, old, verdict in related:

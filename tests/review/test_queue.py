@@ -237,3 +237,11 @@ def test_a_later_look_reads_only_what_is_new_and_finds_what_a_first_would(user, 
     assert [item.kind for item in later if item.other] == ["duplicate", "duplicate"]
     shutil.rmtree(store.home.cache / "pairs")
     assert user.review.items() == later
+
+
+def test_a_look_that_a_purge_overtakes_keeps_no_words(user, store, monkeypatch):
+    note(store, "The launch is called zanzibar")
+    read = pairs._read
+    monkeypatch.setattr(pairs, "_read", lambda folder, key: store.runtime.drop_index() or read(folder, key))
+    user.review.items()
+    assert not any(b"zanzibar" in path.read_bytes() for path in store.home.cache.glob("pairs/*/*/*"))
