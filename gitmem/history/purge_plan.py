@@ -69,7 +69,6 @@ def purged_stores(store: Memories, ref: str = "") -> list[str]:
 
 def make(store: Memories, holder: StoreDir, key: str) -> Plan:
     store_dir = store.personal if holder.name == SECRET else holder
-    store_dir.git.require_whole_history("purge a memory")
     cleaning.require_committed(store, store_dir)
     head, history = store_dir.git.head(), list(rewrite.commits(store_dir.root, ["--all"]))
     paths = [key] if holder.name == SECRET else revisions.former_paths(holder, key)
@@ -81,6 +80,8 @@ def make(store: Memories, holder: StoreDir, key: str) -> Plan:
     untitled = {lasting_id(each.path): each.memory.title for each in records if reach.gave_title(each)}
     turns = {(lasting_id(each.path), turn.id): turn.title for each in records for turn in each.turns}
     commits = list(reach.commits(history, paths, records))
+    if holder.name != SECRET or records or commits:  # A secret that nothing quotes leaves history as it is.
+        store_dir.git.require_whole_history("purge a memory")
     lines = {*_file_lines(history, paths, versions), *(line("message", commit.name) for commit in commits)}
     lines |= {line("record", lasting_id(each.path)) for each in records} | {line("turn", *turn) for turn in turns}
     lines |= {line("title", name) for name in untitled}

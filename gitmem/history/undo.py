@@ -189,6 +189,8 @@ def _other_half(store: Memories, revision: Revision) -> list[Revision]:
 
 def _reverse(store: Memories, store_dir: StoreDir, changes: Sequence[log.Change], undone: Undone, which: str) -> None:
     """Adds what it did, and what it left, to `undone`."""
+    if not store_dir.git.shallow_ends().isdisjoint(change.commit for change in changes):
+        store_dir.git.require_whole_history("undo its oldest commit")
     effects = dict(revisions.net(changes))
     entangled = {file.path for file, unbroken in effects.items() if not unbroken}
     save: list[Draft] = []

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from gitmem.errors import Busy, GitmemError, Unreadable
 from gitmem.git import log, skeleton
+from gitmem.git.program import commit_named
 from gitmem.git.tombstones import Tombstones
 from gitmem.history import cleaning, purge
 from gitmem.history.rewrite import Rewrite
@@ -132,6 +133,7 @@ def _sync(store: Memories, store_dir: StoreDir, remote: Origin) -> Report:
 
 def _pull(store: Memories, store_dir: StoreDir, remote: Origin) -> _Pulled:
     trust.note_versions(store, store_dir)  # So that the user hears of a removal, also of what they never accepted.
+    last_fetched = commit_named(store_dir.root, skeleton.UPSTREAM) if store_dir.git.is_shallow else ""
     fetched = remote.fetch()
     cleaned = _obey_tombstones(store, store_dir, fetched)
     theirs = cleaned.commits.get(fetched, fetched)
@@ -139,7 +141,7 @@ def _pull(store: Memories, store_dir: StoreDir, remote: Origin) -> _Pulled:
         cleaning.require_committed(store, store_dir)
         ours = store_dir.git.head()
         if theirs:
-            merges.merge(store_dir.git, theirs, status.states(store, store_dir).load().proposed)
+            merges.merge(store_dir.git, theirs, status.states(store, store_dir).load().proposed, last_fetched)
         head = store_dir.git.head()
     trust.note_versions(store, store_dir)
     return _Pulled(fetched, theirs, head, list(log.memories_between(store_dir.git, ours, head).values()), cleaned)

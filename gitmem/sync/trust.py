@@ -189,7 +189,8 @@ def _last_commits(store_dir: StoreDir, folder: str, paths: Sequence[str]) -> Ite
     """Oldest first. A merge made here, and the user's own half of it, must not hide who wrote the other half."""
     history = log.changes(store_dir.git, paths=paths if len(paths) <= _FEW_PATHS else [f"memories/{folder}"])
     me, by_others = store_dir.git.identity().partition(" <")[0], {}
-    for commit in reversed(history):
+    ends = store_dir.git.shallow_ends()
+    for commit in (each for each in reversed(history) if each.commit not in ends):
         merged_here = commit.author == me and commit.message.subject.startswith("Merge ")
         for file in commit.files:
             if commit.author != me:

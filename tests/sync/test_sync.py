@@ -158,6 +158,21 @@ def test_what_the_user_staged_during_a_stopped_merge_is_not_lost(pair):
     assert "A  draft.txt" in two.git("status", "--porcelain") and draft.exists()
 
 
+def test_a_write_to_a_file_that_a_stopped_pull_brought_does_not_hold_the_merge_up(pair, impatient):
+    one, two, id = pair
+    one.store.forget(id)
+    brought = one.store.remember("Prices are in cents")
+    one.sync()
+    two.store.update(id, "Staging listens on port 8080.")
+    two.git("pull", check=False)
+    two.store.update(brought.id, "Prices are in whole cents")
+
+    merges.finish(two.store)
+
+    assert two.texts() == ["Prices are in whole cents", "Staging listens on port 8080."]
+    assert_clean(two.root)
+
+
 def test_a_write_during_a_rebase_outlives_its_abort(pair, impatient):
     one, two, id = pair
     one.store.forget(id)

@@ -202,6 +202,7 @@ def test_a_shallow_clone_can_be_joined_and_followed_and_my_changes_are_never_dro
 
     job.api.teams.join(str(shallow))
     assert job.texts() == ["Run the tests", "Use tabs"]
+    assert not job.api.teams.author(job.store.get("tabs"))  # The only commit may be anyone's.
     bob_pushes_twice({f"{RULES}/tabs.md": None})
     job.sync()
     assert job.texts() == ["Run the tests"] and git(shallow, "rev-parse", "main") == git(url, "rev-parse", "main")
