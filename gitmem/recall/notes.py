@@ -4,13 +4,12 @@ import re
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from pathlib import Path
 
-from gitmem.home import expand
 from gitmem.memory import mentions
 from gitmem.memory.cautions import BY_AGENT, cautions
 from gitmem.memory.model import PERSONAL, Card, Memory, digest_of
 from gitmem.recall import handover
+from gitmem.recall.host_files import HostFiles
 from gitmem.recall.quoting import Group, Note, Section
 from gitmem.recall.records import usable
 from gitmem.search.query import Query
@@ -26,7 +25,6 @@ Given = Collection[tuple[str, str]]  # the id and digest of what an agent's cont
 _SUFFIX = re.compile(r".+-([a-z2-9]{6})")
 _MOST_RIVALS = 3
 _CHANGING_MARKS = frozenset(("branch", "conflicts"))
-_SHORTEST_QUOTE = 20  # A shorter text may stand in a rules file by chance.
 
 
 class Teller:
@@ -35,6 +33,7 @@ class Teller:
     def __init__(self, memories: Memories, given: Given = ()) -> None:
         self.memories = memories
         self.given = set(given)
+        self.host_files = HostFiles(memories)
         self._sources: dict[str, Memory] = {}
 
     @cached_property
@@ -60,7 +59,7 @@ class Teller:
         return Section.KNOWLEDGE
 
     def may_tell(self, card: Card) -> bool:
-        if searching.is_hidden(card) or 0 < card.expires < time.time() or self._host_loads_origin(card):
+        if searching.is_hidden(card) or 0 < card.expires < time.time() or self.host_files.hold_origin(card):
             return False
         return card.store == PERSONAL or not trust.muted(self.memories, card)
 
@@ -69,7 +68,7 @@ class Teller:
 
     def load(self, cards: Iterable[Card]) -> Iterator[Memory]:
         loaded = usable(self.memories, filter(self.may_tell, cards))
-        return (memory for memory in loaded if not self.host_loads_text(memory))
+        return (memory for memory in loaded if not self.host_files.hold_text(memory))
 
     def whole(self, card: Card, why: str) -> Group:
         """Every start tells much the same, so a note that nothing outside its folder can change is made once."""
@@ -80,7 +79,7 @@ class Teller:
         made = folder.derived("notes", _no_notes)
         if card.key not in made and (memory := next(usable(self.memories, [card]), None)):
             made[card.key] = memory, self.note(memory, "")
-        if card.key not in made or self.host_loads_text(made[card.key][0]):
+        if card.key not in made or self.host_files.hold_text(made[card.key][0]):
             return []
         self._sources[card.id], note = made[card.key]
         return [note._replace(why=why)]
@@ -136,13 +135,6 @@ class Teller:
         namesakes = {card.id for folder in self.folders for card in folder.cards_with("suffix", memory.id[-6:])}
         return suffix[1] if suffix and namesakes == {memory.id} else memory.id
 
-    def host_loads_text(self, memory: Memory) -> bool:
-        """Whether it stands in a rules file that the host gives its agent anyway, as after `export --rules`."""
-        if not self._host_text:
-            return False
-        text = " ".join(_words(memory.content))
-        return (text if len(text) >= _SHORTEST_QUOTE else f" {text} <!-- gitmem:") in self._host_text
-
     def _cautions(self, memory: Memory, card: Card, section: Section) -> list[str]:
         # A turn's file that was gone before the line was kept says nothing against the line.
         was_seen = "turn" not in card.marks or "anchors" in memory.extra
@@ -168,29 +160,10 @@ class Teller:
     def _is_gated(self) -> bool:
         return bool(self.memories.settings.hooks_for("preStore"))
 
-    @cached_property
-    def _host_files(self) -> set[Path]:
-        return self.memories.host_files if self.memories.caller.is_hook else set()
-
-    @cached_property
-    def _host_text(self) -> str:
-        texts = (path.read_text("utf-8", "replace") for path in self._host_files if path.is_file())
-        return " ".join(word for text in texts for word in _words(text))
-
-    def _host_loads_origin(self, card: Card) -> bool:
-        if "origin" not in card.marks or not self._host_files:
-            return False
-        origin = expand(str(card.marks["origin"]), self.memories.caller.env)
-        return ((self.memories.project.root or Path("/")) / origin).resolve() in self._host_files
-
 
 def _digest(card: Card) -> str:
     """It changes with the title or the text, so that a corrected memory is told again."""
     return digest_of(f"{card.title} {card.digest}")
-
-
-def _words(text: str) -> list[str]:
-    return text.replace("`", "").split()
 
 
 def _follows_code(card: Card) -> bool:

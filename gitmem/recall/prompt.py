@@ -92,7 +92,7 @@ def names_a_task(prompt: str) -> bool:
 
 def _knowledge(teller: Teller, hit: Hit, bar: float) -> Group:
     memory = hit.memory
-    if hit.evidence < bar + (AGENT_NOTE_COST if "turn" in memory.extra else 0) or teller.host_loads_text(memory):
+    if hit.evidence < bar + (AGENT_NOTE_COST if "turn" in memory.extra else 0) or teller.host_files.hold_text(memory):
         return []
     part = excerpt(hit.passage, hit.terms, MAX_NOTE_CHARS) if len(memory.content) > MAX_NOTE_CHARS else ""
     return teller.untold(teller.group(memory, _why(hit), part, dated=True))
