@@ -22,13 +22,18 @@ _STARTS = (Kind.SESSION_START, Kind.SUBAGENT_START)
 _MOST_NOTICES = 3
 
 
-def answer(memories: Memories, event: Event, warnings: Sequence[str] = ()) -> Reply:
-    """`warnings` say what has been failing out of sight. The user must hear of them, if need be from the agent."""
+def answer(memories: Memories, event: Event, warnings: Sequence[str] = (), *, unrecorded: bool = False) -> Reply:
+    """`warnings` say what has been failing out of sight. The user must hear of them, if need be from the agent.
+
+    `unrecorded` says that other sessions' events still wait, which may teach something.
+    """
     owed = _start_owed(memories, event)
     relayed = f"Tell the user that gitmem needs attention: {quote(' '.join(warnings))}" if warnings else ""
     texts, notices = [render([], relayed)], list(warnings)
     if event.room and (owed or event.kind is Kind.PROMPT or _may_call_for_something(event)):
         with suppress(Refused), memories.one_look():
+            if owed and (unrecorded or not all(folder.is_level for folder in memories.folders())):
+                _owe_the_rest(memories, event)
             told, summary = _tell(memories, event, owed, event.room - len(texts[0].encode()) - 100)
             texts.insert(0, told)
             notices += [summary, *trust.notices(memories)] if summary else []
@@ -111,6 +116,13 @@ def _waiting_notices(memories: Memories) -> list[str]:
 
 def _key(event: Event) -> str:
     return f"{event.session}:{event.agent}"
+
+
+def _owe_the_rest(memories: Memories, event: Event) -> None:
+    """This start may lack rules, as after a clone or a large pull. The next event then adds what it can."""
+    starts = Starts(memories.database)
+    if state := starts.get(_key(event)):
+        starts.put(_key(event), state._replace(owed="resume"))
 
 
 def _start_owed(memories: Memories, event: Event) -> str:

@@ -41,7 +41,8 @@ def build(teller: Teller, room: int, *, ask: bool, work: Sequence[Note] = ()) ->
     chosen = choose(teller, room, work)
     notes, rules_left_out = teller.through_gates("", teller.untold(chosen.notes)), len(chosen.rules_left_out)
     footer = _footer(rules_left_out, chosen.others_left_out) if notes or not teller.given else ""
-    summary = _summary(notes, rules_left_out, teller.memories.project)
+    is_behind = any(folder.is_behind for folder in teller.folders)
+    summary = _summary(notes, rules_left_out, teller.memories.project, is_behind)
     return Start(render(notes, request() if ask else "", footer), notes, summary)
 
 
@@ -117,7 +118,7 @@ def _footer(rules: int, others: int) -> str:
     return f"({' and '.join(parts)} did not fit; search for them.)" if parts else ""
 
 
-def _summary(notes: Sequence[Note], rules_left_out: int, here: Project) -> str:
+def _summary(notes: Sequence[Note], rules_left_out: int, here: Project, is_behind: bool) -> str:
     rules = sum(note.section.is_rules for note in notes)
     facts = sum(note.section is Section.KNOWLEDGE for note in notes)
     parts = [count(rules, "rule")] if rules else []
@@ -127,6 +128,8 @@ def _summary(notes: Sequence[Note], rules_left_out: int, here: Project) -> str:
     sentences = [f"Loaded {listed}."] if parts else []
     if rules_left_out:
         sentences.append(f"{count(rules_left_out, 'rule')} did not fit; see `gitmem review`.")
+    if is_behind:
+        sentences.append("Many memories are still being read; their rules come as the session goes on.")
     if holds_repositories(here):
         sentences.append("This folder holds several projects; each one's memories come once the agent works in it.")
     return " ".join(sentences) or "Nothing is remembered here yet."
