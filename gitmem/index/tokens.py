@@ -80,7 +80,7 @@ def without_accents(word: str) -> str:
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", word)))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=4096)  # A worker holds 350 bytes for each.
 def analyse(word: str) -> Word:
     if word.isascii() and word.isalpha() and word[1:].islower():  # Most words; this halves the time to index.
         alone = (_term(word),)
