@@ -169,11 +169,11 @@ class Folder:
                     changed[key] = stamp
             changed |= dict.fromkeys(unseen)
         with self._lock:
-            self.touched.update(self.index.lost)
+            self.touched.update(self.index.lost.difference(self._backlog))
             for key in [self.touched.pop() for _ in range(len(self.touched))]:
                 changed[key] = self.store_dir.stamp(key)
-            for key, found in changed.items():
-                if self._has_changed(key, found):
+            for key in sorted(changed, key=_rules_first):
+                if self._has_changed(key, found := changed[key]):
                     self._backlog[key] = (*found, 0) if found and found[1] > time.time_ns() - _TICK_NS else found
 
     def _has_changed(self, key: str, stamp: Stamp | None) -> bool:
@@ -204,6 +204,11 @@ class Folder:
                 _refile(table, values, old, self.index.cards.get(key))
         if not all(key.startswith(f"memories/{self.repo}/session/") for key in stamps):
             self._derived = {}
+
+
+def _rules_first(key: str) -> tuple[bool, bool]:
+    """After a clone, the first session needs its rules at once, and old sessions' records least."""
+    return "/preference/" not in key, "/session/" in key
 
 
 def _table(values: Values, cards: Iterable[Card]) -> _Table:

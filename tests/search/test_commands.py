@@ -112,6 +112,13 @@ def test_a_write_during_a_listing_of_the_files_is_kept(store, monkeypatch):
     assert ([card.id for card in folder.cards()], folder.is_level) == ([memory.id], True)
 
 
+def test_rules_are_indexed_first_and_session_records_last(gitmem, store):
+    for type in ("session", "fact", "preference", "procedure"):
+        gitmem.write(f"acme--shop/{type}/{type}.md", "Pulled")
+    types = [card.type for card in store.folders()[0].cards()]
+    assert (types[0], types[-1]) == ("preference", "session")
+
+
 def test_the_index_of_the_first_release_gives_way(gitmem):
     with gitmem.open() as store:
         store.remember("Staging listens on port 8443")
