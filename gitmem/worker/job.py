@@ -23,11 +23,11 @@ class Job:
             now = time.monotonic()
             if self._due is None:
                 self._first_asked, self._due = now, now + delay
-            elif postpone:
-                self._due = min(now + delay, self._first_asked + _LONGEST_POSTPONEMENT)
             elif now + delay < self._due:
                 self._due = now + delay
                 self._changed.notify_all()
+            elif postpone and self._due > now:  # Someone may be waiting for what is due already.
+                self._due = min(now + delay, self._first_asked + _LONGEST_POSTPONEMENT)
             if not self.is_alive:
                 self.is_alive = True
                 threading.Thread(target=self._run_when_due, daemon=True).start()
