@@ -1,5 +1,6 @@
 """Saving, changing, finding and forgetting memories: what the layers above build on."""
 
+import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -150,7 +151,7 @@ class Memories(Access):
 
     def close(self) -> None:
         """Save the index, which spares the next process some work. Nothing is lost without it."""
-        with suppress(OSError, GitmemError):
+        with suppress(OSError, GitmemError, sqlite3.Error):  # It may have been closed already.
             self.runtime.save_index()
         self.database.close()
 

@@ -31,3 +31,10 @@ def test_another_caller_shares_a_look_only_while_it_lasts(gitmem, store):
         other = store.acting(session="s")
         assert len(other.cards()) == 1
     assert len(other.cards()) == 2
+
+
+def test_a_store_may_be_closed_twice(gitmem):
+    with gitmem.open() as store:
+        store.remember("Prices are kept in cents")
+        store.close()
+    assert gitmem.found("prices") == ["Prices are kept in cents"]
