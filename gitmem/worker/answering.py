@@ -25,7 +25,8 @@ def store_for(runtime: Runtime, env: Mapping[str, str], event: Event, deadline: 
 
 def reply(store: Memories, event: Event, warning: str) -> Reply:
     warnings = trouble.urgent(store) if event.kind is Kind.SESSION_START else []
-    return answer(store, event, [warning, *warnings] if warning else warnings)
+    unrecorded = any(lane != spool.lane_of(event) for lane in spool.lanes(store.home))
+    return answer(store, event, [warning, *warnings] if warning else warnings, unrecorded=unrecorded)
 
 
 def without_worker(call: client.Call, event: Event, warning: str) -> None:

@@ -100,6 +100,27 @@ def test_a_hook_is_answered_while_changed_files_are_still_being_listed(gitmem, m
         eventually(lambda: "Staging has a proxy" in told())
 
 
+def test_rules_that_a_start_had_no_time_to_read_come_with_a_later_event(gitmem, agent):
+    gitmem.remember("Warm")
+    agent.new_session().start()
+    for number in range(400):  # So many look like an import, for whose index the worker waits a while.
+        gitmem.write(f"acme--shop/fact/pulled-{number}.md", f"Gadget {number} has a colour")
+    gitmem.write("acme--shop/preference/pulled.md", "Never push to main")
+    told = agent.start()
+    eventually(lambda: "Never push to main" in told + agent.ask("ok"), 10)
+    assert "Never push to main" not in agent.ask("ok")
+
+
+def test_a_closing_line_that_is_recorded_late_still_reaches_the_next_session(gitmem, agent):
+    gitmem.env["GITMEM_PATIENCE"] = "2"  # Or each hook would wait seconds in vain.
+    agent.turn("Indent with tabs here")
+    with Lock(gitmem.home / "local/store.lock").held():
+        agent.stop("Done.\n\nRemembered (rule): Always indent this project's files with tabs")
+        assert "Always indent" not in (later := agent.new_session()).start()
+    gitmem("index")
+    assert "Always indent" in later.ask("ok")
+
+
 def test_a_frozen_worker_loses_nothing_and_doubles_nothing(gitmem, agent):
     gitmem.remember("Warm")
     gitmem.env["GITMEM_PATIENCE"] = "1"  # Or each hook would wait seven seconds in vain.
