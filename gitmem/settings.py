@@ -103,7 +103,10 @@ def convert(name: str, value: Any, where: str) -> Any:
 
 def store_value(home: Home, name: str, value: Any) -> None:
     """Set one key of `config.json`, or remove it with None."""
-    config = _decode(_read(home.config) or b"{}", home.config)
+    data = _read(home.config)
+    if data == b"":  # Its last valid form holds, whose gates and exclusions must not be lost.
+        data = _read(home.last_valid_config)
+    config = _decode(data or b"{}", home.config)
     config = {key: old for key, old in config.items() if _bare(key) != _bare(name)}
     if value is not None:
         config[config_key(name)] = value

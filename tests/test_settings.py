@@ -1,6 +1,8 @@
 import pytest
 
+from gitmem import settings
 from gitmem.errors import GitmemError
+from gitmem.home import Home
 
 
 @pytest.mark.parametrize(
@@ -27,3 +29,12 @@ def test_a_projects_broken_git_config_is_named(gitmem):
     (config := gitmem.project / ".git/config").write_text("[broken\n")
     with pytest.raises(GitmemError, match=f"{config} is not valid"), gitmem.memories() as store:
         store.remember("Anything")
+
+
+def test_setting_a_key_of_an_emptied_file_keeps_its_last_valid_form(tmp_path):
+    (home := Home(tmp_path)).config.write_text('{"excludedProjects": ["client"]}')
+    settings.load(home, {})
+    home.config.write_text("")
+    settings.store_value(home, "learning", False)
+    current = settings.load(home, {})
+    assert (current.excluded_projects, current.learning, current.problem) == (("client",), False, "")
