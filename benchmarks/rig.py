@@ -116,6 +116,7 @@ class Rig:
     def settle(self):
         """Wait until the worker has nothing left to do."""
         self.run("search", "anything")
+        time.sleep(2.5)  # It saves its index and trims its heap that long after a call.
         before = -9
         while (now := self.worker_ticks()) - before > 2:
             before = now
