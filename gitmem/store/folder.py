@@ -67,6 +67,7 @@ class Folder:
         self.stale = True  # anything may have changed
         self.touched: set[str] = set()  # these keys may have changed
         self._backlog: dict[str, Stamp | None] = {}  # these have; None for a file that is gone
+        self._was_listed = False
         self._database = database
         self._refreshing = threading.Lock()
         self._lock = threading.Lock()  # held to change the backlog or the index, and never while listing files
@@ -102,8 +103,8 @@ class Folder:
 
     @property
     def is_behind(self) -> bool:
-        """Whether changed files are known that have not been indexed yet."""
-        return bool(self._backlog)
+        """Whether changed files are known that have not been indexed yet, or its first listing has yet to end."""
+        return bool(self._backlog) or not self._was_listed
 
     @property
     def is_level(self) -> bool:
@@ -175,6 +176,7 @@ class Folder:
             for key in sorted(changed, key=_rules_first):
                 if self._has_changed(key, found := changed[key]):
                     self._backlog[key] = (*found, 0) if found and found[1] > time.time_ns() - _TICK_NS else found
+        self._was_listed = True
 
     def _has_changed(self, key: str, stamp: Stamp | None) -> bool:
         if key in self._backlog:
@@ -190,20 +192,22 @@ class Folder:
                 self._problems.pop(key, None)
 
     def _update(self, stamps: Mapping[str, Stamp | None], load: _Load) -> None:
-        before = {key: self.index.cards.get(key) for key in stamps}
+        before = self._cards_at(stamps)
         for key in stamps:
             self._problems.pop(key, None)
         self.index.update(
             (key, stamp, None if stamp is None else self._document(key, load)) for key, stamp in stamps.items()
         )
-        if len(stamps) > _STEP:  # Making them anew is quicker.
-            self._lookups = {}
-        for key, old in before.items():
-            self._backlog.pop(key, None)
-            for values, table in self._lookups.items():
-                _refile(table, values, old, self.index.cards.get(key))
+        after = self._cards_at(stamps)
+        for values, table in self._lookups.items():
+            _refile(table, values, before, after)
         if not all(key.startswith(f"memories/{self.repo}/session/") for key in stamps):
             self._derived = {}
+        for key in stamps:
+            self._backlog.pop(key, None)
+
+    def _cards_at(self, keys: Iterable[str]) -> list[Card]:
+        return [self.index.cards[key] for key in keys if key in self.index.cards]
 
 
 def _rules_first(key: str) -> tuple[bool, bool]:
@@ -219,14 +223,12 @@ def _table(values: Values, cards: Iterable[Card]) -> _Table:
     return {value: tuple(found) for value, found in table.items()}
 
 
-def _refile(table: _Table, values: Values, old: Card | None, new: Card | None) -> None:
-    """Each entry is replaced in one step, so that a reader never finds both cards, or neither."""
-    old_values, new_values = (set(values(card) if card else ()) for card in (old, new))
-    for value in old_values | new_values:
-        cards = [card for card in table.get(value, ()) if card is not old]
-        if new and value in new_values:
-            cards.append(new)
-        if cards:
-            table[value] = tuple(cards)
+def _refile(table: _Table, values: Values, old: list[Card], new: list[Card]) -> None:
+    """Each entry is replaced once and in one step, so that a reader never finds both cards of a memory, or neither."""
+    outdated, added = set(map(id, old)), _table(values, new)
+    for value in _table(values, old).keys() | added.keys():
+        kept = [card for card in table.get(value, ()) if id(card) not in outdated]
+        if kept or value in added:
+            table[value] = (*kept, *added.get(value, ()))
         else:
             del table[value]
