@@ -8,6 +8,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,9 @@ class Segment(Part):
         super().__init__([(rows, links) for _, _, _, rows, links in summaries])
         if len(self.rows) != reader.doc_count_all():
             raise Damaged
-        self._folder, self._schema, self._segment = folder, reader.schema, reader.segment()
+        self._folder, self._schema = folder, reader.schema
+        # A writer marks its deletions in this object, which would take the postings from rows that may count again.
+        self._segment = deepcopy(reader.segment())
         self.rows["version"][list(self._segment.deleted_docs())] = 0
         self._cache: PostingCache | None = None
         self._asked: dict[str, bytes] = {}

@@ -110,6 +110,17 @@ def test_what_two_processes_both_index_is_saved_once(rules):
     assert answers(other) == answers(rules.reopened()) == answers(rules.rebuilt())
 
 
+def test_a_version_that_a_late_writer_deleted_is_found_once_that_writer_has_caught_up(rules):
+    late = catch_up(rules, rules.reopened())
+    rules.write("port", "Redis is the cache")
+    for number in range(30):  # Whoosh would merge a small segment away.
+        rules.write(f"n{number}", "one more")
+    rules.index.save()
+    late.save()
+    catch_up(rules, late).save()
+    assert answers(late) == answers(rules.reopened()) == answers(rules.rebuilt())
+
+
 @pytest.mark.parametrize("name", ["*.toc", "*.seg"])
 @pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-9], lambda data: data[:-9] + b"123456789"])
 def test_a_damaged_index_starts_empty_and_is_written_again(rules, name, damage):
