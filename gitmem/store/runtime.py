@@ -9,9 +9,9 @@ from pathlib import Path
 from weakref import WeakSet
 
 from gitmem.home import Home
+from gitmem.index import location
 from gitmem.locks import Lock
 from gitmem.memory.model import SECRET
-from gitmem.memory.names import suffix
 from gitmem.redact import redact
 from gitmem.state.database import Database
 from gitmem.state.index_generation import IndexGeneration
@@ -62,11 +62,9 @@ class Runtime:
             with self._opening:
                 self._heed_other_processes()
                 if not (folder := self._folders.get((store_dir.root, repo))):
-                    # The suffix keeps apart two stores that one home has pointed at.
-                    cache = self.home.cache / "index" / f"{store_dir.name}-{suffix(str(store_dir.root))}" / repo
-                    folder = self._folders[store_dir.root, repo] = Folder(
-                        store_dir, repo, None if store_dir.name == SECRET else cache, self.database
-                    )
+                    is_secret = store_dir.name == SECRET
+                    cache = None if is_secret else location.folder_of(self.home, store_dir.name, store_dir.root) / repo
+                    folder = self._folders[store_dir.root, repo] = Folder(store_dir, repo, cache, self.database)
         folder.stale |= store_dir.name == SECRET
         # In the worker a hook leaves changed files to the indexing job, or an import would take all its time.
         if self.is_alone or not deadline or folder not in self._once_level:
