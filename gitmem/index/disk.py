@@ -154,7 +154,7 @@ class SavedIndex:
                 self._commit(_storage(self._folder).create_index(_schema()), changes, megabytes)
 
     def _commit(self, opened: Any, changes: Changes, megabytes: int) -> None:
-        codec = default_codec()
+        codec = default_codec(compression=0)  # Nearly twice the size, but a tenth off an import.
         codec.length_stats = False  # They only let Whoosh's own ranking skip blocks, and take a third of a commit.
         writer = opened.writer(limitmb=megabytes, codec=codec)
         try:

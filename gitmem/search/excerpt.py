@@ -35,7 +35,7 @@ def excerpt(text: str, terms: Collection[str], width: int) -> str:
 
 def _hits(text: str, terms: Collection[str]) -> list[tuple[int, int, str]]:
     hits, wanted, spoken = [], frozenset(terms), languages.of_terms(terms)
-    for word in words(text).finditer(text):
+    for word in words(text).finditer(text) if wanted else ():
         own = analyse(word[0]).terms
         if spoken:
             own += tuple(languages.stems(word[0], spoken))

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
+from functools import cached_property
 from types import MappingProxyType
 
 import numpy as np
@@ -55,15 +56,15 @@ class Keywords:
         self._asked = self.terms + [form for _, form in others]
         self._found = corpus.postings(self._asked)
         owners = np.array([*range(len(self.terms)), *(place for place, _ in others)])
-        self.term, self.row, times = _folded(self._found, owners, len(corpus)) if others else self._found
+        self.term, self.row, self._times = _folded(self._found, owners, len(corpus)) if others else self._found
         self.holders = np.bincount(self.term, minlength=len(self.terms))
         repeats = np.array(list(counts.values()), float)
         self.emphasis = repeats * (QUERY_K + 1) / (repeats + QUERY_K)
         self._weights = self.emphasis * np.log(1 + (len(corpus) - self.holders + 0.5) / (self.holders + 0.5))
-        lengths = corpus["length"]
-        self._density = times / (1 - B + B * lengths / max(lengths.mean(), 1))[self.row]
-        self._saturation = _saturated(self._density)
-        self.scores = self.total(self._weights)
+
+    @cached_property
+    def scores(self) -> Scores:
+        return self.total(self._weights)
 
     def plus(self, terms: Collection[str]) -> "Keywords":
         return Keywords(self._corpus, {**dict.fromkeys(terms, 1), **self._counts}, self._forms) if terms else self
@@ -91,6 +92,16 @@ class Keywords:
 
     def matched(self, row: int) -> frozenset[str]:
         return frozenset(self._asked[term] for term in self._found.term[self._found.row == row].tolist())
+
+    @cached_property
+    def _density(self) -> Scores:
+        lengths = self._corpus["length"]
+        density: Scores = self._times / (1 - B + B * lengths / max(lengths.mean(), 1))[self.row]
+        return density
+
+    @cached_property
+    def _saturation(self) -> Scores:
+        return _saturated(self._density)
 
     def _by_row(self, rows: Rows, values: Scores) -> Scores:
         return np.bincount(rows, values, len(self._corpus)).astype(float, copy=False)

@@ -116,7 +116,8 @@ class Server:
         link.send(client.TAKEN, True)
         link.receive()  # Fails if the caller has given up, and done the work itself.
         chores = self._scheduler.called_from(request.env, Path(request.cwd) if request.cwd else None)
-        self._scheduler.load_model()
+        if request.args[0] in ("search", "context"):  # Loading it would only hold up the others.
+            self._scheduler.load_model()
         if not callers.is_gate(request.env):
             self._scheduler.wait_for_captures(0.5 * PATIENCE)
         chores.do(finish_merges)
