@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
@@ -78,12 +79,14 @@ def keywords_of(corpus: Corpus, query: Query, completed: dict[str, set[str]]) ->
 
 
 def _search(corpus: Corpus, query: Query, model: Model | None) -> list[Match]:
-    completed = conditions.completions(corpus, query)
-    keywords = keywords_of(corpus, query, completed)
-    if not query.strict:
-        keywords = keywords.plus(typos.corrections(corpus, query.text, keywords))
-    context = keywords.context()
-    meaning = Meaning.of(query.text, corpus, model)
+    with ThreadPoolExecutor(1) as other_core:  # The model takes half of a search, so it runs beside the words.
+        embedding = other_core.submit(Meaning.of, query.text, corpus, model) if model else None
+        completed = conditions.completions(corpus, query)
+        keywords = keywords_of(corpus, query, completed)
+        if not query.strict:
+            keywords = keywords.plus(typos.corrections(corpus, query.text, keywords))
+        context = keywords.context()
+    meaning = embedding.result() if embedding else Meaning.of(query.text, corpus, None)
     evidence = silence.evidence(corpus, keywords, meaning) if query.strict else np.zeros(len(corpus))
     deserving = evidence >= query.least_evidence
     if query.strict and not deserving.any():
