@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 Keys = Sequence[str | int]
 
+_SPACE = " \t\r\n"  # Any other, such as a no-break space, can only be the end of a comment.
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 # In both, only the group is blanked. The rest passes over strings, and over errors that the parser should see.
 _COMMENT = re.compile(rf'(//[^\n]*+|/\*[\s\S]*?\*/)|/\*[\s\S]*|(?:{_STRING}|[^"/]++)++')
@@ -87,9 +88,9 @@ def _remove(text: str, keys: Keys) -> str:
         head = text[:before] + text[before + 1 : start]
     elif not comments(text[before:start] + text[end:after]):  # It is all that its container holds.
         return text[: before + 1] + text[after:]
-    last_line = head.rstrip().rpartition("\n")[2]
+    last_line = head.rstrip(_SPACE).rpartition("\n")[2]
     would_join_comment = "//" in last_line and not tail.startswith(("\n", "\r"))
-    return (head if would_join_comment else head.rstrip()) + tail
+    return (head if would_join_comment else head.rstrip(_SPACE)) + tail
 
 
 def _plain(text: str) -> str:
@@ -133,7 +134,7 @@ def _next_value(plain: str, position: int) -> int:
 
 def _append(text: str, last: _Member | None, close: int, key: str | int, value: Any) -> str:
     """To the container that ends at `close`, in the style of its last member."""
-    head = text[:close].rstrip()
+    head = text[:close].rstrip(_SPACE)
     tail = text[len(head) :]
     closes_on_own_line = "\n" in text[len(head) : close]
     indent = _indent_at(text, last.start) if last and closes_on_own_line else _indent_at(text, close) + _unit(text)

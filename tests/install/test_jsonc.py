@@ -81,3 +81,10 @@ def test_what_is_not_json_is_refused(text):
 def test_a_comment_cannot_hide_bad_json(text):
     with pytest.raises(ValueError):
         jsonc.load(text)
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u3000", "\x0b"])
+def test_a_comment_that_ends_in_an_unusual_space_stays_whole(space):
+    text = f'{{\n  "a": 1 // mine{space}\n}}\n'
+    added = jsonc.put(text, ["b"], 2)
+    assert jsonc.load(added) == {"a": 1, "b": 2} and jsonc.remove(added, ["b"]) == text
