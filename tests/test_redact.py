@@ -5,6 +5,7 @@ import string
 import pytest
 
 from gitmem.redact import Finding, find, private_spans, redact, without_credentials
+from tests.kit import ANTHROPIC_KEY
 
 NOISE = "q7Zr2Lx9" + "Vb4Nc8Kd1Mf6" + "Tg3Hj5Pw0SyAe2Ru"
 KEYS = [
@@ -220,3 +221,10 @@ def test_any_mixture_is_settled_in_one_call_and_keeps_no_key():
 def test_repetitive_text_finishes(unit):
     once = redact(unit * (30_000 // len(unit)))
     assert redact(once) == once
+
+
+@pytest.mark.parametrize("invisible", ["\u00ad", "\u200b", "\u2060"])
+def test_a_key_pasted_with_invisible_breaks_is_hidden_and_other_text_keeps_them(invisible):
+    for at in range(1, len(ANTHROPIC_KEY)):
+        text = f"long{invisible}word {ANTHROPIC_KEY[:at]}{invisible}{ANTHROPIC_KEY[at:]} end"
+        assert find(text) and redact(text) == f"long{invisible}word [redacted] end"

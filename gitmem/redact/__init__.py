@@ -15,6 +15,7 @@ from gitmem.redact.patterns import PRIVATE, REDACTED, Rule, compiled
 __all__ = ["PRIVATE", "REDACTED", "Finding", "find", "private_spans", "redact", "without_credentials"]
 
 _PRIVATE_TEXT = "private text"
+_ZERO_WIDTH = "\u00ad\u200b\u2060"  # Web pages put them into long words, and they come along in a paste.
 _RULES: dict[str, list[tuple[str, Rule]]] = {"private": [(_PRIVATE_TEXT, private.marked)]}
 for _cue, _kind, _rule in (*shapes.RULES, *assignments.RULES):
     _RULES.setdefault(_cue, []).append((_kind, _rule))
@@ -71,6 +72,14 @@ def _without_secrets(text: str) -> str:
 
 
 def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
+    yield from _as_written(text)
+    if not text.isascii() and any(char in text for char in _ZERO_WIDTH):
+        seen = [at for at, char in enumerate(text) if char not in _ZERO_WIDTH]
+        for start, end, kind in _as_written("".join(text[at] for at in seen)):
+            yield seen[start], seen[end - 1] + 1, kind
+
+
+def _as_written(text: str) -> Iterator[tuple[int, int, str]]:
     yield from shapes.tokens(text)
     folded = text.encode("ascii", "replace").decode().lower()  # Plain `lower` can change the length.
     for cue in (cue for screen, cues in _screens() if screen.search(folded) for cue in cues):
