@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal, NamedTuple
 
 from gitmem.api.verbs import Verbs, verb
@@ -62,7 +63,6 @@ class Indexing(Verbs):
 
     def embed(self, advance: Callable[[int], None] = lambda count: None) -> None:
         """Compute those vectors on every core. `advance` is called as they are done."""
-        from concurrent.futures import ThreadPoolExecutor  # It would add 6 ms to every first call.
 
         def on_every_core(work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
             for done in pool.map(work, items):

@@ -9,6 +9,7 @@ from gitmem.capture import titles
 from gitmem.errors import Refused
 from gitmem.memory import markdown, record
 from gitmem.memory.echo import without_echo
+from gitmem.memory.key import Key
 from gitmem.memory.model import PERSONAL, Memory, moment
 from gitmem.memory.names import suffix
 from gitmem.memory.record import Turn
@@ -101,7 +102,7 @@ class Record:
         else:
             first = turns[0]
             id = self._id(fields.setdefault("title", titles.of_session(first)), first)
-            if self._store.personal.stamp(f"memories/{self._store.repo}/session/{id}.md"):
+            if self._store.personal.stamp(Key(self._store.repo, "session", id).path):
                 id = record.new_id(fields["title"], first.time, suffix())  # That file is full, unreadable or held back.
             draft = drafts.new(self._store, content, type="session", id=id, tie=False, created=first.time, **fields)
         progress.record = draft.memory.id
